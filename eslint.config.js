@@ -1,0 +1,45 @@
+const js = require('@eslint/js');
+const { defineConfig } = require('eslint/config');
+const typescript = require('typescript-eslint');
+
+// Each layer may import only those before it.
+const layers = ['opencl', 'context', 'kernels', 'vector', 'matrix', 'solvers', 'distributed', 'cli'];
+
+function forbidImports(folder, forbidden) {
+  const later = {
+    regex: `^(\\.\\./)+(${forbidden.join('|')})/`,
+    message: 'That layer is built on this one.',
+  };
+  const addon = { regex: '/opencl/addon$', message: 'Only src/opencl touches the addon.' };
+  return {
+    files: [`src/${folder}/**`],
+    rules: { 'no-restricted-imports': ['error', { patterns: [later, addon] }] },
+  };
+}
+
+const after = (layer) => layers.slice(layers.indexOf(layer) + 1);
+
+module.exports = defineConfig(
+  { ignores: ['dist', 'build', 'coverage', 'docs/reference', '.*/'] },
+  js.configs.recommended,
+  { files: ['**/*.js', '**/*.mjs'], languageOptions: { globals: require('globals').node } },
+  { files: ['**/*.ts'], extends: [typescript.configs.recommended] },
+  {
+    files: ['src/**/*.ts'],
+    extends: [typescript.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-module-boundary-types': 'error',
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/no-unnecessary-condition': ['error', { allowConstantLoopConditions: true }],
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreUsingDeclarations: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': [
+        'error',
+        { considerDefaultExhaustiveForUnions: true },
+      ],
+    },
+  },
+  layers.slice(0, -1).map((layer) => forbidImports(layer, after(layer))),
+  forbidImports('matrix/dense', ['sparse', 'structured', ...after('matrix')]),
+);

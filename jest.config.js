@@ -1,0 +1,7 @@
+module.exports = {
+  roots: ['<rootDir>/test'],
+  testMatch: ['**/*.test.ts'],
+  transform: { '\\.ts$': ['ts-jest', { tsconfig: { rootDir: '.' } }] },
+  // A first run compiles every kernel that it uses.
+  testTimeout: 180_000,
+};

@@ -1,0 +1,60 @@
+import { inspect } from 'node:util';
+import { ArgumentError, ShapeError } from './errors';
+
+/** A short rendering of a user's value, for error messages. */
+export function show(value: unknown): string {
+  return inspect(value, {
+    depth: 0,
+    maxArrayLength: 4,
+    maxStringLength: 60,
+    breakLength: Infinity,
+    customInspect: false,
+  });
+}
+
+/** Refuses anything but an object whose keys are all known, so that a misspelt option is never ignored. */
+export function checkOptions<T extends object>(options: T, known: readonly (keyof T & string)[]): T {
+  const given: unknown = options;
+  if (typeof given !== 'object' || given === null || Array.isArray(given)) {
+    throw new ArgumentError(
+      `Expected an options object with any of ${known.join(', ')}; got ${show(given)}.`,
+    );
+  }
+  for (const key of Object.keys(given)) checkChoice(key, known, 'option');
+  return options;
+}
+
+export function checkChoice<T extends string>(value: unknown, choices: readonly T[], what: string): T {
+  if (choices.includes(value as T)) return value as T;
+  throw new ArgumentError(`Unknown ${what} ${show(value)}. Use one of: ${choices.join(', ')}.`);
+}
+
+export function checkInteger(value: number, what: string, least = 0): number {
+  if (Number.isSafeInteger(value) && value >= least) return value;
+  throw new ArgumentError(`${what} must be a whole number, at least ${least}; got ${show(value)}.`);
+}
+
+export function checkNonNegative(value: number, what: string): number {
+  if (Number.isFinite(value) && value >= 0) return value;
+  throw new ArgumentError(`${what} must be a finite number, at least 0; got ${show(value)}.`);
+}
+
+/** Checks a length or one side of a shape. */
+export function checkExtent(value: number, what: string): number {
+  if (Number.isSafeInteger(value) && value >= 0) return value;
+  throw new ShapeError(`${what} must be a whole number, at least 0; got ${show(value)}.`);
+}
+
+/** Rows and columns. */
+export type Shape = readonly [rows: number, columns: number];
+
+export function checkShape(shape: Shape): Shape {
+  const given: unknown = shape;
+  if (!Array.isArray(given) || given.length !== 2) {
+    throw new ShapeError(`shape must be [rows, columns]; got ${show(given)}.`);
+  }
+  return Object.freeze([
+    checkExtent(shape[0], 'The row count'),
+    checkExtent(shape[1], 'The column count'),
+  ] as const);
+}

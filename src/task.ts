@@ -1,0 +1,55 @@
+import { setImmediate } from 'node:timers/promises';
+
+/** One way to block for a result, and one way to await it. */
+export interface Wait<T> {
+  sync(): T;
+  async(): PromiseLike<T>;
+}
+
+/** An algorithm that yields wherever it must wait, so that one text serves a call and its `Sync` twin. */
+export type Task<T> = Generator<Wait<unknown>, T, unknown>;
+
+export function* wait<T>(how: Wait<T>): Task<T> {
+  return (yield how) as T;
+}
+
+export function runSync<T>(task: Task<T>): T {
+  let step = task.next();
+  while (!step.done) {
+    let result: unknown;
+    try {
+      result = step.value.sync();
+    } catch (error) {
+      step = task.throw(error);
+      continue;
+    }
+    step = task.next(result);
+  }
+  return step.value;
+}
+
+/** Runs up to the first wait before it returns, so that a task can capture its operands. */
+export async function runAsync<T>(task: Task<T>): Promise<T> {
+  let step = task.next();
+  while (!step.done) {
+    let result: unknown;
+    try {
+      result = await step.value.async();
+    } catch (error) {
+      step = task.throw(error);
+      continue;
+    }
+    step = task.next(result);
+  }
+  return step.value;
+}
+
+const SLICE_MS = 8;
+let sliceEnd = 0;
+
+/** Lets the event loop turn if host work has held it for a while. Call it every millisecond or so. */
+export function* breathe(): Task<void> {
+  if (performance.now() < sliceEnd) return;
+  yield { sync: () => undefined, async: () => setImmediate() };
+  sliceEnd = performance.now() + SLICE_MS;
+}
