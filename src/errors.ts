@@ -96,6 +96,21 @@ export class UnsupportedError extends PraterError {
   override name = 'UnsupportedError';
 }
 
+/** A file could not be opened, read or written. */
+export class FileError extends PraterError {
+  override name = 'FileError';
+
+  constructor(
+    /** The path. */
+    readonly file: string,
+    /** The system's name for the failure, such as `ENOENT`. */
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
 /** A file or an expression is malformed. */
 export class ParseError extends PraterError {
   override name = 'ParseError';
