@@ -1,0 +1,62 @@
+// Checks the Matrix Market reader against a folder of samples with known values.
+// Usage: node scripts/check-data.js FOLDER
+// FOLDER holds format/NAME and matrices/NAME.mtx.gz. Its format.json and matrices.json give each NAME's
+// shape, its sum of magnitudes (absSum) and, optionally, nnz and complex.
+
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
+const { marketToCOO, readMarket, readMarketSync } = require('../dist/matrix/market');
+const { runSync } = require('../dist/task');
+
+/** One [re, im] for each position, with repeated entries summed. */
+function elementsOf({ dtype, rows, columns, values }) {
+  const elements = new Map();
+  rows.forEach((row, entry) => {
+    const position = `${row} ${columns[entry]}`;
+    const [re, im] = elements.get(position) ?? [0, 0];
+    const term = dtype === 'complex128' ? values.subarray(2 * entry, 2 * entry + 2) : [values[entry], 0];
+    elements.set(position, [re + term[0], im + term[1]]);
+  });
+  return [...elements.values()];
+}
+
+async function check(file, expected) {
+  const data = await readMarket(file);
+  assert.deepEqual(readMarketSync(file), data, 'the two readers differ');
+  assert.deepEqual(data.shape, expected.shape);
+  if ('complex' in expected) assert.equal(data.dtype, expected.complex ? 'complex128' : 'float64');
+
+  const elements = elementsOf(runSync(marketToCOO(data)));
+  if ('nnz' in expected) assert.equal(elements.length, expected.nnz);
+  const absSum = elements.reduce((sum, element) => sum + Math.hypot(...element), 0);
+  assert.ok(
+    Math.abs(absSum - expected.absSum) <= 1e-11 * expected.absSum,
+    `the magnitudes add up to ${absSum}, not ${expected.absSum}`,
+  );
+}
+
+async function main(folder) {
+  const samples = Object.entries({ format: '', matrices: '.mtx.gz' }).flatMap(([set, suffix]) =>
+    Object.entries(JSON.parse(fs.readFileSync(path.join(folder, `${set}.json`), 'utf8'))).map(
+      ([name, expected]) => [path.join(folder, set, name + suffix), expected],
+    ),
+  );
+  let passed = 0;
+  for (const [file, expected] of samples) {
+    try {
+      await check(file, expected);
+      passed++;
+    } catch (error) {
+      console.error(`${file}: ${error.message}`);
+      process.exitCode = 1;
+    }
+  }
+  console.log(`${passed} of ${samples.length} files load with the expected values.`);
+}
+
+if (process.argv.length === 3) main(process.argv[2]);
+else {
+  console.error('Usage: node scripts/check-data.js FOLDER');
+  process.exitCode = 2;
+}

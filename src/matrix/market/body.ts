@@ -1,0 +1,170 @@
+import { show } from '../../arguments';
+import { partsOf } from '../../dtype';
+import type { Task } from '../../task';
+import { MAX_SPARSE_SIZE } from '../sparse/host';
+import { allocate, inBlocks, type MarketData, type MarketDType } from './data';
+import { mirrorSigns, type Header } from './header';
+import type { Lines } from './lines';
+
+/** Steep, so that little is copied. The room not yet written to takes no physical memory. */
+const GROWTH = 16;
+
+function* grown<T extends Int32Array | Float64Array>(
+  Type: new (length: number) => T,
+  old: T,
+  used: number,
+  length: number,
+): Task<T> {
+  const array = allocate(Type, length);
+  yield* inBlocks(used, (start, end) => array.set(old.subarray(start, end), start));
+  return array;
+}
+
+/** Collects the lines that follow the header. Its arrays grow with the data, whatever the header claims. */
+export class Body {
+  readonly #header: Header;
+  readonly #dtype: MarketDType;
+  readonly #parts: number;
+  /** Whether each entry off the diagonal is followed by its mirror image. */
+  readonly #mirrors: boolean;
+  #rows = new Int32Array(0);
+  #columns = new Int32Array(0);
+  #values = new Float64Array(0);
+  #linesRead = 0;
+  #stored = 0;
+
+  constructor(header: Header) {
+    this.#header = header;
+    this.#dtype = header.field === 'complex' ? 'complex128' : 'float64';
+    this.#parts = partsOf(this.#dtype);
+    this.#mirrors = header.layout === 'coordinate' && header.symmetry !== 'general';
+  }
+
+  /** Reads all the available lines. */
+  *read(lines: Lines): Task<void> {
+    yield* this.#reserve(lines.available);
+    this.#readEntries(lines);
+    if (this.#stored > MAX_SPARSE_SIZE) {
+      lines.fail(`With its mirrored entries, the matrix has more than the ${MAX_SPARSE_SIZE} allowed.`);
+    }
+  }
+
+  *finish(lines: Lines): Task<MarketData> {
+    const { layout, symmetry, shape, entries } = this.#header;
+    if (this.#linesRead < entries) {
+      lines.fail(
+        `The file ends after ${this.#linesRead} of ${entries} entries. It is truncated, or its size line is wrong.`,
+        lines.line - 1,
+      );
+    }
+    const dtype = this.#dtype;
+    if (layout === 'array') {
+      return { layout, shape, dtype, values: symmetry === 'general' ? this.#values : yield* this.#unpack() };
+    }
+    const rows = this.#rows.subarray(0, this.#stored);
+    const columns = this.#columns.subarray(0, this.#stored);
+    const values = this.#values.subarray(0, this.#stored * this.#parts);
+    return { layout, shape, dtype, rows, columns, values };
+  }
+
+  /** Makes room for all the entries that `bytes` of text can hold. */
+  *#reserve(bytes: number): Task<void> {
+    const copies = this.#mirrors ? 2 : 1;
+    const parts = this.#parts;
+    const declared = this.#header.entries * copies;
+    const needed = Math.min(declared, this.#stored + Math.ceil(bytes / 2) * copies);
+    if (needed * parts <= this.#values.length) return;
+
+    // Counting down from the declared size makes the last step land on it.
+    let capacity = declared;
+    while (capacity >= needed * GROWTH) capacity = Math.ceil(capacity / GROWTH);
+    this.#values = yield* grown(Float64Array, this.#values, this.#stored * parts, capacity * parts);
+    if (this.#header.layout === 'array') return;
+    this.#rows = yield* grown(Int32Array, this.#rows, this.#stored, capacity);
+    this.#columns = yield* grown(Int32Array, this.#columns, this.#stored, capacity);
+  }
+
+  #readEntries(lines: Lines): void {
+    const { object, layout, field, shape, entries } = this.#header;
+    const hasRow = layout === 'coordinate';
+    const hasColumn = hasRow && object === 'matrix';
+    const hasValue = field !== 'pattern';
+    const parts = this.#parts;
+    const rows = this.#rows;
+    const columns = this.#columns;
+    const values = this.#values;
+
+    while (lines.skipToWord()) {
+      if (this.#linesRead++ === entries) this.#refuseEntry(lines);
+      const entry = this.#stored++;
+      if (hasRow) rows[entry] = lines.index('row index', shape[0]);
+      if (hasColumn) columns[entry] = lines.index('column index', shape[1]);
+      if (hasValue) lines.number('value', values, entry * parts);
+      else values[entry] = 1;
+      if (parts === 2) lines.number('imaginary part', values, entry * parts + 1);
+      if (lines.hasWord()) this.#refuseWord(lines);
+      if (this.#mirrors) {
+        if (rows[entry] !== columns[entry]) this.#mirror(entry);
+        else this.#checkDiagonal(lines, entry);
+      }
+      lines.nextLine();
+    }
+  }
+
+  #mirror(entry: number): void {
+    const image = this.#stored++;
+    const parts = this.#parts;
+    const signs = mirrorSigns[this.#header.symmetry];
+    this.#rows[image] = this.#columns[entry];
+    this.#columns[image] = this.#rows[entry];
+    for (let part = 0; part < parts; part++) {
+      this.#values[image * parts + part] = signs[part] * this.#values[entry * parts + part];
+    }
+  }
+
+  #checkDiagonal(lines: Lines, entry: number): void {
+    if (this.#header.symmetry !== 'skew-symmetric') return;
+    if (this.#values.subarray(entry * this.#parts, (entry + 1) * this.#parts).some((part) => part !== 0)) {
+      lines.fail("A skew-symmetric matrix has a zero diagonal. Remove this entry, or declare it 'general'.");
+    }
+  }
+
+  #refuseEntry(lines: Lines): never {
+    lines.fail(
+      `Found ${show(lines.peek())} after all ${this.#header.entries} declared entries. ` +
+        'Remove it, or correct the size line or the banner.',
+    );
+  }
+
+  #refuseWord(lines: Lines): never {
+    const { layout, field } = this.#header;
+    lines.fail(
+      `Found ${show(lines.peek())} after a whole '${layout} ${field}' entry. ` +
+        'Put one entry on each line, or correct the banner.',
+    );
+  }
+
+  /** Fills a square array from its lower triangle. */
+  *#unpack(): Task<Float64Array> {
+    const { symmetry, shape, entries } = this.#header;
+    const order = shape[0];
+    const parts = this.#parts;
+    const signs = mirrorSigns[symmetry];
+    const belowDiagonal = symmetry === 'skew-symmetric' ? 1 : 0;
+    const full = allocate(Float64Array, order * order * parts);
+    let row = belowDiagonal;
+    let column = 0;
+    yield* inBlocks(entries, (start, end) => {
+      for (let entry = start; entry < end; entry++) {
+        for (let part = 0; part < parts; part++) {
+          const value = this.#values[entry * parts + part];
+          full[(row * order + column) * parts + part] = signs[part] * value;
+          // Written second, so that the diagonal stays as given.
+          full[(column * order + row) * parts + part] = value;
+        }
+        if (++row === order) row = ++column + belowDiagonal;
+      }
+    });
+    return full;
+  }
+}

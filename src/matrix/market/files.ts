@@ -1,0 +1,191 @@
+/** Files as tasks, so that reading and writing are each written once for a call and its `Sync` twin. */
+
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { getSystemErrorMap, promisify } from 'node:util';
+import { show } from '../../arguments';
+import { ArgumentError, FileError } from '../../errors';
+import { wait, type Task } from '../../task';
+
+function twin<Args extends unknown[], Result>(
+  blocking: (...args: Args) => Result,
+  promising: (...args: Args) => Promise<Result>,
+): (...args: Args) => Task<Result> {
+  return (...args) => wait({ sync: () => blocking(...args), async: () => promising(...args) });
+}
+
+const access = twin(fs.accessSync, fs.promises.access);
+const close = twin(fs.closeSync, promisify(fs.close));
+const fchmod = twin(fs.fchmodSync, promisify(fs.fchmod));
+const fchown = twin(fs.fchownSync, promisify(fs.fchown));
+const fsync = twin(fs.fsyncSync, promisify(fs.fsync));
+const open = twin(fs.openSync, promisify(fs.open));
+const rename = twin(fs.renameSync, fs.promises.rename);
+const unlink = twin(fs.unlinkSync, fs.promises.unlink);
+const fstat = twin<[number], fs.Stats>(fs.fstatSync, promisify(fs.fstat));
+const lstat = twin<[string], fs.Stats>(fs.lstatSync, fs.promises.lstat);
+const readlink = twin<[string], string>(fs.readlinkSync, fs.promises.readlink);
+const realpath = twin<[string], string>(fs.realpathSync.native, fs.promises.realpath);
+const read = twin(
+  (descriptor: number, buffer: Buffer) => fs.readSync(descriptor, buffer),
+  async (descriptor, buffer) =>
+    (await promisify(fs.read)(descriptor, buffer, 0, buffer.length, null)).bytesRead,
+);
+const write = twin(
+  (descriptor: number, bytes: Uint8Array) => fs.writeSync(descriptor, bytes),
+  async (descriptor, bytes) => (await promisify(fs.write)(descriptor, bytes)).bytesWritten,
+);
+const pause = twin<[number], unknown>(
+  (milliseconds) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds),
+  setTimeout,
+);
+
+const CHUNK_BYTES = 2 ** 20;
+const MAX_LINKS = 40;
+
+const advice: Partial<Record<string, string>> = {
+  EACCES: 'Check the permissions of the file and its folder.',
+  EISDIR: 'Name a file, not a folder.',
+  ENOSPC: 'Free some space and try again.',
+};
+
+/** The path that a string or a `file:` URL names. */
+export function checkPath(file: string | URL): string {
+  const given: unknown = file;
+  if (typeof given === 'string' && given !== '' && !given.includes('\0')) return given;
+  if (given instanceof URL && given.protocol === 'file:') return fileURLToPath(given);
+  throw new ArgumentError(
+    `Expected a path or a file: URL (async calls also take a stream); got ${show(given instanceof URL ? given.href : given)}.`,
+  );
+}
+
+/** Restates a failed system call as a `FileError`. Errors from users' callbacks must not pass through here. */
+function* explained<T>(verb: string, file: string, task: Task<T>): Task<T> {
+  try {
+    return yield* task;
+  } catch (error) {
+    const known = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0);
+    if (!known) throw error;
+    const [code, reason] = known;
+    throw new FileError(
+      file,
+      code,
+      `Cannot ${verb} ${file}: ${reason} (${code}). ${advice[code] ?? 'Check the path.'}`,
+    );
+  }
+}
+
+/** The task's result, or undefined if it fails with one of `codes`. */
+function* unless<T>(codes: string[], task: Task<T>): Task<T | undefined> {
+  try {
+    return yield* task;
+  } catch (error) {
+    if (codes.includes((error as NodeJS.ErrnoException).code ?? '')) return undefined;
+    throw error;
+  }
+}
+
+/** Node may have made a standard stream non-blocking, and then it refuses calls until the other end catches up. */
+function* whenReady(transfer: () => Task<number>): Task<number> {
+  for (;;) {
+    const bytes = yield* unless(['EAGAIN'], transfer());
+    if (bytes !== undefined) return bytes;
+    yield* pause(1);
+  }
+}
+
+interface Destination {
+  path: string;
+  /** Undefined if nothing is there yet. */
+  stats?: fs.Stats;
+  /** Set for paths like /dev/stdout. Opening those anew would truncate a redirected file, and fail on a socket. */
+  inherited?: number;
+}
+
+/** Follows symbolic links to their end, which need not exist. */
+function* follow(file: string): Task<Destination> {
+  for (let links = 0; links < MAX_LINKS; links++) {
+    const inherited = /^\/(?:dev|proc\/self)\/fd\/(\d{1,9})$/.exec(file);
+    if (inherited) return { path: file, inherited: Number(inherited[1]) };
+    const stats = yield* unless(['ENOENT'], lstat(file));
+    if (!stats?.isSymbolicLink()) return { path: file, stats };
+    const target = yield* readlink(file);
+    file = path.resolve(yield* realpath(path.dirname(file)), target);
+  }
+  // Opening it reports the loop.
+  return { path: file, stats: yield* lstat(file) };
+}
+
+/** Takes a chunk, which is valid only until it returns, and the size of the whole input if that is known. */
+type Consumer = (chunk: Uint8Array, totalBytes?: number) => Task<void>;
+
+/** Hands a file to `consume`, chunk by chunk. */
+export function* readChunks(file: string, consume: Consumer): Task<void> {
+  const { inherited } = yield* explained('read', file, follow(file));
+  const descriptor = inherited ?? (yield* explained('read', file, open(file, 'r')));
+  try {
+    const stats = yield* explained('read', file, fstat(descriptor));
+    const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+    const readMore = (): Task<number> => read(descriptor, buffer);
+    for (let bytes; (bytes = yield* explained('read', file, whenReady(readMore))) > 0;) {
+      yield* consume(buffer.subarray(0, bytes), stats.isFile() ? stats.size : undefined);
+    }
+  } finally {
+    if (inherited === undefined) yield* close(descriptor);
+  }
+}
+
+function* writeAll(descriptor: number, chunks: Iterable<Uint8Array>): Task<void> {
+  for (const chunk of chunks) {
+    for (let done = 0; done < chunk.length;) {
+      done += yield* whenReady(() => write(descriptor, chunk.subarray(done)));
+    }
+  }
+}
+
+/** Writes beside the file and then renames, so that the old contents survive any failure. */
+function* replace({ path: file, stats: old }: Destination, chunks: Iterable<Uint8Array>): Task<void> {
+  // A rename asks only the folder, and would replace a read-only file.
+  if (old) yield* access(file, fs.constants.W_OK);
+  const draft = path.join(yield* realpath(path.dirname(file)), `.prater-${randomUUID()}.tmp`);
+  const descriptor = yield* open(draft, 'wx', old ? 0o600 : 0o666);
+  try {
+    try {
+      if (old) {
+        // Only root may give a file away, but its owner may set the group. Some file systems allow neither.
+        const refusals = ['EPERM', 'EINVAL', 'ENOTSUP', 'ENOSYS'];
+        yield* unless(refusals, fchown(descriptor, -1, old.gid));
+        yield* unless(refusals, fchown(descriptor, old.uid, -1));
+        yield* unless(refusals, fchmod(descriptor, old.mode & 0o777));
+      }
+      yield* writeAll(descriptor, chunks);
+      yield* fsync(descriptor);
+    } finally {
+      yield* close(descriptor);
+    }
+    yield* rename(draft, file);
+  } catch (error) {
+    yield* unless(['ENOENT'], unlink(draft));
+    throw error;
+  }
+}
+
+function* store(file: string, chunks: Iterable<Uint8Array>): Task<void> {
+  const to = yield* follow(file);
+  if (to.inherited !== undefined) return yield* writeAll(to.inherited, chunks);
+  if (to.stats?.isFile() ?? true) return yield* replace(to, chunks);
+  const descriptor = yield* open(file, 'w');
+  try {
+    yield* writeAll(descriptor, chunks);
+  } finally {
+    yield* close(descriptor);
+  }
+}
+
+/** Replaces a regular file atomically. Devices and pipes are written in place. */
+export function writeChunks(file: string, chunks: Iterable<Uint8Array>): Task<void> {
+  return explained('write', file, store(file, chunks));
+}

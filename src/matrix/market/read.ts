@@ -1,0 +1,119 @@
+import { addAbortListener } from 'node:events';
+import { addAbortSignal, Readable } from 'node:stream';
+import { types } from 'node:util';
+import { Gunzip } from 'minizlib';
+import { checkOptions, show } from '../../arguments';
+import { ArgumentError } from '../../errors';
+import { runAsync, runSync, type Task } from '../../task';
+import type { MarketData } from './data';
+import { checkPath, readChunks } from './files';
+import { Codec, GZIP_MARK } from './gzip';
+import { MAX_PIECE_BYTES } from './lines';
+import { MarketParser } from './parser';
+
+/** A path, a `file:` URL, or a stream of bytes or strings. Any of them may hold gzip data. */
+export type MarketSource = string | URL | AsyncIterable<Uint8Array | string>;
+
+/** Ways to watch and to stop the reading of a file. */
+export interface ReadOptions {
+  /** Stops reading. The call then fails with the signal's reason. */
+  signal?: AbortSignal;
+  /** Counts bytes as stored, so compressed ones for gzip. Streams and pipes have no total. */
+  onProgress?: (bytesDone: number, bytesTotal: number | undefined) => void;
+}
+
+/** Inflating can swell a step a thousandfold, which must not take long or fill the memory. */
+const COMPRESSED_STEP_BYTES = 2 ** 14;
+
+function checkReadOptions(options: ReadOptions): ReadOptions {
+  const { signal, onProgress } = checkOptions(options, ['signal', 'onProgress']);
+  if (signal !== undefined && !(signal instanceof AbortSignal)) {
+    throw new ArgumentError(`signal must be an AbortSignal; got ${show(signal)}.`);
+  }
+  if (onProgress !== undefined && typeof onProgress !== 'function') {
+    throw new ArgumentError(`onProgress must be a function; got ${show(onProgress)}.`);
+  }
+  signal?.throwIfAborted();
+  return options;
+}
+
+/** Turns a source's bytes, compressed or not, into its data. */
+class Reading {
+  readonly #parser: MarketParser;
+  readonly #options: ReadOptions;
+  #gunzip?: Codec;
+  #bytesDone = 0;
+
+  constructor(file: string, options: ReadOptions) {
+    this.#parser = new MarketParser(file);
+    this.#options = { ...options };
+  }
+
+  *push(chunk: Uint8Array, bytesTotal?: number): Task<void> {
+    if (this.#bytesDone === 0 && chunk[0] === GZIP_MARK) {
+      this.#gunzip = new Codec(new Gunzip({}), ({ message }) =>
+        this.#parser.fail(`The gzip data is truncated or damaged (${message}). Copy or download it again.`),
+      );
+    }
+    const stepBytes = this.#gunzip ? COMPRESSED_STEP_BYTES : MAX_PIECE_BYTES;
+    for (let start = 0; start < chunk.length; start += stepBytes) {
+      const step = chunk.subarray(start, start + stepBytes);
+      for (const text of this.#gunzip?.convert(step) ?? [step]) yield* this.#parser.push(text);
+      this.#bytesDone += step.length;
+      this.#options.onProgress?.(this.#bytesDone, bytesTotal);
+      this.#options.signal?.throwIfAborted();
+    }
+  }
+
+  *finish(): Task<MarketData> {
+    for (const text of this.#gunzip?.convert() ?? []) yield* this.#parser.push(text);
+    const data = yield* this.#parser.finish();
+    this.#options.signal?.throwIfAborted();
+    return data;
+  }
+
+  [Symbol.dispose](): void {
+    this.#gunzip?.[Symbol.dispose]();
+  }
+}
+
+function* readFile(path: string | URL, options: ReadOptions): Task<MarketData> {
+  const file = checkPath(path);
+  using reading = new Reading(file, options);
+  yield* readChunks(file, (chunk, bytesTotal) => reading.push(chunk, bytesTotal));
+  return yield* reading.finish();
+}
+
+async function readStream(
+  stream: AsyncIterable<unknown> & { path?: unknown },
+  options: ReadOptions,
+): Promise<MarketData> {
+  using reading = new Reading(typeof stream.path === 'string' ? stream.path : '<stream>', options);
+  if (options.signal && stream instanceof Readable) addAbortSignal(options.signal, stream);
+  for await (const chunk of stream) {
+    if (typeof chunk !== 'string' && !types.isUint8Array(chunk)) {
+      throw new ArgumentError(`The stream must give bytes or strings; got ${show(chunk)}.`);
+    }
+    await runAsync(reading.push(typeof chunk === 'string' ? Buffer.from(chunk) : chunk));
+  }
+  return await runAsync(reading.finish());
+}
+
+const isStream = (source: unknown): source is AsyncIterable<unknown> =>
+  Symbol.asyncIterator in Object(source);
+
+/** Reads a Matrix Market file or stream, and lets the event loop turn meanwhile. */
+export function readMarket(source: MarketSource, options: ReadOptions = {}): Promise<MarketData> {
+  return new Promise((resolve, reject) => {
+    const { signal } = checkReadOptions(options);
+    // A stream or a pipe may stall for ever, so an abort does not wait for the next chunk.
+    const listener = signal && addAbortListener(signal, () => reject(signal.reason as Error));
+    const data = isStream(source) ? readStream(source, options) : runAsync(readFile(source, options));
+    void data.finally(() => listener?.[Symbol.dispose]()).then(resolve, reject);
+  });
+}
+
+/** The blocking twin of `readMarket`, for paths. */
+export function readMarketSync(path: string | URL, options: ReadOptions = {}): MarketData {
+  return runSync(readFile(path, checkReadOptions(options)));
+}
