@@ -1,0 +1,79 @@
+import { repeatWhile } from '../../../pacing';
+import type { Task } from '../../../task';
+import { degreeOf, type Graph } from './graph';
+
+/** A connected component, by distance from a root. */
+export interface Levels {
+  /** In breadth-first order, from the root. */
+  vertices: Int32Array;
+  /** Where each level starts in `vertices`, and where the last ends. */
+  starts: number[];
+  /** The size of the largest level. */
+  width: number;
+}
+
+/** Trying every vertex of a last level would take quadratic time, for little gain. */
+const MOST_FAR_ENDS = 5;
+
+/** Breadth-first searches in a graph whose vertices are numbered by rising degree. */
+export class LevelSearch {
+  readonly #queue: Int32Array;
+  readonly #seenIn: Int32Array;
+  #searches = 0;
+
+  constructor(readonly graph: Graph) {
+    this.#queue = new Int32Array(graph.size);
+    this.#seenIn = new Int32Array(graph.size);
+  }
+
+  /** The levels around `root`, among the vertices that `allowed` accepts. */
+  *from(root: number, allowed?: (vertex: number) => boolean): Task<Levels> {
+    const { pointers, neighbors } = this.graph;
+    const queue = this.#queue;
+    const seenIn = this.#seenIn;
+    const search = ++this.#searches;
+    const starts = [0, 1];
+    let [head, tail, width] = [0, 1, 1];
+    queue[0] = root;
+    seenIn[root] = search;
+    yield* repeatWhile(
+      () => head < tail,
+      () => {
+        const vertex = queue[head++];
+        for (let p = pointers[vertex]; p < pointers[vertex + 1]; p++) {
+          const other = neighbors[p];
+          if (seenIn[other] === search || allowed?.(other) === false) continue;
+          seenIn[other] = search;
+          queue[tail++] = other;
+        }
+        if (head === starts[starts.length - 1] && head < tail) {
+          starts.push(tail);
+          width = Math.max(width, tail - head);
+        }
+        return degreeOf(this.graph, vertex);
+      },
+    );
+    return { vertices: queue.slice(0, tail), starts, width };
+  }
+
+  /** The levels around two vertices of `root`'s component that are far apart. Both have the same depth. */
+  *diameter(root: number): Task<[Levels, Levels]> {
+    let near = yield* this.from(root);
+    for (;;) {
+      const trials: Levels[] = [];
+      for (const end of this.#farEnds(near)) trials.push(yield* this.from(end));
+      const [far] = trials.sort((a, b) => b.starts.length - a.starts.length || a.width - b.width);
+      if (far.starts.length === near.starts.length) return [near, far];
+      near = far;
+    }
+  }
+
+  /** One vertex of the last level for each of its lowest degrees. */
+  #farEnds({ vertices, starts }: Levels): number[] {
+    const byDegree = new Map<number, number>();
+    for (const vertex of vertices.subarray(starts[starts.length - 2])) {
+      byDegree.set(degreeOf(this.graph, vertex), vertex);
+    }
+    return [...byDegree.values()].sort((a, b) => a - b).slice(0, MOST_FAR_ENDS);
+  }
+}
