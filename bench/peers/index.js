@@ -1,0 +1,22 @@
+const path = require('node:path');
+
+const source = (file) => path.join(__dirname, file);
+const compiled = (name) => ({
+  command: [path.join(__dirname, '../../build/peers', name)],
+  ifMissing: 'run bench/build-peers',
+});
+const python = (library) => ({
+  command: [process.env.PYTHON ?? 'python3', source('sparse_peer.py'), `library=${library}`],
+  ifMissing: 'set PYTHON to a Python interpreter',
+});
+
+/** The programs of the sparse and solve suites. Each runs by default beside the `devices` named. */
+const sparsePeers = {
+  prater: { command: [process.execPath, source('prater.js')], devices: ['gpu', 'cpu'] },
+  'viennacl-opencl': { ...compiled('viennacl-opencl'), devices: ['gpu', 'cpu'] },
+  'viennacl-openmp': { ...compiled('viennacl-openmp'), devices: ['cpu'] },
+  scipy: { ...python('scipy'), devices: ['cpu'] },
+  cupy: { ...python('cupy'), devices: ['gpu'] },
+};
+
+module.exports = { sparsePeers };
