@@ -14,8 +14,8 @@ const MAX_EXACT_POWER = 22;
 /** Within this range no step of `roundProduct` overflows or becomes subnormal. */
 const MAX_POWER = 270;
 
-/** Covers the digits dropped after the thirtieth (2⁻⁹⁶) and the rounding of double-doubles (2⁻¹⁰²). */
-const RELATIVE_ERROR = 2 ** -90;
+/** Covers the digits dropped after the 27th (2⁻⁸⁶) and the rounding of double-doubles (2⁻¹⁰²). */
+const RELATIVE_ERROR = 2 ** -80;
 
 const SPLITTER = 2 ** 27 + 1;
 
@@ -56,6 +56,15 @@ function roundProduct(leading: number, scale: number, trailing: number, power: n
   return above === head + (tail - doubt) ? above : NaN;
 }
 
+/** The value of the four bytes at `start`, or −1 unless all are digits. */
+export function fourDigits(text: DataView, start: number): number {
+  const digits = text.getInt32(start, true) ^ 0x30303030;
+  // A byte above 9 has its top bit set in one of the two terms.
+  if (((digits | (digits + 0x76767676)) & 0x80808080) !== 0) return -1;
+  const pairs = (Math.imul(digits, 10) + (digits >> 8)) & 0x00ff00ff;
+  return (pairs & 0xff) * 100 + (pairs >> 16);
+}
+
 /**
  * Reads the number that starts at `start` into `out[index]`, and returns the position after it. Returns −1 for
  * the rare text that needs `parseDecimal`. A terminator and three more bytes must follow the number.
@@ -77,19 +86,19 @@ export function scanDecimal(text: DataView, start: number, out: Float64Array, in
     const digit = text.getUint8(at) - ZERO;
     if (digit >>> 0 < 10) {
       at++;
-      if (leading < 1e14) leading = leading * 10 + digit;
+      if (leading < 1e14 && scale === 1) leading = leading * 10 + digit;
       else if (scale < 1e15) {
         trailing = trailing * 10 + digit;
         scale *= 10;
       } else power++;
     } else if (digit === POINT - ZERO && fractionStart === 0) {
       fractionStart = ++at;
-      for (; leading < 1e11; at += 4) {
-        // Four digits at once: a byte above 9 sets its top bit in one of the two terms.
-        const four = text.getInt32(at, true) ^ 0x30303030;
-        if (((four | (four + 0x76767676)) & 0x80808080) !== 0) break;
-        const pairs = (Math.imul(four, 10) + (four >> 8)) & 0x00ff00ff;
-        leading = leading * 1e4 + ((pairs & 0xff) * 100 + (pairs >> 16));
+      for (let four; scale < 1e12 && (four = fourDigits(text, at)) >= 0; at += 4) {
+        if (leading < 1e11) leading = leading * 1e4 + four;
+        else {
+          trailing = trailing * 1e4 + four;
+          scale *= 1e4;
+        }
       }
     } else break;
   }

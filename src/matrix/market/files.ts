@@ -49,6 +49,8 @@ const MAX_LINKS = 40;
 const advice: Partial<Record<string, string>> = {
   EACCES: 'Check the permissions of the file and its folder.',
   EISDIR: 'Name a file, not a folder.',
+  EFBIG: 'Raise the limit on file sizes, or use another disk.',
+  EPIPE: 'The reader at the other end stopped early.',
   ENOSPC: 'Free some space and try again.',
 };
 
@@ -113,7 +115,8 @@ function* follow(file: string): Task<Destination> {
     const stats = yield* unless(['ENOENT'], lstat(file));
     if (!stats?.isSymbolicLink()) return { path: file, stats };
     const target = yield* readlink(file);
-    file = path.resolve(yield* realpath(path.dirname(file)), target);
+    // Joined by hand: path.join would cancel a '..' against a link to a folder.
+    file = path.isAbsolute(target) ? target : `${yield* realpath(path.dirname(file))}/${target}`;
   }
   // Opening it reports the loop.
   return { path: file, stats: yield* lstat(file) };

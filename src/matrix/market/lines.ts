@@ -1,6 +1,6 @@
 import { show } from '../../arguments';
 import { ParseError } from '../../errors';
-import { parseDecimal, scanDecimal } from './decimal';
+import { fourDigits, parseDecimal, scanDecimal } from './decimal';
 
 const TAB = 0x09;
 const LF = 0x0a;
@@ -111,8 +111,9 @@ export class Lines {
     this.hasWord();
     const bytes = this.#bytes;
     const start = this.#at;
-    let at = start;
-    let index = 0;
+    const firstFour = fourDigits(this.#view, start);
+    let at = firstFour < 0 ? start : start + 4;
+    let index = Math.max(firstFour, 0);
     for (let digit; (digit = bytes[at] - ZERO) >>> 0 < 10; at++) index = (Math.imul(index, 10) + digit) | 0;
     // Nine digits cannot overflow.
     if (at - start > 9 || index < 1 || index > limit || !endsWord(bytes[at])) {

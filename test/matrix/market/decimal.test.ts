@@ -38,10 +38,11 @@ test('any string of digits matches Number()', () => {
 test('text on or beside the midpoint of two doubles matches Number()', () => {
   const significand = fc.bigInt({ min: 2n ** 52n, max: 2n ** 53n - 1n });
   const cases = fc.tuple(significand, fc.integer({ min: -900, max: 850 }), fc.integer({ min: 16, max: 45 }));
-  const texts = fc.tuple(cases, fc.constantFrom(-1n, 0n, 1n)).map(([[bits, power, kept], nudge]) => {
+  const nudges = fc.constantFrom(-1n, 0n, 1n);
+  const texts = fc.tuple(cases, nudges, fc.nat(16)).map(([[bits, power, kept], nudge, point]) => {
     const exact = String((2n * bits + 1n) * (power < 0 ? 5n : 2n) ** BigInt(Math.abs(power)));
-    const head = exact.slice(0, kept);
-    return `${BigInt(head) + nudge}e${Math.min(power, 0) + exact.length - head.length}`;
+    const near = String(BigInt(exact.slice(0, kept)) + nudge);
+    return `${near.slice(0, point)}.${near.slice(point)}e${Math.min(power, 0) + exact.length - point}`;
   });
   holds(texts, 20_000);
 });
