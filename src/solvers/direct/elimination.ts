@@ -13,6 +13,9 @@ import { ColumnList, RowWriter, swap, UpperRows } from './storage';
 /** A pivot that replaces the planned one is at least this fraction of the largest candidate. */
 const LEAST_EXCHANGE = 0.1;
 
+/** What it costs to queue, sift and clear one column of a row, in updates of an entry. */
+const NEW_COLUMN_WORK = 16;
+
 /** The options that complete and incomplete factorizations share. */
 export interface LUOptions {
   /** From 0 to 1. The planned pivot is kept while it is at least this fraction of the largest candidate. */
@@ -20,6 +23,9 @@ export interface LUOptions {
   /** The most entries that L and U may have together. By default, what the host's memory allows. */
   maxEntries?: number;
 }
+
+// Members here are `private`, not `#private`, which V8 reads several times more slowly once a few
+// generations of short-lived instances have been collected.
 
 /**
  * Gaussian elimination by rows, with exchanges of columns. A panel of one or a few rows is spread into dense
@@ -45,15 +51,15 @@ export abstract class Elimination {
   protected readonly eliminated: ColumnList;
   protected readonly candidates: ColumnList;
 
-  readonly #pivotThreshold: number;
-  readonly #maxEntries: number;
-  #panelStart = 0;
-  readonly #lowerColumns: Int32Array;
-  readonly #plannedPosition: Int32Array;
+  private readonly pivotThreshold: number;
+  private readonly maxEntries: number;
+  private panelStart = 0;
+  private readonly lowerColumns: Int32Array;
+  private readonly plannedPosition: Int32Array;
   /** The start of the last panel that had each column. */
-  readonly #seenAt: Int32Array;
+  private readonly seenAt: Int32Array;
   /** The earlier steps whose pivot columns the panel has yet to lose. */
-  readonly #pending = new MinHeap();
+  private readonly pending = new MinHeap();
 
   constructor(
     protected readonly matrix: HostCSR,
@@ -64,8 +70,8 @@ export abstract class Elimination {
     if (checkNonNegative(pivotThreshold, 'pivotThreshold') > 1) {
       throw new ArgumentError(`pivotThreshold must be from 0 to 1; got ${pivotThreshold}.`);
     }
-    this.#pivotThreshold = pivotThreshold;
-    this.#maxEntries = checkInteger(maxEntries, 'maxEntries');
+    this.pivotThreshold = pivotThreshold;
+    this.maxEntries = checkInteger(maxEntries, 'maxEntries');
     const size = matrix.shape[0];
     const capacity = Math.ceil((Math.min(expectedEntries, maxEntries) + size) / 2);
     this.arithmetic = arithmeticFor(matrix.dtype);
@@ -74,11 +80,11 @@ export abstract class Elimination {
     this.pivots = identityOrder(size);
     this.stepOf = identityOrder(size);
     this.panel = Array.from({ length: BLOCK }, () => new Float64Array(size * this.arithmetic.parts));
-    this.#lowerColumns = new Int32Array(size);
+    this.lowerColumns = new Int32Array(size);
     this.eliminated = new ColumnList(size);
     this.candidates = new ColumnList(size);
-    this.#plannedPosition = positionsIn(plan.columnOrder);
-    this.#seenAt = noIndices(size);
+    this.plannedPosition = positionsIn(plan.columnOrder);
+    this.seenAt = noIndices(size);
   }
 
   /** Calls `loadRow` for the current step, and for any others that are to share its panel. */
@@ -91,7 +97,7 @@ export abstract class Elimination {
   protected abstract finishRow(): void;
 
   *run(): Task<LUFactors> {
-    yield* forEachIndex(this.pivots.length, (step) => this.#factorRow(step));
+    yield* forEachIndex(this.pivots.length, (step) => this.factorRow(step));
     const { rowOrder, columnOrder, rowScale, columnScale } = this.plan;
     return {
       lower: this.lower.toCSR(),
@@ -103,29 +109,29 @@ export abstract class Elimination {
     };
   }
 
-  #factorRow(step: number): number {
+  private factorRow(step: number): number {
     const { eliminated, candidates, stepOf } = this;
     this.step = step;
     this.work = 0;
     if (this.height === 0) {
-      this.#panelStart = step;
+      this.panelStart = step;
       eliminated.count = candidates.count = 0;
       this.loadPanel();
     } else {
       candidates.remove(this.pivots[step - 1]);
-      this.#pending.push(step - 1, step - 1);
+      this.pending.push(step - 1, step - 1);
     }
-    while (this.#pending.size > 0) {
-      const first = this.#pending.pop();
+    while (this.pending.size > 0) {
+      const first = this.pending.pop();
       // A supernode serves all its later rows at once.
       if (eliminated.count === 0 || first > stepOf[eliminated.last]) this.reduceBy(first);
     }
     this.finishRow();
-    this.#unloadRow();
+    this.unloadRow();
 
-    if (this.lower.entries + this.upper.entries > this.#maxEntries) {
+    if (this.lower.entries + this.upper.entries > this.maxEntries) {
       throw new OutOfMemoryError(
-        `The LU factors passed their limit of ${this.#maxEntries} entries after ${step + 1} of ` +
+        `The LU factors passed their limit of ${this.maxEntries} entries after ${step + 1} of ` +
           `${this.pivots.length} rows. Use an iterative method.`,
       );
     }
@@ -141,7 +147,7 @@ export abstract class Elimination {
     let norm = 0;
     for (let p = rowPointers[row]; p < rowPointers[row + 1]; p++) {
       if (arithmetic.isZero(values, p)) continue;
-      const column = this.#plannedPosition[columnIndices[p]];
+      const column = this.plannedPosition[columnIndices[p]];
       // One scale at a time, as their product may be out of range.
       arithmetic.assign(x, column, values, p, plan.rowScale[row]);
       arithmetic.assign(x, column, x, column, plan.columnScale[columnIndices[p]]);
@@ -152,10 +158,10 @@ export abstract class Elimination {
   }
 
   /** Moves the current row's multipliers to L, and the row out of the panel. */
-  #unloadRow(): void {
+  private unloadRow(): void {
     const { arithmetic, panel, stepOf, candidates } = this;
     const { columns, count } = this.eliminated;
-    const steps = this.#lowerColumns;
+    const steps = this.lowerColumns;
     const x = panel[0];
     for (let k = 0; k < count; k++) steps[k] = stepOf[columns[k]];
     this.lower.addRow(steps, x, columns, 0, count);
@@ -168,11 +174,12 @@ export abstract class Elimination {
 
   /** Makes a column part of the panel's pattern. */
   protected include(column: number): void {
-    if (this.#seenAt[column] === this.#panelStart) return;
-    this.#seenAt[column] = this.#panelStart;
+    if (this.seenAt[column] === this.panelStart) return;
+    this.seenAt[column] = this.panelStart;
     const step = this.stepOf[column];
-    if (step < this.step) this.#pending.push(step, step);
+    if (step < this.step) this.pending.push(step, step);
     else this.candidates.push(column);
+    this.work += NEW_COLUMN_WORK;
   }
 
   protected largestCandidate(): number {
@@ -198,10 +205,10 @@ export abstract class Elimination {
     }
     const planned = pivots[step];
     const size = arithmetic.magnitude(x, planned);
-    if (size > 0 && size >= this.#pivotThreshold * largest) return planned;
+    if (size > 0 && size >= this.pivotThreshold * largest) return planned;
 
     // Of the large candidates, the one that was due soonest upsets the fill-reducing order least.
-    const large = Math.max(LEAST_EXCHANGE, this.#pivotThreshold) * largest;
+    const large = Math.max(LEAST_EXCHANGE, this.pivotThreshold) * largest;
     let soonest = pivots.length;
     for (let k = 0; k < candidates.count; k++) {
       const column = candidates.columns[k];

@@ -4,6 +4,7 @@ import { NONE } from '../../matrix/sparse/ordering/permutation';
 import type { Task } from '../../task';
 import { Elimination, type LUOptions } from './elimination';
 import type { LUFactors } from './factors';
+import { MinHeap } from './min-heap';
 import type { LUPlan } from './plan';
 import type { ColumnList } from './storage';
 
@@ -31,14 +32,18 @@ export function* factorILUT(matrix: HostCSR, plan: LUPlan, options: ILUTOptions 
   return yield* new IncompleteElimination(matrix, plan, pivoting, dropTolerance, fillFactor).run();
 }
 
+/** Several times the updates that make a row of `room` entries from rows like it. */
+const workAllowance = (room: number): number => 4 * (room + 8) ** 2;
+
 class IncompleteElimination extends Elimination {
   /** The entries of A in the rows so far. */
-  #entriesLoaded = 0;
+  private entriesLoaded = 0;
   /** The entries that the current row may keep beside its pivot. What a row leaves goes to the next. */
-  #room = 0;
-  #rowNorm = 0;
-  #dropBelow = 0;
-  readonly #sizes: Float64Array;
+  private room = 0;
+  private rowNorm = 0;
+  private dropBelow = 0;
+  private workLimit = 0;
+  private readonly largest = new MinHeap();
 
   constructor(
     matrix: HostCSR,
@@ -48,24 +53,24 @@ class IncompleteElimination extends Elimination {
     readonly fillFactor: number,
   ) {
     super(matrix, plan, options, Math.min(plan.entries, fillFactor * matrix.columnIndices.length));
-    this.#sizes = new Float64Array(matrix.shape[0]);
   }
 
   protected loadPanel(): void {
-    this.#rowNorm = this.loadRow() || 1;
-    this.#dropBelow = this.dropTolerance * this.#rowNorm;
+    this.rowNorm = this.loadRow() || 1;
+    this.dropBelow = this.dropTolerance * this.rowNorm;
     const { rowPointers } = this.matrix;
     const row = this.plan.rowOrder[this.step];
-    this.#entriesLoaded += rowPointers[row + 1] - rowPointers[row];
-    const allowed = Math.floor(this.fillFactor * this.#entriesLoaded);
-    this.#room = Math.max(0, allowed - this.lower.entries - this.upper.entries - 1);
+    this.entriesLoaded += rowPointers[row + 1] - rowPointers[row];
+    const allowed = Math.floor(this.fillFactor * this.entriesLoaded);
+    this.room = Math.max(0, allowed - this.lower.entries - this.upper.entries - 1);
+    this.workLimit = workAllowance(this.room);
   }
 
   protected reduceBy(row: number): void {
     const { arithmetic, pivots, upper } = this;
     const x = this.panel[0];
     const column = pivots[row];
-    if (arithmetic.magnitude(x, column) <= this.#dropBelow) {
+    if (arithmetic.magnitude(x, column) <= this.dropBelow) {
       arithmetic.set(x, column, 0);
       return;
     }
@@ -75,10 +80,11 @@ class IncompleteElimination extends Elimination {
     this.eliminated.push(column);
     for (let p = start; p < end; p++) this.include(upper.columns[p]);
     arithmetic.subtractRow(x, pivots, upper, row, start, end);
-    this.work += 4 * (end - start);
-    // A row that makes more multipliers than it can keep gets stricter, or the time could grow quadratically.
-    if (this.eliminated.count % (2 * this.#room + 16) === 0) {
-      this.#dropBelow = Math.max(10 * this.#dropBelow, NEGLIGIBLE * this.#rowNorm);
+    this.work += end - start;
+    // A row that computes far more than it can keep gets stricter, or the time could grow quadratically.
+    if (this.work > this.workLimit) {
+      this.workLimit += workAllowance(this.room);
+      this.dropBelow = Math.max(10 * this.dropBelow, NEGLIGIBLE * this.rowNorm);
     }
   }
 
@@ -86,42 +92,50 @@ class IncompleteElimination extends Elimination {
     const { arithmetic, eliminated, candidates } = this;
     const x = this.panel[0];
     let largest = this.largestCandidate();
-    if (largest <= NEGLIGIBLE * this.#rowNorm) {
-      largest = Math.max(this.dropTolerance, LEAST_STAND_IN) * this.#rowNorm;
+    if (largest <= NEGLIGIBLE * this.rowNorm) {
+      largest = Math.max(this.dropTolerance, LEAST_STAND_IN) * this.rowNorm;
       this.include(this.pivots[this.step]);
       arithmetic.set(x, this.pivots[this.step], largest);
     }
     const pivot = this.choosePivot(largest);
-    this.#keep(candidates, this.dropTolerance * arithmetic.magnitude(x, pivot), Infinity, pivot);
+    this.dropUpTo(this.dropTolerance * arithmetic.magnitude(x, pivot), candidates, pivot);
 
-    const room = this.#room;
+    const room = this.room;
     if (eliminated.count + candidates.count - 1 > room) {
       const inUpper = Math.min(candidates.count - 1, Math.max(Math.ceil(room / 2), room - eliminated.count));
-      this.#keep(candidates, 0, inUpper, pivot);
-      this.#keep(eliminated, 0, room - inUpper, NONE);
+      this.keepLargest(inUpper, candidates, pivot);
+      this.keepLargest(room - inUpper, eliminated, NONE);
     }
     this.upper.startSupernode(x, pivot, candidates.columns, candidates.count);
   }
 
-  /** Keeps the pivot and the `most` largest other entries above `floor`, in their order. */
-  #keep(list: ColumnList, floor: number, most: number, pivot: number): void {
+  /** Drops all but the pivot and the `most` largest other entries. */
+  private keepLargest(most: number, list: ColumnList, pivot: number): void {
+    const { arithmetic } = this;
+    const x = this.panel[0];
+    const largest = this.largest;
+    largest.size = 0;
+    for (let k = 0; k < list.count; k++) {
+      const column = list.columns[k];
+      if (column === pivot) continue;
+      const size = arithmetic.magnitude(x, column);
+      if (largest.size === most && size <= largest.leastKey) arithmetic.set(x, column, 0);
+      else largest.push(column, size);
+      if (largest.size > most) arithmetic.set(x, largest.pop(), 0);
+    }
+    this.work += 16 * list.count;
+    this.dropUpTo(0, list, pivot);
+  }
+
+  /** Drops the entries of at most this magnitude, except the pivot. The others keep their order. */
+  private dropUpTo(floor: number, list: ColumnList, pivot: number): void {
     const { arithmetic } = this;
     const x = this.panel[0];
     const { columns, count } = list;
-    let ties = 0;
-    if (most < count) {
-      const sizes = this.#sizes.subarray(0, count);
-      for (let k = 0; k < count; k++)
-        sizes[k] = columns[k] === pivot ? 0 : arithmetic.magnitude(x, columns[k]);
-      floor = sizes.sort()[count - most - 1];
-      ties = sizes.lastIndexOf(floor) - (count - most - 1);
-      this.work += 32 * count;
-    }
     list.count = 0;
     for (let k = 0; k < count; k++) {
       const column = columns[k];
-      const size = arithmetic.magnitude(x, column);
-      if (column === pivot || size > floor || (size === floor && ties-- > 0)) list.push(column);
+      if (column === pivot || arithmetic.magnitude(x, column) > floor) list.push(column);
       else arithmetic.set(x, column, 0);
     }
   }

@@ -38,12 +38,12 @@ class CompleteElimination extends Elimination {
 
     let row = first;
     for (; height > 1 && row + BLOCK <= rowsEnd; row += BLOCK) {
-      for (let k = 0; k < height; k++) this.#findMultipliers(panel[k], row, row + BLOCK);
+      for (let k = 0; k < height; k++) this.findMultipliers(panel[k], row, row + BLOCK);
       arithmetic.subtractBlock(panel, pivots, upper, row, pivotAt[row] + BLOCK, end);
     }
     for (; row < rowsEnd; row++) {
       for (let k = 0; k < height; k++) {
-        this.#findMultipliers(panel[k], row, row + 1);
+        this.findMultipliers(panel[k], row, row + 1);
         arithmetic.subtractRow(panel[k], pivots, upper, row, pivotAt[row] + 1, end);
       }
     }
@@ -51,7 +51,7 @@ class CompleteElimination extends Elimination {
   }
 
   /** Solves with the triangle that rows [start, end) of a supernode have in their own pivot columns. */
-  #findMultipliers(x: Float64Array, start: number, end: number): void {
+  private findMultipliers(x: Float64Array, start: number, end: number): void {
     const { arithmetic, pivots } = this;
     const { values, origins, pivotAt } = this.upper;
     for (let row = start; row < end; row++) {

@@ -1,16 +1,16 @@
 /** A binary heap of indices by key. An index may be in it several times. */
 export class MinHeap {
   size = 0;
-  readonly #items: number[] = [];
-  readonly #keys: number[] = [];
+  private readonly items: number[] = [];
+  private readonly keys: number[] = [];
 
   get leastKey(): number {
-    return this.size > 0 ? this.#keys[0] : Infinity;
+    return this.size > 0 ? this.keys[0] : Infinity;
   }
 
   push(item: number, key: number): void {
-    const items = this.#items;
-    const keys = this.#keys;
+    const items = this.items;
+    const keys = this.keys;
     let hole = this.size++;
     if (hole === items.length) {
       items.push(item);
@@ -27,8 +27,8 @@ export class MinHeap {
 
   /** Removes an index of least key. The heap must not be empty. */
   pop(): number {
-    const items = this.#items;
-    const keys = this.#keys;
+    const items = this.items;
+    const keys = this.keys;
     const least = items[0];
     const last = --this.size;
     const key = keys[last];

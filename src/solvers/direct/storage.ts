@@ -26,19 +26,19 @@ function withRoom<T extends Int32Array | Float64Array>(array: T, length: number)
 /** A square matrix that is written row by row. */
 export class RowWriter {
   entries = 0;
-  readonly #rowPointers: Int32Array;
-  #rows = 0;
-  #columns: Int32Array;
-  #values: Float64Array;
+  private readonly rowPointers: Int32Array;
+  private rows = 0;
+  private columns: Int32Array;
+  private values: Float64Array;
 
   constructor(
     readonly size: number,
     readonly arithmetic: Arithmetic,
     capacity: number,
   ) {
-    this.#rowPointers = new Int32Array(size + 1);
-    this.#columns = allocate(Int32Array, capacity);
-    this.#values = allocate(Float64Array, capacity * arithmetic.parts);
+    this.rowPointers = new Int32Array(size + 1);
+    this.columns = allocate(Int32Array, capacity);
+    this.values = allocate(Float64Array, capacity * arithmetic.parts);
   }
 
   /** Adds a row with `source[origin + indices[k]]` in `columns[k]`, for k in [start, end). Leaves out zeros. */
@@ -51,8 +51,8 @@ export class RowWriter {
     origin = 0,
   ): void {
     const { arithmetic } = this;
-    const ownColumns = (this.#columns = withRoom(this.#columns, this.entries + end - start));
-    const values = (this.#values = withRoom(this.#values, (this.entries + end - start) * arithmetic.parts));
+    const ownColumns = (this.columns = withRoom(this.columns, this.entries + end - start));
+    const values = (this.values = withRoom(this.values, (this.entries + end - start) * arithmetic.parts));
     let { entries } = this;
     for (let k = start; k < end; k++) {
       const index = origin + indices[k];
@@ -60,16 +60,16 @@ export class RowWriter {
       ownColumns[entries] = columns[k];
       arithmetic.assign(values, entries++, source, index, 1);
     }
-    this.#rowPointers[++this.#rows] = this.entries = entries;
+    this.rowPointers[++this.rows] = this.entries = entries;
   }
 
   toCSR(): HostCSR {
     return {
       shape: [this.size, this.size],
       dtype: this.arithmetic.dtype,
-      rowPointers: this.#rowPointers,
-      columnIndices: this.#columns.subarray(0, this.entries),
-      values: this.#values.subarray(0, this.entries * this.arithmetic.parts),
+      rowPointers: this.rowPointers,
+      columnIndices: this.columns.subarray(0, this.entries),
+      values: this.values.subarray(0, this.entries * this.arithmetic.parts),
     };
   }
 }
@@ -92,7 +92,7 @@ export class UpperRows implements SharedRows {
   readonly columnsEnd: Int32Array;
   /** Where the columns end that a search for fill must follow, or `NONE` before pruning. */
   readonly prunedEnd: Int32Array;
-  #columnsUsed = 0;
+  private columnsUsed = 0;
 
   constructor(
     readonly size: number,
@@ -111,30 +111,30 @@ export class UpperRows implements SharedRows {
 
   /** How many entries the last row has beside its pivot. */
   get lastWidth(): number {
-    return this.#columnsUsed - this.pivotAt[this.count - 1] - 1;
+    return this.columnsUsed - this.pivotAt[this.count - 1] - 1;
   }
 
   /** Adds a row that starts a supernode. It has the values of `x` at the first `width` of `columns`. */
   startSupernode(x: Float64Array, pivot: number, columns: Int32Array, width: number): void {
-    const start = this.#columnsUsed;
+    const start = this.columnsUsed;
     this.columns = withRoom(this.columns, start + width);
-    this.columns[this.#columnsUsed++] = pivot;
-    for (let k = 0; k < width; k++) if (columns[k] !== pivot) this.columns[this.#columnsUsed++] = columns[k];
-    this.columnsEnd[this.count] = this.#columnsUsed;
-    this.#append(x, this.count, start);
+    this.columns[this.columnsUsed++] = pivot;
+    for (let k = 0; k < width; k++) if (columns[k] !== pivot) this.columns[this.columnsUsed++] = columns[k];
+    this.columnsEnd[this.count] = this.columnsUsed;
+    this.append(x, this.count, start);
   }
 
   /** Adds a row to the last supernode. */
   extendSupernode(x: Float64Array, pivot: number): void {
     const supernode = this.supernodeOf[this.count - 1];
     const start = this.pivotAt[this.count - 1] + 1;
-    this.#swap(supernode, start, this.columns.indexOf(pivot, start));
-    this.#append(x, supernode, start);
+    this.swap(supernode, start, this.columns.indexOf(pivot, start));
+    this.append(x, supernode, start);
   }
 
-  #append(x: Float64Array, supernode: number, start: number): void {
+  private append(x: Float64Array, supernode: number, start: number): void {
     const { arithmetic, columns } = this;
-    const end = this.#columnsUsed;
+    const end = this.columnsUsed;
     const origin = this.entries - start;
     const values = (this.values = withRoom(this.values, (origin + end) * arithmetic.parts));
     for (let p = start; p < end; p++) arithmetic.assign(values, origin + p, x, columns[p], 1);
@@ -158,11 +158,11 @@ export class UpperRows implements SharedRows {
     let p = kept;
     while (p < end && columns[p] !== pivot) p++;
     if (p === end) return;
-    for (p = kept; p < end; p++) if (stepOf[columns[p]] < this.count) this.#swap(supernode, kept++, p);
+    for (p = kept; p < end; p++) if (stepOf[columns[p]] < this.count) this.swap(supernode, kept++, p);
     this.prunedEnd[supernode] = kept;
   }
 
-  #swap(supernode: number, p: number, q: number): void {
+  private swap(supernode: number, p: number, q: number): void {
     if (p === q) return;
     const { columns, values, origins } = this;
     const { parts } = this.arithmetic;

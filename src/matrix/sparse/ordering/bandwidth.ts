@@ -67,19 +67,19 @@ function* orderComponents(graph: Graph, method: (search: LevelSearch) => Compone
 
 /** The second and third steps of Gibbs-Poole-Stockmeyer. */
 class LevelBlend {
-  readonly #nearLevel: Int32Array;
-  readonly #farLevel: Int32Array;
-  readonly #level: Int32Array;
-  readonly #isClaimed: Uint8Array;
-  readonly #isNumbered: Uint8Array;
+  private readonly nearLevel: Int32Array;
+  private readonly farLevel: Int32Array;
+  private readonly level: Int32Array;
+  private readonly isClaimed: Uint8Array;
+  private readonly isNumbered: Uint8Array;
 
   constructor(readonly search: LevelSearch) {
     const { size } = search.graph;
-    this.#nearLevel = new Int32Array(size);
-    this.#farLevel = new Int32Array(size);
-    this.#level = noIndices(size);
-    this.#isClaimed = new Uint8Array(size);
-    this.#isNumbered = new Uint8Array(size);
+    this.nearLevel = new Int32Array(size);
+    this.farLevel = new Int32Array(size);
+    this.level = noIndices(size);
+    this.isClaimed = new Uint8Array(size);
+    this.isNumbered = new Uint8Array(size);
   }
 
   /**
@@ -89,37 +89,37 @@ class LevelBlend {
   *assignLevels(near: Levels, far: Levels): Task<boolean> {
     const depth = near.starts.length - 1;
     const widths = new Int32Array(depth);
-    yield* forEachVertex(near, (vertex, distance) => (this.#nearLevel[vertex] = distance));
+    yield* forEachVertex(near, (vertex, distance) => (this.nearLevel[vertex] = distance));
     yield* forEachVertex(far, (vertex, distance) => {
-      const level = (this.#farLevel[vertex] = depth - 1 - distance);
-      if (level !== this.#nearLevel[vertex]) return;
-      this.#level[vertex] = level;
-      this.#isClaimed[vertex] = 1;
+      const level = (this.farLevel[vertex] = depth - 1 - distance);
+      if (level !== this.nearLevel[vertex]) return;
+      this.level[vertex] = level;
+      this.isClaimed[vertex] = 1;
       widths[level]++;
     });
 
-    const pieces = yield* this.#disputedPieces(near.vertices);
+    const pieces = yield* this.disputedPieces(near.vertices);
     let largestFollowsNear = true;
     yield* forEachIndex(pieces.length, (rank) => {
       const piece = pieces[rank];
-      const gain = widestWith(widths, piece, this.#farLevel) - widestWith(widths, piece, this.#nearLevel);
+      const gain = widestWith(widths, piece, this.farLevel) - widestWith(widths, piece, this.nearLevel);
       const followsNear = gain === 0 ? near.width <= far.width : gain > 0;
       if (rank === 0) largestFollowsNear = followsNear;
-      const levels = followsNear ? this.#nearLevel : this.#farLevel;
-      for (const vertex of piece) widths[(this.#level[vertex] = levels[vertex])]++;
+      const levels = followsNear ? this.nearLevel : this.farLevel;
+      for (const vertex of piece) widths[(this.level[vertex] = levels[vertex])]++;
       return 5 * piece.length;
     });
     return largestFollowsNear;
   }
 
   /** The connected pieces that have no level yet, largest first. */
-  *#disputedPieces(vertices: Int32Array): Task<Int32Array[]> {
-    const isDisputed = (vertex: number): boolean => !this.#isClaimed[vertex];
+  private *disputedPieces(vertices: Int32Array): Task<Int32Array[]> {
+    const isDisputed = (vertex: number): boolean => !this.isClaimed[vertex];
     const pieces: Int32Array[] = [];
     for (const root of vertices.filter(isDisputed)) {
       if (!isDisputed(root)) continue;
       const piece = (yield* this.search.from(root, isDisputed)).vertices;
-      yield* forEachIndex(piece.length, (k) => (this.#isClaimed[piece[k]] = 1));
+      yield* forEachIndex(piece.length, (k) => (this.isClaimed[piece[k]] = 1));
       pieces.push(piece);
     }
     return pieces.sort((a, b) => b.length - a.length);
@@ -129,13 +129,13 @@ class LevelBlend {
   *numberByLevel(near: Levels): Task<Int32Array> {
     const { graph } = this.search;
     const vertices = near.vertices.toSorted();
-    const levels = groupByKey(reorder(this.#level, vertices), near.starts.length - 1);
+    const levels = groupByKey(reorder(this.level, vertices), near.starts.length - 1);
     const seeds = reorder(vertices, levels.order);
     const order = new Int32Array(vertices.length);
     let [numbered, level, scanned, seed] = [0, 0, 0, 0];
     const take = (vertex: number): void => {
-      if (this.#isNumbered[vertex] || this.#level[vertex] !== level) return;
-      this.#isNumbered[vertex] = 1;
+      if (this.isNumbered[vertex] || this.level[vertex] !== level) return;
+      this.isNumbered[vertex] = 1;
       order[numbered++] = vertex;
     };
     take(near.vertices[0]);

@@ -17,21 +17,21 @@ const MOST_FAR_ENDS = 5;
 
 /** Breadth-first searches in a graph whose vertices are numbered by rising degree. */
 export class LevelSearch {
-  readonly #queue: Int32Array;
-  readonly #seenIn: Int32Array;
-  #searches = 0;
+  private readonly queue: Int32Array;
+  private readonly seenIn: Int32Array;
+  private searches = 0;
 
   constructor(readonly graph: Graph) {
-    this.#queue = new Int32Array(graph.size);
-    this.#seenIn = new Int32Array(graph.size);
+    this.queue = new Int32Array(graph.size);
+    this.seenIn = new Int32Array(graph.size);
   }
 
   /** The levels around `root`, among the vertices that `allowed` accepts. */
   *from(root: number, allowed?: (vertex: number) => boolean): Task<Levels> {
     const { pointers, neighbors } = this.graph;
-    const queue = this.#queue;
-    const seenIn = this.#seenIn;
-    const search = ++this.#searches;
+    const queue = this.queue;
+    const seenIn = this.seenIn;
+    const search = ++this.searches;
     const starts = [0, 1];
     let [head, tail, width] = [0, 1, 1];
     queue[0] = root;
@@ -61,7 +61,7 @@ export class LevelSearch {
     let near = yield* this.from(root);
     for (;;) {
       const trials: Levels[] = [];
-      for (const end of this.#farEnds(near)) trials.push(yield* this.from(end));
+      for (const end of this.farEnds(near)) trials.push(yield* this.from(end));
       const [far] = trials.sort((a, b) => b.starts.length - a.starts.length || a.width - b.width);
       if (far.starts.length === near.starts.length) return [near, far];
       near = far;
@@ -69,7 +69,7 @@ export class LevelSearch {
   }
 
   /** One vertex of the last level for each of its lowest degrees. */
-  #farEnds({ vertices, starts }: Levels): number[] {
+  private farEnds({ vertices, starts }: Levels): number[] {
     const byDegree = new Map<number, number>();
     for (const vertex of vertices.subarray(starts[starts.length - 2])) {
       byDegree.set(degreeOf(this.graph, vertex), vertex);
