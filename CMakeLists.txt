@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.15)
+project(prater CXX)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+
+find_package(Threads REQUIRED)
+find_path(OPENCL_HEADERS CL/cl.h REQUIRED)
+
+file(GLOB SOURCES CONFIGURE_DEPENDS native/*.cc)
+add_library(prater SHARED ${SOURCES} ${CMAKE_JS_SRC})
+set_target_properties(prater PROPERTIES PREFIX "" SUFFIX ".node")
+target_include_directories(prater SYSTEM PRIVATE ${CMAKE_JS_INC} ${OPENCL_HEADERS})
+target_compile_definitions(prater PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS)
+target_compile_options(prater PRIVATE -Wall -Wextra)
+target_link_libraries(prater PRIVATE ${CMAKE_JS_LIB} Threads::Threads ${CMAKE_DL_LIBS})
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # Idle background threads may outlive the worker that loaded the addon.
+  target_link_options(prater PRIVATE -Wl,-z,nodelete)
+endif()

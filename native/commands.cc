@@ -1,0 +1,156 @@
+// Enqueues a command list, whose format src/opencl/command-list.ts describes, and orders and awaits commands.
+#include <utility>
+
+#include "binding.h"
+
+namespace prater {
+namespace {
+
+enum Operation { kLaunch, kCopy, kFill };
+enum Argument { kObject, kValue, kLocal };
+
+class Words {
+ public:
+  Words(const double* begin, size_t count) : next_(begin), end_(begin + count) {}
+
+  bool Done() const { return next_ == end_; }
+  double Number() { return *Take(1); }
+  size_t Size() { return ToSize(Number()); }
+  const void* Data(size_t bytes) { return Take((bytes + sizeof(double) - 1) / sizeof(double)); }
+
+ private:
+  const double* Take(size_t count) {
+    if (count > static_cast<size_t>(end_ - next_)) throw Misuse{"the command list ends inside a command"};
+    return std::exchange(next_, next_ + count);
+  }
+
+  const double* next_;
+  const double* end_;
+};
+
+void SetArgument(const Handles& handles, cl_kernel kernel, cl_uint index, Words& words) {
+  switch (words.Size()) {
+    case kObject: {
+      const Object object = handles.Find(words.Number());
+      if (object.kind != Kind::kBuffer && object.kind != Kind::kQueue) throw Misuse{"a buffer was expected"};
+      return CL_CALL(clSetKernelArg, kernel, index, sizeof object.pointer, &object.pointer);
+    }
+    case kValue: {
+      const size_t bytes = words.Size();
+      return CL_CALL(clSetKernelArg, kernel, index, bytes, words.Data(bytes));
+    }
+    case kLocal:
+      return CL_CALL(clSetKernelArg, kernel, index, words.Size(), nullptr);
+    default:
+      throw Misuse{"the command list holds an unknown kind of argument"};
+  }
+}
+
+void Launch(const Handles& handles, cl_command_queue queue, Words& words, cl_event* event) {
+  const auto kernel = handles.Get<cl_kernel>(words.Number());
+  const size_t dimensions = words.Size();
+  if (dimensions < 1 || dimensions > 3) throw Misuse{"a launch has 1, 2 or 3 dimensions"};
+  size_t global[3], local[3], offset[3];
+  for (size_t d = 0; d < dimensions; d++) {
+    global[d] = words.Size();
+    local[d] = words.Size();
+    offset[d] = words.Size();
+  }
+  for (size_t index = 0, count = words.Size(); index < count; index++)
+    SetArgument(handles, kernel, index, words);
+  CL_CALL(clEnqueueNDRangeKernel, queue, kernel, dimensions, offset, global, local[0] ? local : nullptr, 0,
+          nullptr, event);
+}
+
+void Copy(const Handles& handles, cl_command_queue queue, Words& words, cl_event* event) {
+  const auto source = handles.Get<cl_mem>(words.Number());
+  const size_t from = words.Size();
+  const auto target = handles.Get<cl_mem>(words.Number());
+  const size_t to = words.Size();
+  CL_CALL(clEnqueueCopyBuffer, queue, source, target, from, to, words.Size(), 0, nullptr, event);
+}
+
+void Fill(const Handles& handles, cl_command_queue queue, Words& words, cl_event* event) {
+  const auto target = handles.Get<cl_mem>(words.Number());
+  const size_t offset = words.Size();
+  const size_t bytes = words.Size();
+  const size_t period = words.Size();
+  CL_CALL(clEnqueueFillBuffer, queue, target, words.Data(period), period, offset, bytes, 0, nullptr, event);
+}
+
+// submit(queue, words, count, times, wantsEvent): the event, if wanted, is the last command's.
+Napi::Value Submit(const Call& call) {
+  const auto queue = call.Get<cl_command_queue>(0);
+  const Bytes list = call.View(1);
+  const size_t count = call.Size(2);
+  if (count > list.size / sizeof(double) || reinterpret_cast<uintptr_t>(list.data) % alignof(double) != 0) {
+    throw Misuse{"a Float64Array of commands was expected"};
+  }
+  const bool wants_event = call.Flag(4);
+  cl_event event = nullptr;
+  for (size_t times = call.Size(3); times > 0 && count > 0; times--) {
+    for (Words words(reinterpret_cast<const double*>(list.data), count); !words.Done();) {
+      if (event) CL_CALL(clReleaseEvent, std::exchange(event, nullptr));
+      cl_event* out = wants_event && times == 1 ? &event : nullptr;
+      switch (words.Size()) {
+        case kLaunch:
+          Launch(call.binding.handles, queue, words, out);
+          break;
+        case kCopy:
+          Copy(call.binding.handles, queue, words, out);
+          break;
+        case kFill:
+          Fill(call.binding.handles, queue, words, out);
+          break;
+        default:
+          throw Misuse{"the command list holds an unknown operation"};
+      }
+    }
+  }
+  return call.Own(event);
+}
+
+Napi::Value Marker(const Call& call) {
+  cl_event event = nullptr;
+  CL_CALL(clEnqueueMarkerWithWaitList, call.Get<cl_command_queue>(0), 0, nullptr, &event);
+  return call.Own(event);
+}
+
+Napi::Value Barrier(const Call& call) {
+  const auto events = call.List<cl_event>(1);
+  CL_CALL(clEnqueueBarrierWithWaitList, call.Get<cl_command_queue>(0), events.size(),
+          events.empty() ? nullptr : events.data(), nullptr);
+  return {};
+}
+
+Napi::Value Flush(const Call& call) {
+  CL_CALL(clFlush, call.Get<cl_command_queue>(0));
+  return {};
+}
+
+Napi::Value Finish(const Call& call) {
+  CL_CALL(clFinish, call.Get<cl_command_queue>(0));
+  return {};
+}
+
+Napi::Value Wait(const Call& call) {
+  const auto event = call.Get<cl_event>(0);
+  CL_CALL(clWaitForEvents, 1, &event);
+  return {};
+}
+
+Napi::Value WaitAsync(const Call& call) {
+  return call.binding.background.Run(call.Size(1), [shared = Share(call.Get<cl_event>(0))] {
+    const cl_event event = shared.get();
+    CL_CALL(clWaitForEvents, 1, &event);
+  });
+}
+
+}  // namespace
+
+Functions CommandFunctions() {
+  return {{"submit", Submit}, {"marker", Marker}, {"barrier", Barrier},    {"flush", Flush},
+          {"finish", Finish}, {"wait", Wait},     {"waitAsync", WaitAsync}};
+}
+
+}  // namespace prater

@@ -1,0 +1,132 @@
+import type { DType, Numeric } from '../dtype';
+import { dtypes } from '../dtype';
+import type { CLBuffer } from './buffer';
+import type { CLKernel } from './program';
+import type { CLDeviceQueue } from './queue';
+
+// A list is a run of 8-byte words, which native/commands.cc reads:
+//   LAUNCH kernel dimensions (global local offset)... count argument...
+//   COPY   source offset target offset bytes
+//   FILL   target offset bytes period data...
+// An argument is OBJECT id, VALUE bytes data..., or LOCAL bytes.
+const LAUNCH = 0,
+  COPY = 1,
+  FILL = 2;
+const OBJECT = 0,
+  VALUE = 1,
+  LOCAL = 2;
+
+/** The work-items of a launch, in 1 to 3 dimensions. Without `local`, the driver chooses. */
+export interface LaunchRange {
+  global: readonly number[];
+  local?: readonly number[];
+  offset?: readonly number[];
+}
+
+/** Launches, copies and fills, encoded so that `CLQueue.submit` can enqueue them all in one native call. */
+export class CommandList {
+  /** @internal */
+  words = new Float64Array(128);
+  /** @internal */
+  length = 0;
+  #view = new DataView(this.words.buffer);
+  #argumentCountAt = 0;
+
+  /** Empties the list. */
+  clear(): this {
+    this.length = 0;
+    return this;
+  }
+
+  /** Begins a launch. Follow it with one `buffer`, `scalar`, `bytes` or `local` for each parameter. */
+  launch(kernel: CLKernel, { global, local, offset }: LaunchRange): this {
+    this.#push(LAUNCH).#push(kernel.id).#push(global.length);
+    for (let d = 0; d < global.length; d++)
+      this.#push(global[d])
+        .#push(local?.[d] ?? 0)
+        .#push(offset?.[d] ?? 0);
+    this.#argumentCountAt = this.length;
+    return this.#push(0);
+  }
+
+  /** A buffer, or a device-side queue, as the next argument. */
+  buffer(buffer: CLBuffer | CLDeviceQueue): this {
+    return this.#argument(OBJECT).#push(buffer.id);
+  }
+
+  /** One element as the next argument. */
+  scalar(dtype: DType, value: Numeric): this {
+    return this.#argument(VALUE).#element(dtype, value);
+  }
+
+  /** Raw bytes, such as a struct or a vector type, as the next argument. */
+  bytes(data: ArrayBufferView): this {
+    const start = this.#argument(VALUE).#data(data.byteLength);
+    new Uint8Array(this.words.buffer, start).set(
+      new Uint8Array(data.buffer, data.byteOffset, data.byteLength),
+    );
+    return this;
+  }
+
+  /** Local memory as the next argument. */
+  local(bytes: number): this {
+    return this.#argument(LOCAL).#push(bytes);
+  }
+
+  /** Copies between ranges that do not overlap. Offsets are in bytes. */
+  copy(source: CLBuffer, from: number, target: CLBuffer, to: number, bytes: number): this {
+    return this.#push(COPY).#push(source.id).#push(from).#push(target.id).#push(to).#push(bytes);
+  }
+
+  /** Sets a range, given in bytes, to copies of one element. */
+  fill(target: CLBuffer, offset: number, bytes: number, dtype: DType, value: Numeric): this {
+    return this.#push(FILL).#push(target.id).#push(offset).#push(bytes).#element(dtype, value);
+  }
+
+  #argument(kind: number): this {
+    this.words[this.#argumentCountAt]++;
+    return this.#push(kind);
+  }
+
+  #element(dtype: DType, value: Numeric): this {
+    const { bytes, kind } = dtypes[dtype];
+    const start = this.#data(bytes);
+    const view = this.#view;
+    const re = typeof value === 'object' ? value.re : value;
+    const im = typeof value === 'object' ? value.im : 0;
+    if (dtype === 'float64' || dtype === 'complex128') {
+      view.setFloat64(start, Number(re), true);
+      if (kind === 'complex') view.setFloat64(start + 8, im, true);
+    } else if (dtype === 'float32' || dtype === 'complex64') {
+      view.setFloat32(start, Number(re), true);
+      view.setFloat32(start + 4, im, true);
+    } else if (typeof re === 'bigint') {
+      view.setBigInt64(start, re, true);
+    } else {
+      // Little-endian, so a narrower integer is the front of the same word.
+      view.setInt32(start, re, true);
+      view.setInt32(start + 4, Math.floor(re / 2 ** 32), true);
+    }
+    return this;
+  }
+
+  /** Writes a size, makes room for that many bytes, and returns where they start. */
+  #data(bytes: number): number {
+    const start = this.#push(bytes).length * 8;
+    for (let left = bytes; left > 0; left -= 8) this.#push(0);
+    return start;
+  }
+
+  #push(word: number): this {
+    if (this.length === this.words.length) this.#grow();
+    this.words[this.length++] = word;
+    return this;
+  }
+
+  #grow(): void {
+    const words = new Float64Array(2 * this.length);
+    words.set(this.words);
+    this.words = words;
+    this.#view = new DataView(words.buffer);
+  }
+}

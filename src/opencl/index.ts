@@ -1,0 +1,14 @@
+/**
+ * The typed OpenCL binding under Prater, for making contexts, queues and buffers of your own.
+ *
+ * @module prater/opencl
+ */
+export { CLBuffer } from './buffer';
+export { CommandList, type LaunchRange } from './command-list';
+export { CLContext, type ContextProperties } from './context';
+export { Device, devices, Platform, platforms } from './device';
+export type { DeviceFeatures, DeviceLimits, DeviceType, Partition } from './device';
+export { CLEvent, type EventTimes } from './event';
+export { CLObject } from './object';
+export { CLKernel, CLProgram, type KernelLimits, type KernelParameter } from './program';
+export { CLDeviceQueue, CLQueue, type TransferOptions } from './queue';
