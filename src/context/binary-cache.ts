@@ -1,0 +1,67 @@
+// Compiled programs on disk. The cache is disposable, so any trouble with it counts as a miss.
+import envPaths from 'env-paths';
+import { createHash, randomUUID } from 'node:crypto';
+import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { cpus } from 'node:os';
+import { join } from 'node:path';
+import type { Device } from '../opencl/device';
+
+const DIGEST_BYTES = 32;
+
+let processor: string | undefined;
+
+const digest = (key: string, binary: Uint8Array): Buffer =>
+  createHash('sha256').update(key).update(binary).digest();
+
+/** Makes the folder. Its entries are run as code, so one that others can write to is refused. */
+function privateFolder(): string {
+  const folder = join(envPaths('prater', { suffix: '' }).cache, 'kernels');
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const { uid, mode } = statSync(folder);
+  if (process.getuid && (uid !== process.getuid() || mode & 0o022))
+    throw new Error(`${folder} is not private`);
+  return folder;
+}
+
+export function binaryKey(device: Device, options: string, source: string): string {
+  // Some CPU drivers give one device name to processors with different instruction sets.
+  processor ??= cpus().at(0)?.model;
+  const { name, version, driverVersion, platform } = device;
+  const identity = [
+    platform.name,
+    platform.version,
+    name,
+    version,
+    driverVersion,
+    processor,
+    options,
+    source,
+  ];
+  return createHash('sha256').update(JSON.stringify(identity)).digest('hex');
+}
+
+export function loadBinary(key: string): Uint8Array | undefined {
+  try {
+    const entry = readFileSync(join(privateFolder(), key));
+    const binary = entry.subarray(DIGEST_BYTES);
+    // Drivers crash on a damaged binary rather than refuse it.
+    return digest(key, binary).equals(entry.subarray(0, DIGEST_BYTES)) ? binary : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function storeBinary(key: string, binary: Uint8Array): void {
+  try {
+    const path = join(privateFolder(), key);
+    const draft = `${path}.${randomUUID()}`;
+    try {
+      writeFileSync(draft, Buffer.concat([digest(key, binary), binary]), { mode: 0o600 });
+      renameSync(draft, path);
+    } finally {
+      rmSync(draft, { force: true });
+    }
+  } catch {
+    // The next process compiles it again.
+  }
+}

@@ -1,0 +1,234 @@
+import { types } from 'node:util';
+import { show } from '../arguments';
+import { ArgumentError, ContextError, DisposedError } from '../errors';
+import { CLContext, type ContextProperties } from '../opencl/context';
+import type { Device } from '../opencl/device';
+import { runAsync, runSync, type Task } from '../task';
+import { adopt, type ExternalContext } from './adoption';
+import type { Compiler } from './compiler';
+import { profileOf, type Profile } from './profile';
+import type { Queue } from './queue';
+import type { Recording } from './recording';
+import { Runtime } from './runtime';
+import { currentScope, forgetInScopes, inNewScope } from './scope';
+import { selectDevices, type DeviceRequest } from './selection';
+
+export interface Configuration extends DeviceRequest {
+  devices?: readonly Device[];
+  properties?: ContextProperties;
+  memoryLimit?: number;
+}
+
+/** Counters since the context came to life. */
+export interface ContextStats {
+  /** Programs made ready, from source or from the disk cache. */
+  programsBuilt: number;
+  programsFromCache: number;
+  /** Kernels queued. */
+  launches: number;
+  /** Buffers that the driver had to make. */
+  allocations: number;
+  bytesInUse: number;
+  /** Freed, and kept for reuse. */
+  bytesPooled: number;
+}
+
+/** A set of devices on one platform, with their queues, memory and compiled kernels. */
+export class Context {
+  /** Its key in the registry. */
+  readonly id: number;
+
+  #configuration: Configuration = {};
+  #runtime: Runtime | undefined;
+  #isUsed = false;
+  #isReleased = false;
+  #buildOptions = '';
+  #ignoresBuildOptions = false;
+
+  /** @internal */
+  constructor(id: number) {
+    this.id = id;
+  }
+
+  get devices(): readonly Device[] {
+    return this.runtime.devices;
+  }
+
+  /** The active device. */
+  get device(): Device {
+    return this.queue.device;
+  }
+
+  /** The queues of all its devices. */
+  get queues(): readonly Queue[] {
+    return [...this.runtime.queues];
+  }
+
+  /** The active queue. */
+  get queue(): Queue {
+    const { queues } = this.runtime;
+    return queues.length === 1 ? queues[0] : (currentScope().queues.get(this) ?? queues[0]);
+  }
+
+  /** The raw `cl_context`. */
+  get handle(): bigint {
+    return this.runtime.cl.handle;
+  }
+
+  /** Compiler options for every kernel used from here on, except in a solve's final check. */
+  get buildOptions(): string {
+    return this.#buildOptions;
+  }
+
+  set buildOptions(options: string) {
+    if (typeof options !== 'string')
+      throw new ArgumentError(`buildOptions must be a string; got ${show(options)}.`);
+    this.#buildOptions = options;
+  }
+
+  get stats(): ContextStats {
+    const { compilers = [], dispatcher, pool } = this.#runtime ?? {};
+    return {
+      programsBuilt: compilers.reduce((total, { programsBuilt }) => total + programsBuilt, 0),
+      programsFromCache: compilers.reduce((total, { programsFromCache }) => total + programsFromCache, 0),
+      launches: dispatcher?.launches ?? 0,
+      allocations: pool?.allocations ?? 0,
+      bytesInUse: pool?.bytesInUse ?? 0,
+      bytesPooled: pool?.bytesPooled ?? 0,
+    };
+  }
+
+  /** Makes a device, and its first queue, active. An index counts in `devices`. */
+  switchDevice(indexOrDevice: number | Device): void {
+    const device = this.#member(indexOrDevice);
+    if (device !== this.device) this.switchQueue(this.#queuesOf(device)[0]);
+  }
+
+  /** Adds a queue to one of its devices, without making it active. */
+  addQueue(indexOrDevice: number | Device = this.device): Queue {
+    return this.runtime.addQueue(this.runtime.cl.createQueue(this.#member(indexOrDevice)));
+  }
+
+  /** Makes a queue, and its device, active. An index counts among the active device's queues. */
+  switchQueue(indexOrQueue: number | Queue): void {
+    const choices = typeof indexOrQueue === 'number' ? this.#queuesOf(this.device) : this.queues;
+    currentScope().queues.set(this, this.#pick(choices, indexOrQueue, 'queue'));
+  }
+
+  /** Captures the device work that `body` issues, without running it. */
+  record(body: () => unknown): Recording {
+    return this.runtime.dispatcher.record(() => {
+      if (types.isPromise(body()))
+        throw new ArgumentError('record takes a synchronous function. Await outside it.');
+    });
+  }
+
+  /** Resolves when all work queued so far, on every queue, has ended. */
+  async finish(): Promise<void> {
+    if (this.#runtime) await runAsync(this.#runtime.finish());
+  }
+
+  /** Blocks until all queued work has ended. */
+  finishSync(): void {
+    if (this.#runtime) runSync(this.#runtime.finish());
+  }
+
+  /** @internal Brings the context to life. */
+  get runtime(): Runtime {
+    if (this.#runtime && this.#isUsed) return this.#runtime;
+    if (this.#isReleased) throw new DisposedError(`object's context (${this.id})`);
+    if (!this.#runtime) {
+      const { properties, memoryLimit } = this.#configuration;
+      const devices = Object.freeze(this.#configuration.devices ?? selectDevices(this.#configuration));
+      this.#runtime = new Runtime(this, CLContext.create(devices, properties), devices, [], memoryLimit);
+    }
+    this.#isUsed = true;
+    return this.#runtime;
+  }
+
+  /** @internal */
+  get profile(): Profile {
+    return profileOf(this.device);
+  }
+
+  /** @internal For the active device and the options in force. */
+  get compiler(): Compiler {
+    const { call } = currentScope();
+    const options = call?.context === this ? call.buildOptions : this.#buildOptions;
+    return this.runtime.compiler(this.device, this.#ignoresBuildOptions ? '' : options);
+  }
+
+  /** @internal For checks that options such as `-cl-fast-relaxed-math` would defeat. */
+  withoutBuildOptions<T>(body: () => T): T {
+    const before = this.#ignoresBuildOptions;
+    this.#ignoresBuildOptions = true;
+    try {
+      return body();
+    } finally {
+      this.#ignoresBuildOptions = before;
+    }
+  }
+
+  /** @internal Drives an async call: it keeps today's queue and build options, and compiles in the background. */
+  runAsync<T>(task: Task<T>): Promise<T> {
+    const outer = currentScope().call;
+    const call = outer?.context === this ? outer : { context: this, buildOptions: this.#buildOptions };
+    return inNewScope(this.id, async (scope) => {
+      scope.call = call;
+      try {
+        return await runAsync(task);
+      } finally {
+        scope.call = undefined;
+      }
+    });
+  }
+
+  /** @internal */
+  configure(changes: Configuration, external?: ExternalContext): void {
+    if (this.#isUsed) {
+      throw new ContextError(
+        `Context ${this.id} is already in use. Configure it before its first use, choose another ID, or call releaseContext(${this.id}).`,
+      );
+    }
+    const adopted = external && adopt(external);
+    this.#configuration = { ...this.#configuration, ...changes };
+    if (!adopted && !changes.devices) return;
+    this.#runtime?.release();
+    this.#runtime =
+      adopted &&
+      new Runtime(
+        this,
+        adopted.cl,
+        Object.freeze(adopted.devices),
+        adopted.queues,
+        this.#configuration.memoryLimit,
+      );
+  }
+
+  /** @internal */
+  release(): void {
+    try {
+      this.#runtime?.release();
+    } finally {
+      this.#runtime = undefined;
+      this.#isReleased = true;
+      forgetInScopes(this);
+    }
+  }
+
+  #member(indexOrDevice: number | Device): Device {
+    return this.#pick(this.devices, indexOrDevice, 'device');
+  }
+
+  #queuesOf(device: Device): Queue[] {
+    return this.queues.filter((queue) => queue.device === device);
+  }
+
+  #pick<T>(choices: readonly T[], wanted: number | T, what: string): T {
+    const found = choices.find((choice, index) => wanted === choice || wanted === index);
+    if (found) return found;
+    throw new ContextError(
+      `Context ${this.id} has no ${what} ${show(wanted)}. Give one of its own, or an index from 0 to ${choices.length - 1}.`,
+    );
+  }
+}

@@ -1,0 +1,42 @@
+import type { Device } from '../opencl/device';
+
+/** How kernels should be shaped for one device. */
+export interface Profile {
+  /** `gpu`: neighbouring work-items touch neighbouring elements. `cpu`: one work-item sweeps a contiguous chunk. */
+  readonly style: 'gpu' | 'cpu';
+  /** Work-items in a group; a power of two. A kernel that cannot have so many gets fewer. */
+  readonly groupSize: number;
+  /** Elements that a work-item keeps in flight. */
+  readonly unroll: number;
+  /** The fewest elements that are worth a group of their own. */
+  readonly grain: number;
+  /** Enough groups to fill the device. Kernels loop over what is left. */
+  readonly maxGroups: number;
+}
+
+const profiles = new Map<Device, Profile>();
+
+export function profileOf(device: Device): Profile {
+  return profiles.get(device) ?? setProfile(device, {});
+}
+
+/** Replaces parts of a device's default profile, for contexts that have not yet built a kernel for it. */
+export function setProfile(device: Device, changes: Partial<Profile>): Profile {
+  const { computeUnits, limits, features } = device;
+  const style = changes.style ?? (device.type !== 'cpu' || features.dedicatedLocalMemory ? 'gpu' : 'cpu');
+  const limit = Math.min(256, limits.maxWorkGroupSize, limits.maxWorkItemSizes[0]);
+  const groupSize = changes.groupSize ?? (style === 'cpu' ? 1 : 2 ** Math.floor(Math.log2(limit)));
+  const unroll = changes.unroll ?? 2;
+  const sizing =
+    style === 'cpu'
+      ? { grain: 16384, maxGroups: 8 * computeUnits }
+      : { grain: groupSize * unroll, maxGroups: 4 * computeUnits };
+  const profile = { style, groupSize, unroll, ...sizing, ...changes };
+  profiles.set(device, profile);
+  return profile;
+}
+
+/** How many work-groups to launch over `count` elements. */
+export function groupsFor({ grain, maxGroups }: Profile, count: number): number {
+  return Math.max(1, Math.min(maxGroups, Math.ceil(count / grain)));
+}

@@ -1,0 +1,84 @@
+import type { Device } from '../opencl/device';
+import type { CLEvent } from '../opencl/event';
+import type { CLQueue } from '../opencl/queue';
+import type { Storage } from './storage';
+
+/** The end of all work up to a sequence number. */
+interface Checkpoint {
+  readonly sequence: number;
+  readonly event: CLEvent;
+}
+
+const MAX_CHECKPOINTS = 64;
+
+/** An in-order queue of one device. Work on different queues overlaps unless it shares data. */
+export class Queue {
+  readonly device: Device;
+  /** @internal */
+  readonly cl: CLQueue;
+
+  /** Every queue of the context, this one included. */
+  readonly #peers: Queue[];
+  readonly #index: number;
+  /** Counts the work that has been claimed. */
+  #sequence = 0;
+  /** For each peer, the last of its work that this queue is known to follow. */
+  readonly #follows: number[] = [];
+  readonly #checkpoints: Checkpoint[] = [];
+
+  /** @internal */
+  constructor(cl: CLQueue, peers: Queue[]) {
+    this.cl = cl;
+    this.device = cl.device;
+    this.#peers = peers;
+    this.#index = peers.push(this) - 1;
+  }
+
+  /** The raw `cl_command_queue`. */
+  get handle(): bigint {
+    return this.cl.handle;
+  }
+
+  /** @internal Holds the next work back until other queues are done with its operands, and notes its use of them. */
+  claim(reads: readonly Storage[], writes: readonly Storage[]): void {
+    const sequence = ++this.#sequence;
+    for (const { block } of reads) {
+      if (block.writer) this.#follow(block.writer, block.written);
+      block.lastUses[this.#index] = sequence;
+    }
+    for (const { block } of writes) {
+      const { lastUses } = block;
+      for (let peer = 0; peer < lastUses.length; peer++) this.#follow(this.#peers[peer], lastUses[peer] ?? 0);
+      lastUses[this.#index] = block.written = sequence;
+      block.writer = this;
+    }
+  }
+
+  /** @internal Marks the end of the work so far, so that its dependents need not wait for what comes after. */
+  checkpoint(): Checkpoint {
+    const last = this.#checkpoints.at(-1);
+    if (last?.sequence === this.#sequence) return last;
+    const checkpoint = { sequence: this.#sequence, event: this.cl.marker() };
+    this.cl.flush();
+    if (this.#checkpoints.push(checkpoint) > MAX_CHECKPOINTS) this.#checkpoints.shift()?.event.dispose();
+    return checkpoint;
+  }
+
+  /** @internal Notes that the host has seen all work so far end, so nobody needs an event for it. */
+  noteIdle(): void {
+    for (const peer of this.#peers) peer.#follows[this.#index] = this.#sequence;
+  }
+
+  /** @internal */
+  release(): void {
+    for (const { event } of this.#checkpoints.splice(0)) event.dispose();
+    this.cl.dispose();
+  }
+
+  #follow(other: Queue, sequence: number): void {
+    if (other === this || sequence <= (this.#follows[other.#index] ?? 0)) return;
+    const checkpoint = other.#checkpoints.find((known) => known.sequence >= sequence) ?? other.checkpoint();
+    this.cl.barrier([checkpoint.event]);
+    this.#follows[other.#index] = checkpoint.sequence;
+  }
+}

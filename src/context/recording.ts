@@ -1,0 +1,86 @@
+import { checkInteger } from '../arguments';
+import { DisposedError } from '../errors';
+import { CommandList } from '../opencl/command-list';
+import type { Command } from './command';
+import type { Context } from './context';
+import type { LazyKernel } from './lazy-kernel';
+import type { Queue } from './queue';
+import type { Storage } from './storage';
+
+interface Summary {
+  readonly reads: Storage[];
+  readonly writes: Storage[];
+  readonly kernels: LazyKernel[];
+  readonly launches: number;
+  list?: CommandList;
+}
+
+/** Commands that were captured once and can be queued many times by one native call. It keeps its operands alive. */
+export class Recording implements Disposable {
+  readonly #context: Context;
+  readonly #queue: Queue;
+  #commands: Command[] | undefined = [];
+  #summary: Summary | undefined;
+
+  /** @internal */
+  constructor(context: Context) {
+    this.#context = context;
+    this.#queue = context.queue;
+  }
+
+  /** @internal */
+  get commands(): Command[] {
+    if (!this.#commands) throw new DisposedError('recording');
+    return this.#commands;
+  }
+
+  /** @internal */
+  add(command: Command): void {
+    this.commands.push(command);
+    for (const storage of [...command.reads, ...command.writes]) storage.retain();
+  }
+
+  /** Queues the commands `times` times, on the active queue if it belongs to the device that they were recorded for. */
+  replay(times = 1): void {
+    checkInteger(times, 'times');
+    const { commands } = this;
+    const { dispatcher } = this.#context.runtime;
+    if (dispatcher.isRecording) {
+      for (let round = 0; round < times; round++) for (const command of commands) dispatcher.run(command);
+      return;
+    }
+    const summary = (this.#summary ??= summarize(commands));
+    const encode = (): CommandList =>
+      commands.reduce((list, command) => command.encode(list), new CommandList());
+    const active = this.#context.queue;
+    dispatcher.schedule(
+      {
+        ...summary,
+        launches: summary.launches * times,
+        enqueue: (queue) => queue.submit((summary.list ??= encode()), times),
+      },
+      active.device.root === this.#queue.device.root ? active : this.#queue,
+    );
+  }
+
+  /** Lets go of the operands. */
+  dispose(): void {
+    for (const { reads, writes } of this.#commands ?? [])
+      for (const storage of [...reads, ...writes]) storage.release();
+    this.#commands = this.#summary = undefined;
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+}
+
+function summarize(commands: readonly Command[]): Summary {
+  const distinct = <T>(pick: (command: Command) => readonly T[]): T[] => [...new Set(commands.flatMap(pick))];
+  return {
+    reads: distinct(({ reads }) => reads),
+    writes: distinct(({ writes }) => writes),
+    kernels: distinct(({ kernels }) => kernels),
+    launches: commands.reduce((total, { launches }) => total + launches, 0),
+  };
+}

@@ -1,0 +1,60 @@
+import type { CLEvent } from '../opencl/event';
+import type { CLContext } from '../opencl/context';
+import type { CLQueue } from '../opencl/queue';
+
+const MIN_SLOT = 4096;
+const MAX_BYTES_PER_SIZE = 64 * 2 ** 20;
+const MAX_SLOTS_PER_SIZE = 256;
+
+const pinned = new WeakSet<ArrayBufferLike>();
+
+export const isPinned = (array: ArrayBufferView): boolean => pinned.has(array.buffer);
+
+interface Slot {
+  readonly memory: ArrayBuffer;
+  /** The transfer that still uses it. */
+  readonly busy: CLEvent | undefined;
+}
+
+const slotsAllowed = (size: number): number => Math.min(MAX_SLOTS_PER_SIZE, MAX_BYTES_PER_SIZE / size);
+
+/** Pinned host memory for transfers to pass through: drivers move it at full speed and without blocking. */
+export class Staging {
+  /** By size, oldest first. */
+  readonly #slots = new Map<number, Slot[]>();
+  /** Mapping blocks, so it gets a queue on which nothing else waits. */
+  #mappingQueue: CLQueue | undefined;
+
+  constructor(private readonly cl: CLContext) {}
+
+  allocate(bytes: number): ArrayBuffer {
+    const memory = this.cl.allocatePinned((this.#mappingQueue ??= this.cl.createQueue()), bytes);
+    pinned.add(memory);
+    return memory;
+  }
+
+  /** Blocks only when the device has fallen a full set of slots behind. */
+  borrow(bytes: number): Uint8Array<ArrayBuffer> {
+    const size = Math.max(MIN_SLOT, 2 ** Math.ceil(Math.log2(bytes)));
+    const slots = this.#slots.get(size) ?? [];
+    const isOldestBusy = slots.at(0)?.busy?.done === false;
+    const slot = isOldestBusy && slots.length < slotsAllowed(size) ? undefined : slots.shift();
+    using busy = slot?.busy;
+    if (isOldestBusy) busy?.waitSync();
+    return new Uint8Array(slot?.memory ?? this.allocate(size), 0, bytes);
+  }
+
+  /** Takes a slot back, with the event of a transfer that has yet to finish with it. */
+  giveBack({ buffer: memory }: Uint8Array<ArrayBuffer>, busy?: CLEvent): void {
+    const slots = this.#slots.get(memory.byteLength) ?? [];
+    this.#slots.set(memory.byteLength, slots);
+    if (busy) slots.push({ memory, busy });
+    else if (slots.length < slotsAllowed(memory.byteLength)) slots.unshift({ memory, busy });
+  }
+
+  release(): void {
+    for (const slots of this.#slots.values()) for (const { busy } of slots) busy?.dispose();
+    this.#slots.clear();
+    this.#mappingQueue?.dispose();
+  }
+}
