@@ -1,0 +1,37 @@
+/**
+ * Linear algebra on every OpenCL device.
+ *
+ * @module prater
+ */
+export type { Shape } from './arguments';
+export type { Complex, DType, FloatDType, HostArray, HostArrays, Numeric, RealOf, ValueOf } from './dtype';
+export * from './errors';
+
+export { Device, devices, Platform, platforms } from './opencl/device';
+export type { DeviceFeatures, DeviceLimits, DeviceType, Partition } from './opencl/device';
+
+export type { ExternalContext } from './context/adoption';
+export type { Context, ContextStats } from './context/context';
+export type { Queue } from './context/queue';
+export type { Recording } from './context/recording';
+export {
+  createContext,
+  currentContext,
+  currentDevice,
+  getContext,
+  releaseContext,
+  setContextDeviceType,
+  setContextPlatformIndex,
+  setupContext,
+  switchContext,
+  withContext,
+} from './context/registry';
+export type { ContextOptions, ContextSelection } from './context/registry';
+
+export type { DenseArray, Elementwise, FactoryOptions } from './vector/array';
+export { evaluate, expr, sum, type Expression, type ExpressionOperand } from './vector/expression';
+export type { DTypeOf, HostData } from './vector/host';
+export type { LinearOperator } from './vector/operator';
+export { Scalar } from './vector/scalar';
+export { Vector } from './vector/vector';
+export type { NdArrayOf } from './vector/ndarray';

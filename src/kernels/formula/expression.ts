@@ -1,0 +1,110 @@
+// Types a formula's expressions and writes them as OpenCL C.
+import { isComplex, isFloat, realOf, type DType } from '../../dtype';
+import { DTypeError } from '../../errors';
+import { arithmetic, converted, literal } from '../arithmetic';
+import { integerHelpers, meanings, realHelpers } from './functions';
+import type { Node } from './syntax';
+
+/** `real` and `complex` are in the formula's working precision. For an integer formula, `real` is that integer type. */
+export type Kind = 'bool' | 'real' | 'complex';
+
+export interface Value {
+  readonly code: string;
+  readonly kind: Kind;
+}
+
+export const kindOf = (dtype: DType): Kind => (isComplex(dtype) ? 'complex' : 'real');
+
+const asReal = ({ code, kind }: Value): string => (kind === 'bool' ? `(${code} ? (real)1 : (real)0)` : code);
+const asComplex = (value: Value): string =>
+  value.kind === 'complex' ? value.code : `from_real(${asReal(value)})`;
+const asBool = ({ code, kind }: Value): string =>
+  kind === 'bool' ? code : kind === 'real' ? `(${code} != 0)` : `any(${code} != (element)0)`;
+
+/** Writes the expressions of one kernel, which computes in one dtype. */
+export class Expressions {
+  readonly #helpers = new Set<string>();
+
+  constructor(private readonly dtype: DType) {}
+
+  /** The C that everything written so far depends on. */
+  get prelude(): string {
+    return [
+      arithmetic(this.dtype),
+      realHelpers,
+      isFloat(this.dtype) ? '' : integerHelpers,
+      ...this.#helpers,
+    ].join('\n');
+  }
+
+  /** The dtype in which a value of this kind is computed. */
+  dtypeOf(kind: Kind): DType {
+    return kind === 'complex' ? this.dtype : realOf(this.dtype);
+  }
+
+  /** Brings stored data into the working precision. */
+  load(code: string, stored: DType): Value {
+    const kind = kindOf(stored);
+    return { code: converted(code, stored, this.dtypeOf(kind)), kind };
+  }
+
+  /** Converts a value for storing. */
+  store(value: Value, stored: DType): string {
+    if (value.kind === 'complex' && !isComplex(stored)) {
+      throw new DTypeError(`A complex value does not fit ${stored}. Take its real(), imag() or abs() first.`);
+    }
+    return converted(asReal(value), this.dtypeOf(value.kind), stored);
+  }
+
+  write(node: Node, variable: (name: string) => Value): Value {
+    if (node.kind === 'name') return variable(node.name);
+    if (node.kind === 'number') return this.#number(node.value);
+    return this.#apply(
+      node.name,
+      node.args.map((arg) => this.write(arg, variable)),
+    );
+  }
+
+  #number(value: number): Value {
+    if (!isFloat(this.dtype) && !Number.isSafeInteger(value)) {
+      throw new DTypeError(
+        `${value} is not an exact ${this.dtype}. Convert the operands with .astype('float64').`,
+      );
+    }
+    return { code: literal(this.dtype, value), kind: 'real' };
+  }
+
+  #apply(name: string, args: Value[]): Value {
+    const [a, b, c] = args;
+    if (name === '!') return { code: `(!${asBool(a)})`, kind: 'bool' };
+    if (name === '&&' || name === '||') return { code: `(${asBool(a)} ${name} ${asBool(b)})`, kind: 'bool' };
+    if (name === '?:') {
+      const kind = b.kind === 'complex' || c.kind === 'complex' ? 'complex' : 'real';
+      const [whenTrue, whenFalse] = [b, c].map(kind === 'complex' ? asComplex : asReal);
+      return { code: `(${asBool(a)} ? ${whenTrue} : ${whenFalse})`, kind };
+    }
+    // Scaling by a real needs no complex product, which would also turn an infinity into a NaN.
+    const scales =
+      name === '*'
+        ? (a.kind === 'complex') !== (b.kind === 'complex')
+        : name === '/' && a.kind === 'complex' && b.kind !== 'complex';
+    if (scales) return { code: `(${asReal(a)} ${name} ${asReal(b)})`, kind: 'complex' };
+
+    const meaning = meanings.get(name);
+    const domain = args.some(({ kind }) => kind === 'complex')
+      ? 'complex'
+      : isFloat(this.dtype)
+        ? 'float'
+        : 'integer';
+    const code = meaning?.[domain]?.(...args.map(domain === 'complex' ? asComplex : asReal));
+    if (!meaning || code === undefined) {
+      const remedy =
+        domain === 'complex' ? 'Take real(), imag() or abs() first' : "Convert with .astype('float64')";
+      throw new DTypeError(`'${name}' is not defined for ${this.dtype}. ${remedy}.`);
+    }
+    if (domain === 'complex') for (const helper of meaning.complexHelpers ?? []) this.#helpers.add(helper);
+    const kind = meaning.gives ?? (domain === 'complex' ? 'complex' : 'real');
+    // C widens narrow integers; casting back makes every step wrap as the dtype does.
+    return { code: domain === 'integer' && kind === 'real' ? `((real)${code})` : code, kind };
+  }
+}

@@ -1,0 +1,113 @@
+// What each operator and function of a formula means in OpenCL C, on top of kernels/arithmetic.ts.
+
+type Code = (...args: string[]) => string;
+
+export interface Meaning {
+  readonly arity: number;
+  /** The result's kind, where it is not that of the arguments. */
+  readonly gives?: 'real' | 'bool';
+  /** By the kind of the arguments. A missing one is an error. */
+  readonly float?: Code;
+  readonly integer?: Code;
+  readonly complex?: Code;
+  /** C functions that the complex form calls. */
+  readonly complexHelpers?: readonly string[];
+}
+
+const infix =
+  (operator: string): Code =>
+  (a, b) =>
+    `(${a} ${operator} ${b})`;
+const calling =
+  (name: string): Code =>
+  (...args) =>
+    `${name}(${args.join(', ')})`;
+const same: Code = (a) => a;
+
+const ordered = (arity: number, code: Code): Meaning => ({ arity, float: code, integer: code });
+const universal = (arity: number, code: Code): Meaning => ({ ...ordered(arity, code), complex: code });
+const comparison = (operator: string): Meaning => ({ ...ordered(2, infix(operator)), gives: 'bool' });
+const builtIn = (name: string, arity = 1): [string, Meaning] => [name, { arity, float: calling(name) }];
+const rounding = (name: string): Meaning => ({ arity: 1, float: calling(name), integer: same });
+
+const absolute: Meaning = {
+  arity: 1,
+  gives: 'real',
+  float: calling('fabs'),
+  integer: calling('abs'),
+  complex: calling('magnitude'),
+};
+
+export const meanings = new Map<string, Meaning>([
+  ['+', universal(2, infix('+'))],
+  ['-', universal(2, infix('-'))],
+  ['*', { ...ordered(2, infix('*')), complex: calling('multiply') }],
+  ['/', { arity: 2, float: infix('/'), integer: calling('quotient'), complex: calling('divide') }],
+  ['%', { arity: 2, float: calling('fmod'), integer: calling('residue') }],
+  ['negative', universal(1, (a) => `(-${a})`)],
+  ['pow', { arity: 2, float: calling('pow'), integer: calling('power') }],
+
+  ['==', { ...comparison('=='), complex: (a, b) => `all(${a} == ${b})` }],
+  ['!=', { ...comparison('!='), complex: (a, b) => `any(${a} != ${b})` }],
+  ...['<', '<=', '>', '>='].map((operator): [string, Meaning] => [operator, comparison(operator)]),
+  [
+    'isfinite',
+    {
+      arity: 1,
+      gives: 'bool',
+      float: calling('isfinite'),
+      integer: () => '1',
+      complex: (a) => `all(isfinite(${a}))`,
+    },
+  ],
+  [
+    'isnan',
+    {
+      arity: 1,
+      gives: 'bool',
+      float: calling('isnan'),
+      integer: () => '0',
+      complex: (a) => `any(isnan(${a}))`,
+    },
+  ],
+
+  ['abs', absolute],
+  ['abs2', { ...ordered(1, calling('squared_real')), gives: 'real', complex: calling('squared') }],
+  // The larger of |re| and |im|: a cheap stand-in for the magnitude.
+  ['peak', { ...absolute, complex: calling('peak') }],
+  ['conj', { ...ordered(1, same), complex: calling('conjugate') }],
+  ['real', { ...ordered(1, same), gives: 'real', complex: calling('real_part') }],
+  ['imag', { ...ordered(1, () => '(real)0'), gives: 'real', complex: (a) => `(${a}).y` }],
+  ['minimum', ordered(2, calling('lesser'))],
+  ['maximum', ordered(2, calling('greater'))],
+  ['floor', rounding('floor')],
+  ['ceil', rounding('ceil')],
+  ['trunc', rounding('trunc')],
+  ['round', rounding('rint')],
+
+  ...'sqrt exp log log2 log10 sin cos tan asin acos atan sinh cosh tanh'
+    .split(' ')
+    .map((name) => builtIn(name)),
+  builtIn('atan2', 2),
+  builtIn('hypot', 2),
+]);
+
+/** C functions on `real` that the meanings above call. */
+export const realHelpers = `
+  static inline real squared_real(real a) { return a * a; }
+  static inline real lesser(real a, real b) { return a < b || a != a ? a : b; }
+  static inline real greater(real a, real b) { return a > b || a != a ? a : b; }`;
+
+/** A CPU traps on division by 0, and of the least value by -1, so those give 0 and wrap. */
+export const integerHelpers = `
+  #define IS_MINUS_ONE(a) ((a) < 0 && (a) == (real)-1)
+  static inline real quotient(real a, real b) { return b == 0 ? 0 : IS_MINUS_ONE(b) ? (real)(0 - (ulong)a) : a / b; }
+  static inline real residue(real a, real b) { return b == 0 || IS_MINUS_ONE(b) ? 0 : a % b; }
+  static inline real power(real base, real exponent) {
+    if (exponent < 0 && base != 1 && !IS_MINUS_ONE(base)) return 0;
+    ulong result = 1, square = base;
+    for (ulong bits = exponent; bits != 0; bits >>= 1, square *= square) {
+      if (bits & 1) result *= square;
+    }
+    return result;
+  }`;

@@ -1,0 +1,192 @@
+// Writes the kernel for one pass of a formula.
+import type { Profile } from '../../context/profile';
+import { dtypes, type DType } from '../../dtype';
+import { defineKernel, input, output, type KernelText, type Pointer } from '../kernel';
+import { forEach, type LoopOptions } from '../map';
+import { gate, gateParameters, readFlag, report, reportParameters } from '../monitor';
+import { accumulate, blockwise, declare, reduceGroup, type Accumulator } from '../reduce';
+import { lines } from '../text';
+import { Expressions, kindOf, type Value } from './expression';
+import type { Pass, Reduction } from './pass';
+import type { Node } from './syntax';
+
+/**
+ * Its parameters are `count` and `columns`; for each name, `NAME_data` with `NAME_stride` and `NAME_row_stride` as its
+ * layout needs; for each reduction, `partials_ID` and `partials_ID_count`; and those of the monitor and the traversal.
+ */
+export const fusedKernel = defineKernel('fused', (profile: Profile, pass: Pass) =>
+  new FusedKernel(profile, pass).text(),
+);
+
+const accumulatorOf = ({ id, dtype, reducer }: Reduction): Accumulator => ({
+  name: `${reducer}_${id}`,
+  dtype,
+  reducer,
+});
+
+class FusedKernel {
+  readonly #expressions: Expressions;
+  readonly #parameters: Record<string, Pointer | DType> = {};
+  /** Values that are the same for every element, and the loads that fetch them. */
+  readonly #uniforms = new Map<string, Value>();
+  readonly #uniformLoads: string[] = [];
+  #variables = 0;
+
+  constructor(
+    private readonly profile: Profile,
+    private readonly pass: Pass,
+  ) {
+    this.#expressions = new Expressions(pass.dtype);
+  }
+
+  text(): KernelText {
+    const { pass } = this;
+    const reports = pass.report !== undefined;
+    if (pass.gated) Object.assign(this.#parameters, reports ? reportParameters(pass.dtype) : gateParameters);
+    const totals = this.#totals();
+    const scalars = this.#scalars();
+    const elements = pass.hasElements ? this.#elements() : '';
+    const body = `
+      ${pass.gated ? readFlag(reports) : ''}
+      ${this.#uniformLoads.join('\n')}
+      ${totals}
+      ${pass.isSolitary ? 'barrier(CLK_GLOBAL_MEM_FENCE);' : ''}
+      ${pass.gated ? gate(reports) : ''}
+      ${scalars}
+      ${elements}`;
+    return { parameters: this.#parameters, prelude: this.#expressions.prelude, body };
+  }
+
+  #totals(): string {
+    const reductions = [...new Set(this.pass.totals.map(({ reduction }) => reduction))];
+    const gather = (reduction: Reduction): string => {
+      const partials = `partials_${reduction.id}`;
+      this.#parameters[partials] = input(reduction.dtype);
+      this.#parameters[`${partials}_count`] = 'uint32';
+      return `
+        ${declare(accumulatorOf(reduction))}
+        for (uint k = lane; k < ${partials}_count; k += GROUP_SIZE) {
+          ${accumulate(accumulatorOf(reduction), `${partials}[k]`)}
+        }`;
+    };
+    return `${lines(reductions, gather)}\n${reduceGroup(this.profile, reductions.map(accumulatorOf))}`;
+  }
+
+  #scalars(): string {
+    const { totals, scalars, dtype } = this.pass;
+    const code: string[] = [];
+    const assign = (target: string, value: Value): void => {
+      const stored = this.#assigned(target, value, this.#uniforms, code);
+      if (!this.pass.unstored.has(target))
+        code.push(`if (group == 0 && lane == 0) *${this.#pointer(target)} = ${stored};`);
+    };
+    const write = (node: Node): Value => this.#expressions.write(node, (name) => this.#uniform(name));
+    for (const { target, reduction } of totals)
+      assign(target, { code: accumulatorOf(reduction).name, kind: kindOf(reduction.dtype) });
+    for (const { target, value } of scalars) assign(target, write(value));
+    if (this.pass.report)
+      code.push(report(dtype, write(this.pass.report[0]).code, write(this.pass.report[1]).code));
+    return code.join('\n');
+  }
+
+  #elements(): string {
+    const { profile, pass } = this;
+    const accumulators = pass.reductions.map(accumulatorOf);
+    const forEachRow = (body: string, options?: LoopOptions): string =>
+      forEach(profile, 'count', body, { aroundBlock: blockwise(accumulators), ...options });
+    this.#parameters.count = 'int64';
+    Object.assign(this.#parameters, pass.product?.traversal.parameters);
+    const loop = pass.product
+      ? pass.product.traversal.loop({
+          profile,
+          x: this.#pointer(pass.product.input),
+          forEachRow,
+          finishRow: (product) => this.#element(product),
+        })
+      : forEachRow(this.#element());
+    const storePartial = (reduction: Reduction): string => {
+      this.#parameters[`partials_${reduction.id}`] = output(reduction.dtype);
+      return `if (lane == 0) partials_${reduction.id}[group] = ${accumulatorOf(reduction).name};`;
+    };
+    return `
+      ${lines(accumulators, declare)}
+      ${loop}
+      ${reduceGroup(profile, accumulators)}
+      ${lines(pass.reductions, storePartial)}`;
+  }
+
+  /** The work for element `i`. Each array is loaded at most once, and stored at most once. */
+  #element(product?: string): string {
+    const { pass } = this;
+    const code: string[] = [];
+    const current = new Map<string, Value>();
+    const stores = new Map<string, string>();
+    const variable = (name: string): Value => {
+      if (pass.symbol(name).role !== 'array') return this.#uniform(name);
+      return current.get(name) ?? this.#loaded(name, this.#address(name), current, code);
+    };
+    if (pass.product && product) {
+      const { target } = pass.product;
+      stores.set(target, this.#assigned(target, { code: product, kind: kindOf(pass.dtype) }, current, code));
+    }
+    for (const part of pass.elements) {
+      const value = this.#expressions.write(part.value, variable);
+      if ('target' in part) stores.set(part.target, this.#assigned(part.target, value, current, code));
+      else code.push(accumulate(accumulatorOf(part), this.#expressions.store(value, part.dtype)));
+    }
+    for (const name of pass.unstored) stores.delete(name);
+    return [...code, ...[...stores].map(([name, stored]) => `${this.#address(name)} = ${stored};`)].join(
+      '\n',
+    );
+  }
+
+  #uniform(name: string): Value {
+    const known = this.#uniforms.get(name);
+    if (known) return known;
+    const { role, dtype } = this.pass.symbol(name);
+    if (role === 'scalar')
+      return this.#loaded(name, `*${this.#pointer(name)}`, this.#uniforms, this.#uniformLoads);
+    this.#parameters[`${name}_data`] = dtype;
+    return this.#expressions.load(`${name}_data`, dtype);
+  }
+
+  #assigned(name: string, value: Value, scope: Map<string, Value>, code: string[]): string {
+    return this.#define(name, this.#expressions.store(value, this.pass.symbol(name).dtype), scope, code)
+      .variable;
+  }
+
+  #loaded(name: string, address: string, scope: Map<string, Value>, code: string[]): Value {
+    return this.#define(name, address, scope, code).value;
+  }
+
+  /** Puts a value of the name's own dtype in a new C variable, which the name stands for from here on. */
+  #define(
+    name: string,
+    stored: string,
+    scope: Map<string, Value>,
+    code: string[],
+  ): { variable: string; value: Value } {
+    const { dtype } = this.pass.symbol(name);
+    const variable = `${name}_v${this.#variables++}`;
+    const value = this.#expressions.load(variable, dtype);
+    code.push(`const ${dtypes[dtype].c} ${variable} = ${stored};`);
+    scope.set(name, value);
+    return { variable, value };
+  }
+
+  #pointer(name: string): string {
+    const access = this.pass.targets.includes(name) ? output : input;
+    this.#parameters[`${name}_data`] = access(this.pass.symbol(name).dtype);
+    return `${name}_data`;
+  }
+
+  #address(name: string): string {
+    const symbol = this.pass.symbol(name);
+    const pointer = this.#pointer(name);
+    if (symbol.role !== 'array' || symbol.layout === 'dense') return `${pointer}[i]`;
+    this.#parameters[`${name}_stride`] = 'int64';
+    if (symbol.layout === 'strided') return `${pointer}[i * ${name}_stride]`;
+    this.#parameters[`${name}_row_stride`] = this.#parameters.columns = 'int64';
+    return `${pointer}[i / columns * ${name}_row_stride + i % columns * ${name}_stride]`;
+  }
+}

@@ -1,0 +1,137 @@
+import type { Profile } from '../../context/profile';
+import type { DType } from '../../dtype';
+import type { Parameters } from '../kernel';
+import type { LoopOptions } from '../map';
+import type { Reducer } from '../reduce';
+import { namesIn, print, type Node } from './syntax';
+
+/** Where element `i` of an array is: at i, at i × stride, or by row and column of a grid with `columns` to a row. */
+export type Layout = 'dense' | 'strided' | 'grid';
+
+/** What a name stands for: one value for each element, one on the device, or one from the host. */
+export type SymbolType =
+  | { readonly role: 'array'; readonly dtype: DType; readonly layout: Layout }
+  | { readonly role: 'scalar' | 'value'; readonly dtype: DType };
+
+export type Symbols = ReadonlyMap<string, SymbolType>;
+
+/** What a traversal gets to write its loop with. */
+export interface RowLoop {
+  readonly profile: Profile;
+  /** A pointer to the dense input vector. */
+  readonly x: string;
+  /** The code that must run once for each row `i`, given a C expression for that row of the product. */
+  readonly finishRow: (product: string) => string;
+  /** A loop over every row `i`. */
+  readonly forEachRow: (body: string, options?: LoopOptions) => string;
+}
+
+/** How a kernel computes the rows of a matrix-vector product. The row count is in `count`. */
+export interface Traversal {
+  readonly key: string;
+  readonly parameters: Parameters;
+  /** Stands at the kernel's top level, with kernels/arithmetic.ts in scope. */
+  loop(rows: RowLoop): string;
+}
+
+export interface Assignment {
+  readonly target: string;
+  readonly value: Node;
+}
+
+export interface Reduction {
+  readonly id: number;
+  readonly reducer: Reducer;
+  readonly value: Node;
+  readonly dtype: DType;
+  /** The pass that leaves its partial results. */
+  readonly pass: Pass;
+}
+
+/** One kernel of a formula. Its parts run in the order of the fields here. */
+export class Pass {
+  /** Reductions of earlier passes to finish. */
+  readonly totals: { readonly target: string; readonly reduction: Reduction }[] = [];
+  readonly scalars: Assignment[] = [];
+  /** A residual and its target. */
+  report: readonly Node[] | undefined;
+  product: { operator: string; input: string; target: string; traversal: Traversal } | undefined;
+  readonly elements: (Assignment | Reduction)[] = [];
+  /** Targets that no other stage reads, and so stay in registers. */
+  readonly unstored = new Set<string>();
+  /** Whether it overwrites a scalar that it reads, and so must be one group with no elements. */
+  isSolitary = false;
+  #key: string | undefined;
+
+  constructor(
+    readonly dtype: DType,
+    private readonly symbols: Symbols,
+    readonly gated: boolean,
+  ) {}
+
+  get hasElements(): boolean {
+    return this.product !== undefined || this.elements.length > 0;
+  }
+
+  get isEmpty(): boolean {
+    return !this.hasElements && this.totals.length + this.scalars.length === 0 && !this.report;
+  }
+
+  get reductions(): Reduction[] {
+    return this.elements.filter((element) => 'reducer' in element);
+  }
+
+  /** The names that it assigns. */
+  get targets(): string[] {
+    const parts = [
+      ...this.totals,
+      ...this.scalars,
+      ...(this.product ? [this.product] : []),
+      ...this.elements,
+    ];
+    return parts.flatMap((part) => ('target' in part ? [part.target] : []));
+  }
+
+  /** Every name that it uses. */
+  get names(): string[] {
+    const values = [...this.scalars, ...this.elements].map(({ value }) => value).concat(this.report ?? []);
+    return [
+      ...new Set([
+        ...this.targets,
+        ...(this.product ? [this.product.input] : []),
+        ...values.flatMap(namesIn),
+      ]),
+    ];
+  }
+
+  /** Equal for passes that generate the same kernel. Read it only once the pass is complete. */
+  get key(): string {
+    return (this.#key ??= JSON.stringify([
+      [this.dtype, this.gated, [...this.unstored], this.names.map((name) => [name, this.symbol(name)])],
+      this.totals.map(({ target, reduction: { id, reducer, dtype } }) => [target, id, reducer, dtype]),
+      [...this.scalars, ...this.elements].map((part) => [
+        'target' in part ? part.target : [part.id, part.reducer],
+        print(part.value),
+      ]),
+      [this.report?.map(print), this.product?.input, this.product?.target, this.product?.traversal.key],
+    ]));
+  }
+
+  symbol(name: string): SymbolType {
+    const symbol = this.symbols.get(name);
+    if (!symbol) throw new Error(`The formula reads '${name}', which has no value`);
+    return symbol;
+  }
+
+  mentions(name: string): boolean {
+    return this.names.includes(name);
+  }
+
+  /** A reduction of this pass that gives the same result: no assignment has come since. */
+  sameReduction(reducer: Reducer, value: Node): Reduction | undefined {
+    const recent = this.elements.slice(
+      this.elements.findLastIndex((element) => 'target' in element) + 1,
+    ) as Reduction[];
+    return recent.find((other) => other.reducer === reducer && print(other.value) === print(value));
+  }
+}

@@ -1,0 +1,65 @@
+import type { Profile } from '../context/profile';
+
+/** Code to run around each block of a long CPU sweep. */
+export interface AroundBlock {
+  readonly before: string;
+  readonly after: string;
+}
+
+export interface LoopOptions {
+  /** Whether a CPU should run the body in SIMD lanes. That needs iterations to be independent, sums aside. */
+  readonly vectorize?: boolean;
+  /** On a GPU; by default, the profile's. Use 1 for a long body. */
+  readonly unroll?: number;
+  readonly aroundBlock?: AroundBlock;
+  /** C expressions for this group's number, and for how many share the loop. */
+  readonly share?: readonly [group: string, groups: string];
+}
+
+const CPU_BLOCK = 4096;
+
+/** A loop that runs `body` once, in some work-item, for each `i` below `count`. */
+export function forEach(profile: Profile, count: string, body: string, options: LoopOptions = {}): string {
+  const {
+    vectorize = true,
+    unroll = profile.unroll,
+    aroundBlock,
+    share: [group, groups] = ['group', 'groups'],
+  } = options;
+  if (profile.style === 'cpu') {
+    return `{
+      const long chunk = ((${count}) / ${groups} + 64) & -64L, chunk_end = min((${group} + 1) * chunk, (long)(${count}));
+      for (long block = ${group} * chunk; block < chunk_end; block += ${CPU_BLOCK}) {
+        const long block_end = min(block + ${CPU_BLOCK}, chunk_end);
+        ${aroundBlock?.before ?? ''}
+        ${vectorize ? '#pragma clang loop vectorize(assume_safety) vectorize_width(8) interleave_count(2)' : ''}
+        for (long i = block; i < block_end; i++) {
+          ${body}
+        }
+        ${aroundBlock?.after ?? ''}
+      }
+    }`;
+  }
+  if (unroll === 1) {
+    return `
+      for (long i = (long)${group} * GROUP_SIZE + lane; i < ${count}; i += (long)${groups} * GROUP_SIZE) {
+        ${body}
+      }`;
+  }
+  // A whole tile needs no bounds checks, so its loads can all be in flight at once.
+  const tile = `(${unroll}L * GROUP_SIZE)`;
+  return `
+    for (long tile = ${group} * ${tile}; tile < ${count}; tile += ${groups} * ${tile}) {
+      if (tile + ${tile} <= ${count}) {
+        #pragma unroll
+        for (int part = 0; part < ${unroll}; part++) {
+          const long i = tile + lane + part * GROUP_SIZE;
+          ${body}
+        }
+      } else {
+        for (long i = tile + lane; i < ${count}; i += GROUP_SIZE) {
+          ${body}
+        }
+      }
+    }`;
+}

@@ -1,0 +1,57 @@
+// The stop flag and residual history of a solve, which live on the device so that the host can stay out of the loop.
+//
+// The kernel that reports a residual sets STOPPED and reads only RELAYED; all others do the reverse. So no kernel
+// reads a flag that it writes, and the work-groups of one launch never disagree.
+import { dtypes, isDouble, realOf, type DType } from '../dtype';
+import { literal } from './arithmetic';
+import { output, type Pointer } from './kernel';
+
+/** The words of `status`. */
+export const STATUS = { STOPPED: 0, RELAYED: 1, ITERATIONS: 2, WORDS: 4 };
+
+/** The values of the STOPPED word. */
+export const STOP = { RUNNING: 0, REACHED: 1, BROKEN: 2 };
+
+/** The history is a ring of this many residuals. */
+export const HISTORY_LENGTH = 512;
+
+export const gateParameters = { status: output('uint32') };
+
+export const reportParameters = (dtype: DType): { status: Pointer; history: Pointer } => ({
+  ...gateParameters,
+  history: output(realOf(dtype)),
+});
+
+export const iterationsDone = `status[${STATUS.ITERATIONS}]`;
+
+/** Reads the flag. Done early, its latency hides behind other loads. */
+export const readFlag = (reports: boolean): string =>
+  `const uint stopped = status[${reports ? STATUS.RELAYED : STATUS.STOPPED}];`;
+
+/** Ends the kernel if the solve has stopped. */
+export function gate(reports: boolean): string {
+  if (reports) return 'if (stopped) return;';
+  return `
+    if (stopped) {
+      if (group == 0 && lane == 0) status[${STATUS.RELAYED}] = 1;
+      return;
+    }`;
+}
+
+/**
+ * Ends an iteration whose residual norm began near 1. A residual that has blown up ends the kernel at once, so that
+ * the iterate is spared. Comparing bits catches a NaN even under `-cl-fast-relaxed-math`.
+ */
+export function report(dtype: DType, residual: string, target: string): string {
+  const bits = isDouble(dtype) ? 'as_ulong' : 'as_uint';
+  return `
+    const real reported = ${residual};
+    if (${bits}(reported) >= ${bits}(${literal(dtype, dtypes[dtype].epsilon ** -2)})) {
+      if (group == 0 && lane == 0) status[${STATUS.STOPPED}] = ${STOP.BROKEN};
+      return;
+    }
+    if (group == 0 && lane == 0) {
+      history[${iterationsDone}++ % ${HISTORY_LENGTH}] = reported;
+      if (reported <= ${target}) status[${STATUS.STOPPED}] = ${STOP.REACHED};
+    }`;
+}

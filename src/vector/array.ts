@@ -1,0 +1,337 @@
+import { checkOptions, show } from '../arguments';
+import { Copy, Fill } from '../context/command';
+import type { Context } from '../context/context';
+import { contextOption, getContext } from '../context/registry';
+import type { Storage } from '../context/storage';
+import { download, upload } from '../context/transfer';
+import { checkDType, dtypes, hostArray, isDouble, partsOf, realOf } from '../dtype';
+import type { DType, HostArrays, Numeric, ValueOf } from '../dtype';
+import {
+  ArgumentError,
+  ContextMismatchError,
+  DisposedError,
+  DTypeError,
+  ShapeError,
+  UnsupportedError,
+} from '../errors';
+import { runSync, type Task } from '../task';
+import { Expression } from './expression';
+import { Formula } from './formula';
+import { checkValue, dtypeOfHostData, isHostData, toHostArray, valueAt, type HostData } from './host';
+import { isPacked, mayOverlap, rowMajorStrides, sameShape, sizeOf, type Strided } from './layout';
+import type { Operands } from './operand';
+
+/** Where a new object lives, and what it holds. */
+export interface FactoryOptions<D extends DType = DType> {
+  dtype?: D;
+  /** A context ID; by default, the current context's. */
+  context?: number;
+}
+
+/** The other side of an element-wise operation: an array of the same shape, a device scalar, host data or one number. */
+export type Elementwise = DenseArray | HostData | Numeric;
+
+const copy = new Formula('y = x');
+const [add, sub, mul, div] = ['+', '-', '*', '/'].map((operator) => new Formula(`z = x ${operator} y`));
+const [total, least, greatest] = ['sum', 'min', 'max'].map(
+  (reducer) => new Formula(`result = ${reducer}(x)`),
+);
+
+/** @internal Refuses a dtype that the active device cannot compute in. */
+export function checkDeviceDType(dtype: DType, { device }: Context): void {
+  if (isDouble(checkDType(dtype)) && !device.features.fp64) {
+    const single = dtype === 'float64' ? '' : " (for complex data, 'complex64')";
+    throw new DTypeError(
+      `${device.name} has no double precision. Pass { dtype: 'float32' }${single}, or use another device.`,
+    );
+  }
+}
+
+/** @internal Packed row-major memory with undefined contents. */
+export function allocate(shape: readonly number[], dtype: DType, context: Context): Strided {
+  checkDeviceDType(dtype, context);
+  const storage = context.runtime.pool.allocate(sizeOf(shape) * dtypes[dtype].bytes);
+  return { storage, offset: 0, dtype, shape, strides: rowMajorStrides(shape) };
+}
+
+/** @internal Checks a factory's options, and fills in their defaults. */
+export function placement<O extends FactoryOptions>(
+  options: O,
+  dtype: DType,
+  ...more: (keyof O & string)[]
+): [DType, Context] {
+  checkOptions(options, ['dtype', 'context', ...more]);
+  return [checkDType(options.dtype ?? dtype), contextOption(options.context)];
+}
+
+/** What scalars, vectors and dense matrices share: elements on a device, and element-wise work on them. */
+export abstract class DenseArray<D extends DType = DType> implements Disposable {
+  readonly dtype: D;
+  readonly shape: readonly number[];
+  /** The context that it was made in, where its operations run. */
+  readonly context: Context;
+  /** @internal */
+  readonly offset: number;
+  /** @internal */
+  readonly strides: readonly number[];
+  #storage: Storage | undefined;
+
+  /** @internal Takes over one reference to the storage. */
+  constructor({ storage, offset, dtype, shape, strides }: Strided) {
+    this.dtype = dtype as D;
+    this.shape = Object.freeze(shape);
+    this.context = storage.context;
+    this.offset = offset;
+    this.strides = strides;
+    this.#storage = storage;
+  }
+
+  /** @internal */
+  get storage(): Storage {
+    if (!this.#storage) throw new DisposedError(this.constructor.name);
+    return this.#storage;
+  }
+
+  /** The raw `cl_mem`. Work that you queue on the active queue is ordered with Prater's. */
+  get handle(): bigint {
+    if (this.offset !== 0 || !this.isContiguous) {
+      throw new UnsupportedError(
+        'This view is not the start of a buffer, so it has no handle of its own. Use .clone().',
+      );
+    }
+    runSync(this.context.runtime.dispatcher.settle());
+    this.storage.exposed = true;
+    this.context.queue.claim([], [this.storage]);
+    return this.storage.block.buffer.handle;
+  }
+
+  /** The elements, row by row, as they are at the time of the call. They go into `out` if it is given. */
+  async read(out?: HostArrays[D]): Promise<HostArrays[D]> {
+    return this.context.runAsync(this.reading(out));
+  }
+
+  /** Like `read`, but blocks. */
+  readSync(out?: HostArrays[D]): HostArrays[D] {
+    return runSync(this.reading(out));
+  }
+
+  /** Replaces the elements, row by row. `data` may be changed as soon as this returns. */
+  write(data: HostData): this {
+    const values = this.#checkLength(toHostArray(data, this.dtype));
+    if (isPacked(this)) {
+      upload(this.storage, this.#byteOffset, values);
+      return this;
+    }
+    using packed = this.blank();
+    return this.copyFrom(packed.write(values));
+  }
+
+  /** Overwrites the elements with those of another array, with one value, or with an expression's. */
+  assign(source: Elementwise | Expression): this {
+    if (source instanceof Expression) source.assignTo(this);
+    else if (source instanceof DenseArray) this.copyFrom(this.checkPartner(source));
+    else if (isHostData(source)) this.write(source);
+    else this.#fill(checkValue(source, this.dtype));
+    return this;
+  }
+
+  /** A copy with storage of its own. */
+  clone(): this {
+    return this.#filled(this.blank(), (result) => result.copyFrom(this));
+  }
+
+  /** A copy in another context, made through host memory. */
+  to(contextId: number): this {
+    const context = getContext(contextId);
+    if (context === this.context) return this.clone();
+    const values = this.readSync();
+    return this.blank(this.dtype, context).write(values);
+  }
+
+  add(other: Elementwise): this {
+    return this.#combine(add, other);
+  }
+
+  sub(other: Elementwise): this {
+    return this.#combine(sub, other);
+  }
+
+  /** The element-wise product. */
+  mul(other: Elementwise): this {
+    return this.#combine(mul, other);
+  }
+
+  div(other: Elementwise): this {
+    return this.#combine(div, other);
+  }
+
+  /** The sum of all elements. */
+  sum(): ValueOf<D> {
+    return this.reduceSync(total, { x: this }, this.dtype);
+  }
+
+  /** The least element, or NaN if there is one. */
+  min(): ValueOf<D> {
+    return this.reduceSync(least, { x: this.checkNotEmpty('minimum') }, this.dtype);
+  }
+
+  /** The greatest element, or NaN if there is one. */
+  max(): ValueOf<D> {
+    return this.reduceSync(greatest, { x: this.checkNotEmpty('maximum') }, this.dtype);
+  }
+
+  /** Gives its memory back, once no view needs it. */
+  dispose(): void {
+    this.#storage?.release();
+    this.#storage = undefined;
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  /** @internal An object of the same class over other memory. */
+  protected abstract over(layout: Strided): DenseArray;
+
+  /** @internal Whether the elements fill a range of memory. */
+  protected get isContiguous(): boolean {
+    return isPacked(this) || isPacked({ shape: this.shape.toReversed(), strides: this.strides.toReversed() });
+  }
+
+  /** @internal A packed row-major array of the same shape, with undefined contents. */
+  blank(dtype: DType = this.dtype, context = this.storage.context): this {
+    return this.over(allocate(this.shape, dtype, context)) as this;
+  }
+
+  /** @internal The body of `astype`. */
+  protected converted<T extends DType>(dtype: T): DenseArray<T> {
+    const converted: DenseArray = this.#filled(this.blank(dtype), (result) => result.copyFrom(this));
+    return converted as DenseArray<T>;
+  }
+
+  /** @internal Copies from an array of the same shape or a scalar, converting the dtype if it differs. */
+  copyFrom(source: DenseArray): this {
+    const isPlain =
+      source.dtype === this.dtype &&
+      sameShape(source.shape, this.shape) &&
+      isPacked(this) &&
+      isPacked(source);
+    if (isPlain && !mayOverlap(this, source)) {
+      this.context.runtime.dispatcher.run(
+        new Copy(source.storage, source.#byteOffset, this.storage, this.#byteOffset, this.#bytes),
+      );
+    } else {
+      copy.run(source.dtype, { y: this, x: source });
+    }
+    return this;
+  }
+
+  /** @internal */
+  *reading(out?: HostArrays[D]): Task<HostArrays[D]> {
+    if (out && (Array.isArray(out) || dtypeOfHostData(out) !== realOf(this.dtype))) {
+      throw new DTypeError(
+        `${this.dtype} data is read into a ${dtypes[this.dtype].array.name}, not ${show(out)}.`,
+      );
+    }
+    const target = out ? this.#checkLength(out) : hostArray(this.dtype, sizeOf(this.shape));
+    using packed = isPacked(this) ? undefined : this.clone();
+    const source = packed ?? this;
+    yield* download(source.storage, source.#byteOffset, target);
+    return target;
+  }
+
+  /** @internal Runs a formula that assigns the scalar `result`, and waits for it. */
+  *reducing<R extends DType>(formula: Formula, operands: Operands, dtype: R): Task<ValueOf<R>> {
+    using result = new Cell(allocate([], dtype, this.context));
+    formula.run(this.dtype, { ...operands, result });
+    return valueAt(yield* result.reading(), dtype);
+  }
+
+  /** @internal */
+  reduceSync<R extends DType>(formula: Formula, operands: Operands, dtype: R): ValueOf<R> {
+    return runSync(this.reducing(formula, operands, dtype));
+  }
+
+  /** @internal Refuses an array of another context or dtype. A real scalar may scale complex data. */
+  checkCompanion<T extends DenseArray>(other: T): T {
+    if (!(other instanceof DenseArray))
+      throw new ArgumentError(`Expected an array on the device; got ${show(other)}.`);
+    if (other.storage.context !== this.storage.context) throw mismatch(this.context, other.context);
+    if (other.dtype !== this.dtype && !(other.shape.length === 0 && other.dtype === realOf(this.dtype))) {
+      throw new DTypeError(
+        `Cannot mix ${this.dtype} and ${other.dtype}. Convert one with .astype('${this.dtype}').`,
+      );
+    }
+    return other;
+  }
+
+  /** @internal Like `checkCompanion`, and the other array must have the same shape or be a scalar. */
+  checkPartner<T extends DenseArray>(other: T): T {
+    const { shape } = this.checkCompanion(other);
+    if (shape.length === 0 || sameShape(shape, this.shape)) return other;
+    throw new ShapeError(
+      `The shapes [${this.shape.join(', ')}] and [${shape.join(', ')}] differ. Give operands of one shape.`,
+    );
+  }
+
+  /** @internal */
+  checkNotEmpty(wanted: string): this {
+    if (sizeOf(this.shape) > 0) return this;
+    throw new ShapeError(`An empty array has no ${wanted}. Check its length first.`);
+  }
+
+  get #byteOffset(): number {
+    return this.offset * dtypes[this.dtype].bytes;
+  }
+
+  get #bytes(): number {
+    return sizeOf(this.shape) * dtypes[this.dtype].bytes;
+  }
+
+  #checkLength<T extends { length: number }>(values: T): T {
+    const length = values.length / partsOf(this.dtype);
+    if (length === sizeOf(this.shape)) return values;
+    throw new ShapeError(
+      `Expected host data of ${sizeOf(this.shape)} ${this.dtype} elements; got ${length}.`,
+    );
+  }
+
+  #fill(value: Numeric): void {
+    if (!this.isContiguous) return copy.run(this.dtype, { y: this, x: value });
+    this.context.runtime.dispatcher.run(
+      new Fill(this.storage, this.#byteOffset, this.#bytes, this.dtype, value),
+    );
+  }
+
+  #combine(formula: Formula, other: Elementwise): this {
+    if (isHostData(other)) {
+      using uploaded = this.blank();
+      return this.#combine(formula, uploaded.write(other));
+    }
+    const y = other instanceof DenseArray ? this.checkPartner(other) : checkValue(other, this.dtype);
+    return this.#filled(this.blank(), (z) => formula.run(this.dtype, { z, x: this, y }));
+  }
+
+  /** Computes a new array, and frees it at once if that fails. */
+  #filled(result: this, compute: (result: this) => unknown): this {
+    try {
+      compute(result);
+      return result;
+    } catch (error) {
+      result.dispose();
+      throw error;
+    }
+  }
+}
+
+/** @internal The error for operands of two contexts, one of which may have been released. */
+export function mismatch(expected: Context, actual: Context): Error {
+  return new ContextMismatchError(expected.runtime.context.id, actual.runtime.context.id);
+}
+
+/** The result of a reduction, on its way to the host. */
+class Cell extends DenseArray {
+  protected over(layout: Strided): Cell {
+    return new Cell(layout);
+  }
+}

@@ -1,0 +1,167 @@
+import { groupsFor } from '../context/profile';
+import type { Region } from '../context/storage';
+import { dtypes, type Numeric } from '../dtype';
+import { fusedKernel } from '../kernels/formula/fused';
+import { Pass, type Reduction, type SymbolType } from '../kernels/formula/pass';
+import type { Call, Plan } from '../kernels/formula/plan';
+import type { Arguments, Kernel } from '../kernels/kernel';
+import { memo } from '../memo';
+import type { DenseArray } from './array';
+import { rowMajorStrides, sizeOf, type Strided } from './layout';
+import { isOperator, type Operands } from './operand';
+import type { LinearOperator, RowProduct } from './operator';
+import type { Scalar } from './scalar';
+import type { Vector } from './vector';
+import type { Walk } from './walk';
+
+/** Supplies, and keeps, the arrays that a formula assigns without being given them. */
+export type Temporaries = (name: string, symbol: SymbolType, length: number) => DenseArray;
+
+/** The arguments of kernels/monitor.ts. */
+export type Monitoring = Arguments;
+
+/** Says where one kernel argument comes from. */
+interface Source {
+  readonly part: string;
+  readonly name: string;
+}
+
+/** What a pass needs at every launch, worked out once. */
+interface Recipe {
+  readonly sources: readonly Source[];
+  /** Its arrays, any of which tells how many elements there are. */
+  readonly arrays: readonly string[];
+  readonly reductions: readonly Reduction[];
+}
+
+const recipes = new WeakMap<Pass, Recipe>();
+
+function recipeFor(pass: Pass, kernel: Kernel): Recipe {
+  const sources = kernel.names.map((parameter): Source => {
+    const partials = /^partials_(\d+)(_count)?$/.exec(parameter);
+    if (partials) return { part: partials[2] ? 'partialCount' : 'partials', name: partials[1] };
+    const operand = /^(\w+?)_(data|row_stride|stride)$/.exec(parameter);
+    return operand ? { part: operand[2], name: operand[1] } : { part: parameter, name: parameter };
+  });
+  const arrays = pass.names.filter((name) => pass.symbol(name).role === 'array');
+  return { sources, arrays, reductions: pass.reductions };
+}
+
+/** One run of a planned formula on its operands. */
+export class Execution implements Disposable {
+  #scratch: Map<string, Strided> | undefined;
+  /** By reduction: where its partial results are, and how many. */
+  readonly #partials: (Region & { readonly count: number })[] = [];
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly operands: Operands,
+    private readonly walk: Walk,
+    private readonly owned: Disposable[],
+    private readonly temporaries?: Temporaries,
+    private readonly monitoring?: Monitoring,
+  ) {}
+
+  get stages(): Plan['stages'] {
+    return this.plan.stages;
+  }
+
+  /** Queues one stage. An operator's own result, which may be a promise, is passed on. */
+  run(stage: Pass | Call): unknown {
+    if (!(stage instanceof Pass)) return this.#call(stage);
+    this.#launch(stage);
+    return undefined;
+  }
+
+  dispose(): void {
+    for (const resource of this.owned) resource[Symbol.dispose]();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  #call({ callee, input, target, dot }: Call): unknown {
+    const operator = this.operands[callee] as LinearOperator;
+    const [rows, columns] = operator.shape;
+    const x = this.#array(input, columns) as Vector;
+    const y = this.#array(target, rows) as Vector;
+    return dot ? operator.applyDot?.(x, y, this.#array(dot, 1) as Scalar) : operator.apply(x, y);
+  }
+
+  #launch(pass: Pass): void {
+    const { context } = this.walk;
+    const kernel = fusedKernel(context, pass);
+    const { sources, arrays, reductions } = memo(recipes, pass, () => recipeFor(pass, kernel));
+    const operator = pass.product && (this.operands[pass.product.operator] as LinearOperator);
+    const product = operator?.fusion as RowProduct | undefined;
+    const count = operator ? operator.shape[0] : this.#countOf(arrays);
+    const groups = product?.groups ?? groupsFor(context.profile, count);
+    for (const { id, dtype } of reductions) {
+      this.#partials[id] = { ...this.#allocate(groups * dtypes[dtype].bytes), count: groups };
+    }
+    if (pass.product) product?.prepare?.(this.#array(pass.product.input, count));
+    kernel.launchWith(
+      groups,
+      sources.map((source) => this.#argument(source, count, product)),
+    );
+  }
+
+  #argument({ part, name }: Source, count: number, product: RowProduct | undefined): Region | Numeric {
+    switch (part) {
+      case 'data':
+        return this.plan.symbols.get(name)?.role === 'value'
+          ? (this.operands[name] as Numeric)
+          : this.#array(name, count);
+      case 'stride':
+        return this.walk.stride(this.#array(name, count));
+      case 'row_stride':
+        return this.walk.rowStride(this.#array(name, count));
+      case 'count':
+        return count;
+      case 'columns':
+        return this.walk.columns;
+      case 'partials':
+        return this.#partials[Number(name)];
+      case 'partialCount':
+        return this.#partials[Number(name)].count;
+      default:
+        return (this.monitoring?.[name] ?? product?.args[name]) as Region | Numeric;
+    }
+  }
+
+  #countOf(arrays: readonly string[]): number {
+    for (const name of arrays) {
+      const known = this.#known(name);
+      if (known) return sizeOf(known.shape);
+    }
+    return 0;
+  }
+
+  #known(name: string): Strided | undefined {
+    const operand = this.operands[name];
+    if (isOperator(operand) && operand.fusion?.form === 'diagonal') return operand.fusion.diagonal;
+    return (operand as Strided | undefined) ?? this.#scratch?.get(name);
+  }
+
+  #array(name: string, length: number): Strided {
+    const known = this.#known(name);
+    if (known) return known;
+    const symbol = this.plan.symbols.get(name) as SymbolType;
+    const shape = symbol.role === 'array' ? [length] : [];
+    const array = this.temporaries?.(name, symbol, length) ?? {
+      ...this.#allocate(sizeOf(shape) * dtypes[symbol.dtype].bytes),
+      dtype: symbol.dtype,
+      shape,
+      strides: rowMajorStrides(shape),
+    };
+    (this.#scratch ??= new Map()).set(name, array);
+    return array;
+  }
+
+  #allocate(bytes: number): Region {
+    const storage = this.walk.context.runtime.pool.allocate(bytes);
+    this.owned.push(storage);
+    return { storage, offset: 0 };
+  }
+}

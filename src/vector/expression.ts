@@ -1,0 +1,155 @@
+// `expr` templates: element-wise expressions that run as one kernel.
+import { show } from '../arguments';
+import type { DType, Numeric, ValueOf } from '../dtype';
+import { ArgumentError } from '../errors';
+import { meanings } from '../kernels/formula/functions';
+import {
+  call,
+  errorAt,
+  named,
+  parseExpression,
+  print,
+  substitute,
+  type Node,
+} from '../kernels/formula/syntax';
+import { memo } from '../memo';
+import type { DenseArray } from './array';
+import { Formula } from './formula';
+import { checkValue } from './host';
+import { isArray, type Operand } from './operand';
+
+/** What can stand in an `expr` template. */
+export type ExpressionOperand<A extends DenseArray = DenseArray> = A | Expression<A> | Numeric;
+
+const operandName = (index: number): string => `operand${index}`;
+const synonyms = new Map([
+  ['min', 'minimum'],
+  ['max', 'maximum'],
+]);
+
+/** A checked expression over numbered operands, and the formulas made from it. */
+class Template {
+  readonly #formulas = new Map<string, Formula>();
+
+  constructor(readonly node: Node) {}
+
+  formula(reducer?: string): Formula {
+    const value = reducer ? call(reducer, this.node) : this.node;
+    return memo(this.#formulas, reducer ?? '', () => new Formula([{ target: 'result', value }]));
+  }
+}
+
+const byCallSite = new WeakMap<readonly string[], Template>();
+const byMeaning = new Map<string, Template>();
+
+const templateOf = (node: Node): Template => memo(byMeaning, print(node), () => new Template(node));
+
+/** Only known functions and numbered operands survive this, so none of the user's text reaches a kernel. */
+function parseTemplate(strings: readonly string[]): Template {
+  const text = strings.reduce(
+    (joined, next, index) => `${joined}$${index - 1}${/^[\w$.]/.test(next) ? ' ' : ''}${next}`,
+  );
+  const check = (node: Node): Node => {
+    if (node.kind === 'number') return node;
+    if (node.kind === 'name') {
+      const index = /^\$\d+$/.test(node.name) ? Number(node.name.slice(1)) : Infinity;
+      if (index < strings.length - 1) return named(operandName(index));
+      throw errorAt(text, node.at, `unknown name '${node.name}'; write operands as \${x}`);
+    }
+    const name = synonyms.get(node.name) ?? node.name;
+    const arity = /^\W/.test(name) ? node.args.length : meanings.get(name)?.arity;
+    if (arity === undefined) throw errorAt(text, node.at, `unknown function '${name}'`);
+    if (arity !== node.args.length)
+      throw errorAt(text, node.at, `${node.name} takes ${arity}, not ${node.args.length}, arguments`);
+    return call(name, ...node.args.map(check));
+  };
+  return templateOf(check(parseExpression(text)));
+}
+
+/** An element-wise expression that has not been computed. Pass it to `assign`, `evaluate` or `sum`. */
+export class Expression<A extends DenseArray = DenseArray> {
+  readonly #template: Template;
+  readonly #operands: readonly (A | Numeric)[];
+
+  /** @internal */
+  constructor(strings: readonly string[], operands: readonly ExpressionOperand<A>[]) {
+    this.#template = memo(byCallSite, strings, () => parseTemplate(strings));
+    this.#operands = operands as readonly (A | Numeric)[];
+    if (!operands.some((operand) => operand instanceof Expression)) return;
+
+    const flat: (A | Numeric)[] = [];
+    const adopt = (operand: ExpressionOperand<A>): Node =>
+      operand instanceof Expression
+        ? inline(operand.#template, operand.#operands)
+        : named(operandName(flat.push(operand) - 1));
+    const inline = ({ node }: Template, parts: readonly ExpressionOperand<A>[]): Node => {
+      const replacements = new Map(parts.map((part, index) => [operandName(index), adopt(part)]));
+      return substitute(node, (name) => replacements.get(name));
+    };
+    this.#template = templateOf(inline(this.#template, operands));
+    this.#operands = flat;
+  }
+
+  /** @internal The operand that gives the result its shape, dtype and context. */
+  get lead(): A {
+    const arrays = this.#operands.filter((operand): operand is A => isArray(operand));
+    const lead = arrays.find(({ shape }) => shape.length > 0) ?? arrays.at(0);
+    if (!lead)
+      throw new ArgumentError(
+        'This expression has no operand on a device. Include one, or assign it to an array.',
+      );
+    return lead;
+  }
+
+  /** @internal */
+  assignTo<T extends DenseArray>(result: T): T {
+    const operands = this.#bind(result);
+    operands.result = result;
+    this.#template.formula().run(result.dtype, operands);
+    return result;
+  }
+
+  /** @internal */
+  reduce(reducer: string): Numeric {
+    const { lead } = this;
+    return lead.reduceSync(this.#template.formula(reducer), this.#bind(lead), lead.dtype);
+  }
+
+  #bind(lead: DenseArray): Record<string, Operand> {
+    const operands: Record<string, Operand> = {};
+    this.#operands.forEach((operand, index) => {
+      operands[operandName(index)] = isArray(operand)
+        ? lead.checkPartner(operand)
+        : checkValue(operand, lead.dtype);
+    });
+    return operands;
+  }
+}
+
+/**
+ * Describes element-wise work on arrays, device scalars and numbers, to be fused into one kernel. Operands are passed
+ * as arguments, so the kernel is compiled once however their values change.
+ */
+export function expr<A extends DenseArray>(
+  strings: TemplateStringsArray,
+  ...operands: ExpressionOperand<A>[]
+): Expression<A> {
+  if (!Array.isArray(strings))
+    throw new ArgumentError('expr is a template tag. Write expr`${x} + ${y}`, without parentheses.');
+  return new Expression(strings, operands);
+}
+
+function checked<A extends DenseArray>(expression: Expression<A>): Expression<A> {
+  if (expression instanceof Expression) return expression;
+  throw new ArgumentError(`Expected an expression such as expr\`\${x} * \${y}\`; got ${show(expression)}.`);
+}
+
+/** Computes an expression into a new array. */
+export function evaluate<A extends DenseArray>(expression: Expression<A>): A {
+  return checked(expression).assignTo(expression.lead.blank());
+}
+
+/** The sum of an expression's elements, which are never stored. */
+export function sum<D extends DType>(expression: Expression<DenseArray<D>>): ValueOf<D> {
+  return checked(expression).reduce('sum') as ValueOf<D>;
+}

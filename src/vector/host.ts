@@ -1,0 +1,92 @@
+// Turns the user's host data into typed arrays of a dtype, and back into values.
+import { types } from 'node:util';
+import { show } from '../arguments';
+import { checkDType, dtypeNames, dtypes, hostArray, isComplex, isFloat, partsOf } from '../dtype';
+import type { Complex, DType, HostArray, HostArrays, Numeric, ValueOf } from '../dtype';
+import { ArgumentError, DTypeError, ShapeError } from '../errors';
+
+/** Flat data on the host. For a complex dtype, numbers are interleaved real and imaginary parts. */
+export type HostData = HostArray | readonly number[] | readonly bigint[] | readonly Complex[];
+
+/** The dtype that host data keeps when none is asked for. */
+export type DTypeOf<Data> = Data extends readonly Complex[]
+  ? 'complex128'
+  : Data extends HostArray
+    ? { [D in Exclude<DType, 'complex64' | 'complex128'>]: Data extends HostArrays[D] ? D : never }[Exclude<
+        DType,
+        'complex64' | 'complex128'
+      >]
+    : Data extends readonly bigint[]
+      ? 'int64'
+      : 'float64';
+
+export const isComplexNumber = (value: unknown): value is Complex =>
+  typeof value === 'object' &&
+  typeof (value as Complex | null)?.re === 'number' &&
+  typeof (value as Complex).im === 'number';
+
+export const isHostData = (data: unknown): data is HostData =>
+  Array.isArray(data) || types.isTypedArray(data);
+
+export function dtypeOfHostData(data: HostData): DType {
+  if (!isHostData(data)) throw new ArgumentError(`Expected an array or a typed array; got ${show(data)}.`);
+  if (!types.isTypedArray(data))
+    return data.some(isComplexNumber) ? 'complex128' : typeof data[0] === 'bigint' ? 'int64' : 'float64';
+  // By name, because instanceof fails across realms.
+  return dtypeNames.find((dtype) => dtypes[dtype].array.name === data[Symbol.toStringTag]) ?? 'uint8';
+}
+
+/** Refuses a value that `dtype` cannot hold, rounding of floats aside. */
+export function checkValue(value: unknown, dtype: DType): Numeric {
+  if (isComplexNumber(value)) {
+    if (isComplex(dtype)) return value;
+    throw new DTypeError(
+      `The complex number ${show(value)} does not fit ${dtype}. Use a complex dtype, or .astype().`,
+    );
+  }
+  if (typeof value !== 'number' && typeof value !== 'bigint')
+    throw new ArgumentError(`Expected a number; got ${show(value)}.`);
+  if (isFloat(dtype)) return Number(value);
+  const { bytes, kind } = dtypes[dtype];
+  const [low, high] =
+    kind === 'signed' ? [-(2 ** (8 * bytes - 1)), 2 ** (8 * bytes - 1)] : [0, 2 ** (8 * bytes)];
+  if ((typeof value === 'number' && !Number.isInteger(value)) || value < low || value >= high) {
+    throw new DTypeError(`${value} does not fit ${dtype}. Use a wider or a floating dtype, or .astype().`);
+  }
+  return bytes === 8 ? BigInt(value) : Number(value);
+}
+
+/** The data itself if it is already the right typed array, or else a checked copy. */
+export function toHostArray<D extends DType>(data: HostData, dtype: D): HostArrays[D] {
+  const given = dtypeOfHostData(data);
+  const { real } = dtypes[checkDType(dtype)];
+  const numbers: ArrayLike<unknown> = given === 'complex128' ? interleaved(data, dtype) : data;
+  if (numbers.length % partsOf(dtype) !== 0) {
+    throw new ShapeError(
+      `Complex data holds a real and an imaginary part for each element, but ${numbers.length} numbers were given.`,
+    );
+  }
+  if (types.isTypedArray(data) && given === real) return data as HostArrays[D];
+  const result = hostArray(dtype, numbers.length / partsOf(dtype));
+  const isAnyNumberFine = isFloat(dtype);
+  for (let i = 0; i < numbers.length; i++) {
+    const value = numbers[i];
+    result[i] = (isAnyNumberFine && typeof value === 'number' ? value : checkValue(value, real)) as number;
+  }
+  return result;
+}
+
+function interleaved(data: HostData, dtype: DType): Float64Array {
+  const parts = new Float64Array(2 * data.length);
+  for (let i = 0; i < data.length; i++) {
+    const value = checkValue(data[i], dtype);
+    parts[2 * i] = isComplexNumber(value) ? value.re : Number(value);
+    parts[2 * i + 1] = isComplexNumber(value) ? value.im : 0;
+  }
+  return parts;
+}
+
+/** Element `index` of a host array. */
+export function valueAt<D extends DType>(data: HostArray, dtype: D, index = 0): ValueOf<D> {
+  return (isComplex(dtype) ? { re: data[2 * index], im: data[2 * index + 1] } : data[index]) as ValueOf<D>;
+}

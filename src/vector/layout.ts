@@ -1,0 +1,70 @@
+// Where the elements of an array lie in its storage.
+import type { Region } from '../context/storage';
+import { dtypes, type DType } from '../dtype';
+import { ShapeError } from '../errors';
+import { show } from '../arguments';
+
+/** A scalar, vector or matrix on the device, as kernels see it. Offset and strides count elements. */
+export interface Strided extends Region {
+  readonly dtype: DType;
+  readonly shape: readonly number[];
+  readonly strides: readonly number[];
+}
+
+export const sizeOf = (shape: readonly number[]): number => shape.reduce((size, extent) => size * extent, 1);
+
+export const sameShape = (a: readonly number[], b: readonly number[]): boolean =>
+  a.length === b.length && a.every((extent, axis) => extent === b[axis]);
+
+export const rowMajorStrides = (shape: readonly number[]): number[] =>
+  shape.map((_, axis) => sizeOf(shape.slice(axis + 1)));
+
+/** Whether the elements lie in row-major order without gaps. */
+export function isPacked({ shape, strides }: Pick<Strided, 'shape' | 'strides'>): boolean {
+  for (let axis = shape.length - 1, step = 1; axis >= 0; step *= shape[axis--]) {
+    if (shape[axis] > 1 && strides[axis] !== step) return false;
+  }
+  return true;
+}
+
+function byteRange({ offset, shape, strides, dtype }: Strided): [start: number, end: number] {
+  const reaches = shape.map((extent, axis) => (extent - 1) * strides[axis]);
+  const first = reaches.reduce((at, reach) => at + Math.min(reach, 0), offset);
+  const last = reaches.reduce((at, reach) => at + Math.max(reach, 0), offset);
+  return [first * dtypes[dtype].bytes, (last + 1) * dtypes[dtype].bytes];
+}
+
+/** Whether two arrays may share an element. */
+export function mayOverlap(a: Strided, b: Strided): boolean {
+  if (a.storage !== b.storage) return false;
+  const [[aStart, aEnd], [bStart, bEnd]] = [byteRange(a), byteRange(b)];
+  return aStart < bEnd && bStart < aEnd;
+}
+
+/** Whether two arrays are the same elements in the same order. */
+export const coincide = (a: Strided, b: Strided): boolean =>
+  a.storage === b.storage &&
+  a.offset === b.offset &&
+  a.dtype === b.dtype &&
+  sameShape(a.shape, b.shape) &&
+  sameShape(a.strides, b.strides);
+
+/** Applies Python's rules for `[start:end:step]` to an axis. */
+export function sliceAxis(
+  extent: number,
+  start?: number,
+  end?: number,
+  step = 1,
+): { first: number; length: number; step: number } {
+  if (![start ?? 0, end ?? 0, step].every(Number.isSafeInteger) || step === 0) {
+    throw new ShapeError(
+      `A slice takes whole numbers and a step other than 0; got ${show([start, end, step])}.`,
+    );
+  }
+  const [low, high] = step > 0 ? [0, extent] : [-1, extent - 1];
+  const clamp = (index: number): number => Math.min(high, Math.max(low, index < 0 ? index + extent : index));
+  const first = start === undefined ? (step > 0 ? low : high) : clamp(start);
+  const stop = end === undefined ? (step > 0 ? high : low) : clamp(end);
+  const length = Math.max(0, Math.ceil((stop - first) / step));
+  return { first: length > 0 ? first : 0, length, step };
+}

@@ -1,0 +1,127 @@
+import type { NdArray } from 'ndarray';
+import { randomInt } from 'node:crypto';
+import { checkExtent, checkInteger, show } from '../arguments';
+import type { Context } from '../context/context';
+import { groupsFor } from '../context/profile';
+import { checkFloatDType, partsOf, realOf } from '../dtype';
+import type { DType, Numeric, ValueOf } from '../dtype';
+import { ArgumentError } from '../errors';
+import { randomKernel } from '../kernels/random';
+import { allocate, DenseArray, placement, type FactoryOptions } from './array';
+import { Formula } from './formula';
+import { checkValue, dtypeOfHostData, isHostData, toHostArray, type DTypeOf, type HostData } from './host';
+import { sliceAxis, type Strided } from './layout';
+import { flatten, isNdarray, toNdarray, type NdArrayOf } from './ndarray';
+
+const dot = new Formula('result = dot(x, y)');
+const norms = new Map([
+  [1, new Formula('result = sum(abs(x))')],
+  [2, new Formula('result = norm(x)')],
+  [Infinity, new Formula('result = maximum(0, max(abs(x)))')],
+]);
+
+/** A one-dimensional array on a device. */
+export class Vector<D extends DType = DType> extends DenseArray<D> {
+  /** A copy of host data. A typed array keeps its type, and a plain array is `float64`. */
+  static from<
+    Data extends HostData | NdArray,
+    D extends DType = DTypeOf<Data extends NdArray<infer Store> ? Store : Data>,
+  >(data: Data, options: FactoryOptions<D> = {}): Vector<NoInfer<D>> {
+    const flat = isNdarray(data) ? flatten(data, 1, options.dtype) : data;
+    const [dtype, context] = placement(options, dtypeOfHostData(flat));
+    return Vector.upload(flat, dtype as D, context);
+  }
+
+  static zeros<D extends DType = 'float64'>(length: number, options: FactoryOptions<D> = {}): Vector<D> {
+    return Vector.full(length, 0, options);
+  }
+
+  static ones<D extends DType = 'float64'>(length: number, options: FactoryOptions<D> = {}): Vector<D> {
+    return Vector.full(length, 1, options);
+  }
+
+  /** Copies of one value. */
+  static full<D extends DType = 'float64'>(
+    length: number,
+    value: Numeric,
+    options: FactoryOptions<D> = {},
+  ): Vector<D> {
+    const [dtype, context] = placement(options, dtypeOfHostData([value] as HostData));
+    checkValue(value, dtype);
+    return Vector.allocate(length, dtype as D, context).assign(value);
+  }
+
+  /** Uniform on [0, 1), or over an integer dtype's range. A seed gives the same values on every device. */
+  static random<D extends DType = 'float64'>(
+    length: number,
+    options: FactoryOptions<D> & { seed?: number } = {},
+  ): Vector<D> {
+    const [dtype, context] = placement(options, 'float64', 'seed');
+    const seed = checkInteger(options.seed ?? randomInt(2 ** 47), 'seed');
+    const values = Vector.allocate(length, dtype as D, context);
+    const count = length * partsOf(dtype);
+    randomKernel(context, realOf(dtype)).launch(groupsFor(context.profile, count), { values, count, seed });
+    return values;
+  }
+
+  /** @internal With undefined contents. */
+  static allocate<D extends DType>(length: number, dtype: D, context: Context): Vector<D> {
+    return new Vector(allocate([checkExtent(length, 'A length')], dtype, context));
+  }
+
+  /** @internal */
+  static upload<D extends DType>(data: HostData, dtype: D, context: Context): Vector<D> {
+    const values = toHostArray(data, dtype);
+    return Vector.allocate(values.length / partsOf(dtype), dtype, context).write(values);
+  }
+
+  get length(): number {
+    return this.shape[0];
+  }
+
+  /** A view of `[start:end:step]`, by Python's rules. `undefined` leaves an end open. */
+  slice(start?: number, end?: number, step?: number): Vector<D> {
+    const axis = sliceAxis(this.length, start, end, step);
+    const [stride] = this.strides;
+    return new Vector({
+      storage: this.storage.retain(),
+      offset: this.offset + axis.first * stride,
+      dtype: this.dtype,
+      shape: [axis.length],
+      strides: [axis.length > 1 ? axis.step * stride : 1],
+    });
+  }
+
+  /** A copy with another dtype. */
+  astype<T extends DType>(dtype: T): Vector<T> {
+    return this.converted(dtype) as Vector<T>;
+  }
+
+  /** The inner product, which conjugates this vector. */
+  dot(other: Vector | HostData): ValueOf<D> {
+    using uploaded = isHostData(other) ? Vector.upload(other, this.dtype, this.context) : undefined;
+    return this.reduceSync(dot, { x: this, y: this.checkPartner(uploaded ?? (other as Vector)) }, this.dtype);
+  }
+
+  /** The 2-norm, which neither overflows nor underflows, or the 1- or ∞-norm. */
+  norm(order = 2): number {
+    const formula = norms.get(order);
+    if (!formula) throw new ArgumentError(`A vector norm's order is 1, 2 or Infinity; got ${show(order)}.`);
+    return this.reduceSync(formula, { x: this }, realOf(checkFloatDType(this.dtype, 'A norm')));
+  }
+
+  /** The elements as an `ndarray`. Complex data gains an axis of length 2. */
+  async toNdarray(): Promise<NdArrayOf<D>> {
+    return toNdarray(await this.read(), this.shape, this.dtype);
+  }
+
+  /** Like `toNdarray`, but blocks. */
+  toNdarraySync(): NdArrayOf<D> {
+    return toNdarray(this.readSync(), this.shape, this.dtype);
+  }
+
+  /** @internal */
+  protected over(layout: Strided): Vector {
+    return new Vector(layout);
+  }
+}

@@ -1,0 +1,57 @@
+import type { Context } from '../context/context';
+import type { Layout, SymbolType } from '../kernels/formula/pass';
+import type { DenseArray } from './array';
+import type { Strided } from './layout';
+import { isArray, type Operands } from './operand';
+
+/** The order in which a formula visits elements: along the memory of its first array, which is its first output. */
+export class Walk {
+  readonly context: Context;
+  /** How many elements a row of the walk has. */
+  readonly columns: number;
+  readonly #innerAxis: number = 0;
+
+  constructor(names: readonly string[], operands: Operands) {
+    let lead: DenseArray | undefined;
+    for (const name of names) {
+      const operand = operands[name];
+      if (isArray(operand) && (!lead || operand.shape.length > lead.shape.length)) lead = operand;
+    }
+    if (!lead) throw new Error('A formula needs an operand on the device');
+    const { shape, strides } = lead;
+    if (shape.length === 2) {
+      const isByColumn = shape[1] === 1 || (shape[0] > 1 && Math.abs(strides[0]) < Math.abs(strides[1]));
+      this.#innerAxis = isByColumn ? 0 : 1;
+    }
+    this.context = lead.context;
+    this.columns = shape.length > 0 ? shape[this.#innerAxis] : 1;
+  }
+
+  stride({ strides }: Strided): number {
+    return strides[strides.length === 2 ? this.#innerAxis : 0];
+  }
+
+  rowStride({ strides }: Strided): number {
+    return strides[1 - this.#innerAxis];
+  }
+
+  layoutOf(array: Strided): Layout | 'scalar' {
+    const { shape } = array;
+    if (shape.length === 0) return 'scalar';
+    const stride = this.stride(array);
+    if (
+      shape.length === 2 &&
+      shape[1 - this.#innerAxis] > 1 &&
+      this.rowStride(array) !== this.columns * stride
+    )
+      return 'grid';
+    return stride === 1 ? 'dense' : 'strided';
+  }
+
+  symbolOf(array: Strided): SymbolType {
+    const layout = this.layoutOf(array);
+    return layout === 'scalar'
+      ? { role: 'scalar', dtype: array.dtype }
+      : { role: 'array', dtype: array.dtype, layout };
+  }
+}
