@@ -3,7 +3,7 @@ const { defineConfig } = require('eslint/config');
 const typescript = require('typescript-eslint');
 
 // Each layer may import only those before it.
-const layers = ['opencl', 'context', 'kernels', 'vector', 'matrix', 'solvers', 'distributed', 'cli'];
+const layers = ['opencl', 'context', 'kernels', 'files', 'vector', 'matrix', 'solvers', 'distributed', 'cli'];
 
 function forbidImports(folder, forbidden) {
   const later = {

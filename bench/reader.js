@@ -8,7 +8,7 @@ const os = require('node:os');
 const path = require('node:path');
 const readline = require('node:readline');
 const { gzipSync } = require('node:zlib');
-const { readMarket, readMarketSync } = require('../dist/matrix/market');
+const { readMarket, readMarketSync } = require('../dist/files/market');
 
 const ORDER = 500_000;
 const ENTRIES = 2_000_000;

@@ -6,7 +6,7 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
-const { marketToCOO, readMarket, readMarketSync } = require('../dist/matrix/market');
+const { marketToCOO, readMarket, readMarketSync } = require('../dist/files/market');
 const { runSync } = require('../dist/task');
 
 /** One [re, im] for each position, with repeated entries summed. */

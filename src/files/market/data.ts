@@ -2,7 +2,7 @@ import type { Shape } from '../../arguments';
 import { partsOf, type DType, type HostArrays } from '../../dtype';
 import { OutOfMemoryError } from '../../errors';
 import { breathe, type Task } from '../../task';
-import { MAX_SPARSE_SIZE, type HostCOO } from '../sparse/host';
+import { MAX_SPARSE_SIZE, type HostCOO } from '../sparse-data';
 
 /** The element types that files are read as. */
 export type MarketDType = 'float64' | 'complex128';

@@ -1,5 +1,5 @@
 import { show, type Shape } from '../../arguments';
-import { MAX_SPARSE_SIZE } from '../sparse/host';
+import { MAX_SPARSE_SIZE } from '../sparse-data';
 import { parseDecimal } from './decimal';
 import type { Lines } from './lines';
 

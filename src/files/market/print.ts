@@ -1,5 +1,5 @@
 import { dtypes, partsOf, type DType, type HostArray } from '../../dtype';
-import type { HostCSR } from '../sparse/host';
+import type { HostCSR } from '../sparse-data';
 import type { HostColumns } from './data';
 
 const LF = 0x0a;

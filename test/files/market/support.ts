@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { readMarket } from '../../../src/matrix/market';
+import { readMarket } from '../../../src/files/market';
 
 /** Gives paths in a folder that each test gets afresh. */
 export function scratchFolder() {

@@ -1,7 +1,7 @@
 import { pipeline } from 'node:stream/promises';
 import { Gzip } from 'minizlib';
 import { breathe, runAsync, runSync, type Task } from '../../task';
-import type { HostCSR } from '../sparse/host';
+import type { HostCSR } from '../sparse-data';
 import type { HostColumns } from './data';
 import { checkPath, writeChunks } from './files';
 import { Codec } from './gzip';

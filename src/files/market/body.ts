@@ -1,7 +1,7 @@
 import { show } from '../../arguments';
 import { partsOf } from '../../dtype';
 import type { Task } from '../../task';
-import { MAX_SPARSE_SIZE } from '../sparse/host';
+import { MAX_SPARSE_SIZE } from '../sparse-data';
 import { allocate, inBlocks, type MarketData, type MarketDType } from './data';
 import { mirrorSigns, type Header } from './header';
 import type { Lines } from './lines';

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { Writable } from 'node:stream';
 import { gunzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { readMarket, readMarketSync, writeMarket, writeMarketSync } from '../../../src/matrix/market';
+import { readMarket, readMarketSync, writeMarket, writeMarketSync } from '../../../src/files/market';
 import { market, plain, scratchFolder } from './support';
 
 const at = scratchFolder();

@@ -1,4 +1,4 @@
-import { marketToCOO, marketToDense, readMarket } from '../../../src/matrix/market';
+import { marketToCOO, marketToDense, readMarket } from '../../../src/files/market';
 import { runSync } from '../../../src/task';
 import { market, plain, streamOf } from './support';
 
