@@ -35,3 +35,6 @@ export type { LinearOperator } from './vector/operator';
 export { Scalar } from './vector/scalar';
 export { Vector } from './vector/vector';
 export type { NdArrayOf } from './vector/ndarray';
+
+export * as blas from './matrix/dense/blas';
+export { Matrix, type MatrixOptions, type Order, type Range } from './matrix/dense/matrix';

@@ -60,3 +60,7 @@ export function converted(code: string, from: DType, to: DType): string {
   if (isComplex(to)) return `(${c})(${converted(code, from, realOf(to))}, (${dtypes[realOf(to)].c})0)`;
   return isFloat(from) && !isFloat(to) ? `convert_${c}_sat(${code})` : `(${c})(${code})`;
 }
+
+/** A load from, or a value to store in, a view that may be `conjugated`. */
+export const conjugatedIf = (conjugated: boolean | undefined, code: string, dtype: DType): string =>
+  conjugated ? `(${code} * (${dtypes[dtype].c})(1, -1))` : code;

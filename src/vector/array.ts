@@ -18,7 +18,15 @@ import { runSync, type Task } from '../task';
 import { Expression } from './expression';
 import { Formula } from './formula';
 import { checkValue, dtypeOfHostData, isHostData, toHostArray, valueAt, type HostData } from './host';
-import { isPacked, mayOverlap, rowMajorStrides, sameShape, sizeOf, type Strided } from './layout';
+import {
+  isContiguous,
+  isPacked,
+  mayOverlap,
+  rowMajorStrides,
+  sameShape,
+  sizeOf,
+  type Strided,
+} from './layout';
 import type { Operands } from './operand';
 
 /** Where a new object lives, and what it holds. */
@@ -74,15 +82,18 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
   readonly offset: number;
   /** @internal */
   readonly strides: readonly number[];
+  /** @internal */
+  readonly conjugated: boolean;
   #storage: Storage | undefined;
 
   /** @internal Takes over one reference to the storage. */
-  constructor({ storage, offset, dtype, shape, strides }: Strided) {
+  constructor({ storage, offset, dtype, shape, strides, conjugated = false }: Strided) {
     this.dtype = dtype as D;
     this.shape = Object.freeze(shape);
     this.context = storage.context;
     this.offset = offset;
     this.strides = strides;
+    this.conjugated = conjugated;
     this.#storage = storage;
   }
 
@@ -94,7 +105,7 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
 
   /** The raw `cl_mem`. Work that you queue on the active queue is ordered with Prater's. */
   get handle(): bigint {
-    if (this.offset !== 0 || !this.isContiguous) {
+    if (this.offset !== 0 || !isContiguous(this)) {
       throw new UnsupportedError(
         'This view is not the start of a buffer, so it has no handle of its own. Use .clone().',
       );
@@ -137,7 +148,7 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
 
   /** A copy with storage of its own. */
   clone(): this {
-    return this.#filled(this.blank(), (result) => result.copyFrom(this));
+    return this.blank().filled((result) => result.copyFrom(this));
   }
 
   /** A copy in another context, made through host memory. */
@@ -193,9 +204,15 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
   /** @internal An object of the same class over other memory. */
   protected abstract over(layout: Strided): DenseArray;
 
-  /** @internal Whether the elements fill a range of memory. */
-  protected get isContiguous(): boolean {
-    return isPacked(this) || isPacked({ shape: this.shape.toReversed(), strides: this.strides.toReversed() });
+  /** @internal Another arrangement of the same memory, for a new view to own. */
+  viewing(
+    skip: number,
+    shape: readonly number[],
+    strides: readonly number[],
+    conjugated = this.conjugated,
+  ): Strided {
+    const offset = shape.includes(0) ? this.offset : this.offset + skip;
+    return { storage: this.storage.retain(), offset, dtype: this.dtype, shape, strides, conjugated };
   }
 
   /** @internal A packed row-major array of the same shape, with undefined contents. */
@@ -203,9 +220,20 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
     return this.over(allocate(this.shape, dtype, context)) as this;
   }
 
+  /** @internal Computes the contents of a new array, and frees it at once if that fails. */
+  filled(compute: (result: this) => unknown): this {
+    try {
+      compute(this);
+      return this;
+    } catch (error) {
+      this.dispose();
+      throw error;
+    }
+  }
+
   /** @internal The body of `astype`. */
   protected converted<T extends DType>(dtype: T): DenseArray<T> {
-    const converted: DenseArray = this.#filled(this.blank(dtype), (result) => result.copyFrom(this));
+    const converted: DenseArray = this.blank(dtype).filled((result) => result.copyFrom(this));
     return converted as DenseArray<T>;
   }
 
@@ -297,7 +325,7 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
   }
 
   #fill(value: Numeric): void {
-    if (!this.isContiguous) return copy.run(this.dtype, { y: this, x: value });
+    if (!isContiguous(this)) return copy.run(this.dtype, { y: this, x: value });
     this.context.runtime.dispatcher.run(
       new Fill(this.storage, this.#byteOffset, this.#bytes, this.dtype, value),
     );
@@ -309,18 +337,7 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
       return this.#combine(formula, uploaded.write(other));
     }
     const y = other instanceof DenseArray ? this.checkPartner(other) : checkValue(other, this.dtype);
-    return this.#filled(this.blank(), (z) => formula.run(this.dtype, { z, x: this, y }));
-  }
-
-  /** Computes a new array, and frees it at once if that fails. */
-  #filled(result: this, compute: (result: this) => unknown): this {
-    try {
-      compute(result);
-      return result;
-    } catch (error) {
-      result.dispose();
-      throw error;
-    }
+    return this.blank().filled((z) => formula.run(this.dtype, { z, x: this, y }));
   }
 }
 

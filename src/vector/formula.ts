@@ -133,7 +133,7 @@ export class Formula {
 
 /** All that a plan depends on. */
 function signatureOf(operand: Operand, walk: Walk): string {
-  if (isArray(operand)) return operand.dtype + walk.layoutOf(operand);
+  if (isArray(operand)) return operand.dtype + walk.layoutOf(operand) + (operand.conjugated ? '*' : '');
   if (!isOperator(operand)) return typeof operand === 'object' ? 'complex' : 'real';
   const { fusion } = operand;
   if (!fusion) return operand.applyDot ? 'call+dot' : 'call';

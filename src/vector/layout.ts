@@ -9,6 +9,11 @@ export interface Strided extends Region {
   readonly dtype: DType;
   readonly shape: readonly number[];
   readonly strides: readonly number[];
+  /**
+   * Whether each element is the conjugate of what is stored, as in `A.H` and its rows. Only complex views have it.
+   * Formulas obey it. Any other kernel must too, for loads and stores, or else take only arrays that are `isPacked`.
+   */
+  readonly conjugated?: boolean;
 }
 
 export const sizeOf = (shape: readonly number[]): number => shape.reduce((size, extent) => size * extent, 1);
@@ -19,13 +24,33 @@ export const sameShape = (a: readonly number[], b: readonly number[]): boolean =
 export const rowMajorStrides = (shape: readonly number[]): number[] =>
   shape.map((_, axis) => sizeOf(shape.slice(axis + 1)));
 
-/** Whether the elements lie in row-major order without gaps. */
-export function isPacked({ shape, strides }: Pick<Strided, 'shape' | 'strides'>): boolean {
+type Arrangement = Pick<Strided, 'shape' | 'strides' | 'conjugated'>;
+
+/** Whether memory holds the very elements, in row-major order without gaps. */
+export function isPacked({ shape, strides, conjugated }: Arrangement): boolean {
+  if (conjugated) return false;
   for (let axis = shape.length - 1, step = 1; axis >= 0; step *= shape[axis--]) {
     if (shape[axis] > 1 && strides[axis] !== step) return false;
   }
   return true;
 }
+
+/** Whether a matrix's columns, rather than its rows, run along memory. */
+export const isByColumn = ({ shape, strides }: Arrangement): boolean =>
+  shape.length === 2 && (shape[1] === 1 || (shape[0] > 1 && Math.abs(strides[0]) < Math.abs(strides[1])));
+
+/** The same memory with the axes swapped. It takes no reference to the storage. */
+export const transposed = ({ storage, offset, dtype, shape, strides, conjugated }: Strided): Strided => ({
+  storage,
+  offset,
+  dtype,
+  shape: shape.toReversed(),
+  strides: strides.toReversed(),
+  conjugated,
+});
+
+/** Whether memory holds the very elements without gaps, in either order. */
+export const isContiguous = (array: Strided): boolean => isPacked(array) || isPacked(transposed(array));
 
 function byteRange({ offset, shape, strides, dtype }: Strided): [start: number, end: number] {
   const reaches = shape.map((extent, axis) => (extent - 1) * strides[axis]);
@@ -46,8 +71,18 @@ export const coincide = (a: Strided, b: Strided): boolean =>
   a.storage === b.storage &&
   a.offset === b.offset &&
   a.dtype === b.dtype &&
+  !a.conjugated === !b.conjugated &&
   sameShape(a.shape, b.shape) &&
   sameShape(a.strides, b.strides);
+
+/** An index into an axis. A negative one counts from the end. */
+export function checkIndex(index: number, extent: number, what: string): number {
+  if (Number.isInteger(index) && index >= -extent && index < extent)
+    return index < 0 ? index + extent : index;
+  throw new ShapeError(
+    `The ${what} ${show(index)} is out of range. Give a whole number from ${-extent} up to, but not including, ${extent}.`,
+  );
+}
 
 /** Applies Python's rules for `[start:end:step]` to an axis. */
 export function sliceAxis(

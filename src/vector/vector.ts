@@ -1,17 +1,15 @@
 import type { NdArray } from 'ndarray';
-import { randomInt } from 'node:crypto';
-import { checkExtent, checkInteger, show } from '../arguments';
+import { checkExtent, show } from '../arguments';
 import type { Context } from '../context/context';
-import { groupsFor } from '../context/profile';
 import { checkFloatDType, partsOf, realOf } from '../dtype';
 import type { DType, Numeric, ValueOf } from '../dtype';
 import { ArgumentError } from '../errors';
-import { randomKernel } from '../kernels/random';
 import { allocate, DenseArray, placement, type FactoryOptions } from './array';
 import { Formula } from './formula';
 import { checkValue, dtypeOfHostData, isHostData, toHostArray, type DTypeOf, type HostData } from './host';
 import { sliceAxis, type Strided } from './layout';
 import { flatten, isNdarray, toNdarray, type NdArrayOf } from './ndarray';
+import { randomize } from './random';
 
 const dot = new Formula('result = dot(x, y)');
 const norms = new Map([
@@ -27,7 +25,7 @@ export class Vector<D extends DType = DType> extends DenseArray<D> {
     Data extends HostData | NdArray,
     D extends DType = DTypeOf<Data extends NdArray<infer Store> ? Store : Data>,
   >(data: Data, options: FactoryOptions<D> = {}): Vector<NoInfer<D>> {
-    const flat = isNdarray(data) ? flatten(data, 1, options.dtype) : data;
+    const flat = isNdarray(data) ? flatten(data, 1, options.dtype) : (data as HostData);
     const [dtype, context] = placement(options, dtypeOfHostData(flat));
     return Vector.upload(flat, dtype as D, context);
   }
@@ -57,11 +55,7 @@ export class Vector<D extends DType = DType> extends DenseArray<D> {
     options: FactoryOptions<D> & { seed?: number } = {},
   ): Vector<D> {
     const [dtype, context] = placement(options, 'float64', 'seed');
-    const seed = checkInteger(options.seed ?? randomInt(2 ** 47), 'seed');
-    const values = Vector.allocate(length, dtype as D, context);
-    const count = length * partsOf(dtype);
-    randomKernel(context, realOf(dtype)).launch(groupsFor(context.profile, count), { values, count, seed });
-    return values;
+    return Vector.allocate(length, dtype as D, context).filled((x) => randomize(x, options.seed));
   }
 
   /** @internal With undefined contents. */
@@ -83,13 +77,9 @@ export class Vector<D extends DType = DType> extends DenseArray<D> {
   slice(start?: number, end?: number, step?: number): Vector<D> {
     const axis = sliceAxis(this.length, start, end, step);
     const [stride] = this.strides;
-    return new Vector({
-      storage: this.storage.retain(),
-      offset: this.offset + axis.first * stride,
-      dtype: this.dtype,
-      shape: [axis.length],
-      strides: [axis.length > 1 ? axis.step * stride : 1],
-    });
+    return new Vector(
+      this.viewing(axis.first * stride, [axis.length], [axis.length > 1 ? axis.step * stride : 1]),
+    );
   }
 
   /** A copy with another dtype. */

@@ -52,6 +52,6 @@ export class Walk {
     const layout = this.layoutOf(array);
     return layout === 'scalar'
       ? { role: 'scalar', dtype: array.dtype }
-      : { role: 'array', dtype: array.dtype, layout };
+      : { role: 'array', dtype: array.dtype, layout, conjugated: array.conjugated === true };
   }
 }

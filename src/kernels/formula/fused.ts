@@ -1,6 +1,7 @@
 // Writes the kernel for one pass of a formula.
 import type { Profile } from '../../context/profile';
 import { dtypes, type DType } from '../../dtype';
+import { conjugatedIf } from '../arithmetic';
 import { defineKernel, input, output, type KernelText, type Pointer } from '../kernel';
 import { forEach, type LoopOptions } from '../map';
 import { gate, gateParameters, readFlag, report, reportParameters } from '../monitor';
@@ -123,7 +124,7 @@ class FusedKernel {
     const stores = new Map<string, string>();
     const variable = (name: string): Value => {
       if (pass.symbol(name).role !== 'array') return this.#uniform(name);
-      return current.get(name) ?? this.#loaded(name, this.#address(name), current, code);
+      return current.get(name) ?? this.#loaded(name, this.#viewed(name, this.#address(name)), current, code);
     };
     if (pass.product && product) {
       const { target } = pass.product;
@@ -135,9 +136,10 @@ class FusedKernel {
       else code.push(accumulate(accumulatorOf(part), this.#expressions.store(value, part.dtype)));
     }
     for (const name of pass.unstored) stores.delete(name);
-    return [...code, ...[...stores].map(([name, stored]) => `${this.#address(name)} = ${stored};`)].join(
-      '\n',
-    );
+    return [
+      ...code,
+      ...[...stores].map(([name, stored]) => `${this.#address(name)} = ${this.#viewed(name, stored)};`),
+    ].join('\n');
   }
 
   #uniform(name: string): Value {
@@ -178,6 +180,12 @@ class FusedKernel {
     const access = this.pass.targets.includes(name) ? output : input;
     this.#parameters[`${name}_data`] = access(this.pass.symbol(name).dtype);
     return `${name}_data`;
+  }
+
+  /** Turns what is stored into the element, or the reverse. */
+  #viewed(name: string, code: string): string {
+    const symbol = this.pass.symbol(name);
+    return conjugatedIf(symbol.role === 'array' && symbol.conjugated, code, symbol.dtype);
   }
 
   #address(name: string): string {

@@ -10,7 +10,7 @@ export type Layout = 'dense' | 'strided' | 'grid';
 
 /** What a name stands for: one value for each element, one on the device, or one from the host. */
 export type SymbolType =
-  | { readonly role: 'array'; readonly dtype: DType; readonly layout: Layout }
+  | { readonly role: 'array'; readonly dtype: DType; readonly layout: Layout; readonly conjugated?: boolean }
   | { readonly role: 'scalar' | 'value'; readonly dtype: DType };
 
 export type Symbols = ReadonlyMap<string, SymbolType>;

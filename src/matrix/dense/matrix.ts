@@ -1,0 +1,182 @@
+import type { NdArray } from 'ndarray';
+import { checkChoice, checkShape, show, type Shape } from '../../arguments';
+import type { Context } from '../../context/context';
+import { isComplex, type DType, type Numeric } from '../../dtype';
+import { ArgumentError, ShapeError } from '../../errors';
+import { allocate, DenseArray, placement, type FactoryOptions } from '../../vector/array';
+import { dtypeOfHostData, type DTypeOf, type HostData } from '../../vector/host';
+import { checkIndex, sameShape, sliceAxis, transposed, type Strided } from '../../vector/layout';
+import { flatten, isNdarray } from '../../vector/ndarray';
+import { randomize } from '../../vector/random';
+import { Vector } from '../../vector/vector';
+import { dtypeOfRows, isRows, joinRows } from './rows';
+
+/** Whether rows or columns run along memory. */
+export type Order = 'row' | 'column';
+
+/** Where a new matrix lives, what it holds, and how it is stored. */
+export interface MatrixOptions<D extends DType = DType> extends FactoryOptions<D> {
+  /** `row` by default. It is also the order in which flat data is given. */
+  order?: Order;
+}
+
+/** `[start, end, step]` by Python's rules. `undefined` leaves an end open. */
+export type Range = readonly [start?: number, end?: number, step?: number];
+
+type Elements<Data> =
+  Data extends NdArray<infer Store> ? Store : Data extends readonly HostData[] ? Data[number] : Data;
+
+/** A two-dimensional array on a device. */
+export class Matrix<D extends DType = DType> extends DenseArray<D> {
+  declare readonly shape: Shape;
+
+  /** A copy of an array of rows, of an `ndarray`, or of flat data with a `shape`. */
+  static from<
+    Data extends readonly HostData[] | HostData | NdArray,
+    D extends DType = DTypeOf<Elements<Data>>,
+  >(data: Data, options: MatrixOptions<D> & { shape?: Shape } = {}): Matrix<NoInfer<D>> {
+    const flat = isNdarray(data) ? flatten(data, 2, options.dtype) : (data as HostData);
+    const natural = isRows(data) ? dtypeOfRows(data) : dtypeOfHostData(flat);
+    const [dtype, context] = placement(options, natural, 'order', 'shape');
+    const own = isRows(data)
+      ? joinRows(data, dtype)
+      : isNdarray(data)
+        ? { shape: [data.shape[0], data.shape[1]] as const, values: flat }
+        : undefined;
+    const shape = options.shape ?? own?.shape ?? (flat.length === 0 ? [0, 0] : undefined);
+    if (!shape) throw new ShapeError('Flat data has no shape of its own. Pass { shape: [rows, columns] }.');
+    if (own && !sameShape(own.shape, checkShape(shape))) {
+      throw new ShapeError(
+        `The data has shape ${show(own.shape)}, not ${show(shape)}. Leave out the shape option.`,
+      );
+    }
+    return Matrix.allocate(shape, dtype as D, context, options.order).filled((matrix) => {
+      using target = !own && options.order === 'column' ? matrix.T : undefined;
+      (target ?? matrix).write(own?.values ?? flat);
+    });
+  }
+
+  static zeros<D extends DType = 'float64'>(
+    rows: number,
+    columns: number,
+    options: MatrixOptions<D> = {},
+  ): Matrix<D> {
+    return Matrix.full(rows, columns, 0, options);
+  }
+
+  static ones<D extends DType = 'float64'>(
+    rows: number,
+    columns: number,
+    options: MatrixOptions<D> = {},
+  ): Matrix<D> {
+    return Matrix.full(rows, columns, 1, options);
+  }
+
+  /** Copies of one value. */
+  static full<D extends DType = 'float64'>(
+    rows: number,
+    columns: number,
+    value: Numeric,
+    options: MatrixOptions<D> = {},
+  ): Matrix<D> {
+    const [dtype, context] = placement(options, dtypeOfHostData([value] as HostData), 'order');
+    return Matrix.allocate([rows, columns], dtype as D, context, options.order).filled((A) =>
+      A.assign(value),
+    );
+  }
+
+  static identity<D extends DType = 'float64'>(size: number, options: MatrixOptions<D> = {}): Matrix<D> {
+    return Matrix.zeros(size, size, options).filled((matrix) => matrix.diagonal().assign(1).dispose());
+  }
+
+  /** Uniform on [0, 1), or over an integer dtype's range. A seed gives the same matrix on every device, in either order. */
+  static random<D extends DType = 'float64'>(
+    rows: number,
+    columns: number,
+    options: MatrixOptions<D> & { seed?: number } = {},
+  ): Matrix<D> {
+    const [dtype, context] = placement(options, 'float64', 'order', 'seed');
+    return Matrix.allocate([rows, columns], dtype as D, context, options.order).filled((matrix) => {
+      using byRow = options.order === 'column' ? matrix.blank() : undefined;
+      randomize(byRow ?? matrix, options.seed);
+      if (byRow) matrix.copyFrom(byRow);
+    });
+  }
+
+  /** @internal Without gaps, and with undefined contents. */
+  static allocate<D extends DType>(
+    shape: Shape,
+    dtype: D,
+    context: Context,
+    order: Order = 'row',
+  ): Matrix<D> {
+    const extents = checkShape(shape);
+    if (checkChoice(order, ['row', 'column'], 'order') === 'row')
+      return new Matrix(allocate(extents, dtype, context));
+    return new Matrix(transposed(allocate(extents.toReversed(), dtype, context)));
+  }
+
+  /** The transpose, as a view. */
+  get T(): Matrix<D> {
+    return new Matrix(this.viewing(0, this.shape.toReversed(), this.strides.toReversed()));
+  }
+
+  /** The conjugate transpose, as a view. Writing to it stores the conjugate. */
+  get H(): Matrix<D> {
+    const conjugated = isComplex(this.dtype) && !this.conjugated;
+    return new Matrix(this.viewing(0, this.shape.toReversed(), this.strides.toReversed(), conjugated));
+  }
+
+  /** A view of one row. A negative index counts from the end. */
+  row(index: number): Vector<D> {
+    const skip = checkIndex(index, this.shape[0], 'row') * this.strides[0];
+    return this.#line(skip, this.shape[1], this.strides[1]);
+  }
+
+  /** A view of one column. A negative index counts from the end. */
+  column(index: number): Vector<D> {
+    const skip = checkIndex(index, this.shape[1], 'column') * this.strides[1];
+    return this.#line(skip, this.shape[0], this.strides[0]);
+  }
+
+  /** A view of the main diagonal, or of the `k`th above it (below it, if negative). */
+  diagonal(k = 0): Vector<D> {
+    if (!Number.isSafeInteger(k)) throw new ShapeError(`A diagonal's number must be whole; got ${show(k)}.`);
+    const [row, column] = [Math.max(-k, 0), Math.max(k, 0)];
+    const length = Math.max(0, Math.min(this.shape[0] - row, this.shape[1] - column));
+    const [down, across] = this.strides;
+    return this.#line(row * down + column * across, length, down + across);
+  }
+
+  /** A view of some rows and columns. A range that is left out takes them all. */
+  slice(rows: Range = [], columns: Range = []): Matrix<D> {
+    const [down, across] = [rows, columns].map((range, axis) => {
+      const given: unknown = range;
+      if (!Array.isArray(given) || given.length > 3)
+        throw new ArgumentError(`A matrix is sliced by ranges [start, end, step]; got ${show(given)}.`);
+      const { first, length, step } = sliceAxis(this.shape[axis], ...range);
+      return {
+        length,
+        skip: first * this.strides[axis],
+        stride: (length > 1 ? step : 1) * this.strides[axis],
+      };
+    });
+    return new Matrix(
+      this.viewing(down.skip + across.skip, [down.length, across.length], [down.stride, across.stride]),
+    );
+  }
+
+  /** A copy with another dtype. */
+  astype<T extends DType>(dtype: T): Matrix<T> {
+    return this.converted(dtype) as Matrix<T>;
+  }
+
+  /** @internal */
+  protected over(layout: Strided): Matrix {
+    return new Matrix(layout);
+  }
+
+  #line(skip: number, length: number, stride: number): Vector<D> {
+    return new Vector(this.viewing(skip, [length], [length > 1 ? stride : 1]));
+  }
+}
