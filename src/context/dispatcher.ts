@@ -4,7 +4,7 @@ import { runAsync, runSync, wait, type Task } from '../task';
 import type { Command, Work } from './command';
 import type { LazyKernel } from './lazy-kernel';
 import type { Queue } from './queue';
-import { Recording } from './recording';
+import { Recording, type Premise } from './recording';
 import type { Runtime } from './runtime';
 import { currentScope } from './scope';
 
@@ -51,6 +51,11 @@ export class Dispatcher {
   run(command: Command): void {
     if (this.#recording) this.#recording.add(command);
     else this.schedule(command);
+  }
+
+  /** Makes the recording that is being made, if any, refuse to replay once the premise is outdated. */
+  assume(premise: Premise): void {
+    this.#recording?.premises.add(premise);
   }
 
   /** Collects the commands that `body` issues, and runs none of them. */

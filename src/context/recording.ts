@@ -1,5 +1,5 @@
 import { checkInteger } from '../arguments';
-import { DisposedError } from '../errors';
+import { ContextError, DisposedError } from '../errors';
 import { CommandList } from '../opencl/command-list';
 import type { Command } from './command';
 import type { Context } from './context';
@@ -15,12 +15,20 @@ interface Summary {
   list?: CommandList;
 }
 
+/** Something that recorded commands were derived from, and that can be replaced. */
+export interface Premise {
+  /** Why commands derived from it no longer hold. */
+  readonly outdatedBy: string | undefined;
+}
+
 /** Commands that were captured once and can be queued many times by one native call. It keeps its operands alive. */
 export class Recording implements Disposable {
   readonly #context: Context;
   readonly #queue: Queue;
   #commands: Command[] | undefined = [];
   #summary: Summary | undefined;
+  /** @internal */
+  readonly premises = new Set<Premise>();
 
   /** @internal */
   constructor(context: Context) {
@@ -45,6 +53,11 @@ export class Recording implements Disposable {
     checkInteger(times, 'times');
     const { commands } = this;
     const { dispatcher } = this.#context.runtime;
+    for (const premise of this.premises) {
+      if (premise.outdatedBy)
+        throw new ContextError(`This recording was made before ${premise.outdatedBy}. Record it again.`);
+      dispatcher.assume(premise);
+    }
     if (dispatcher.isRecording) {
       for (let round = 0; round < times; round++) for (const command of commands) dispatcher.run(command);
       return;

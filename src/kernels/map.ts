@@ -1,6 +1,6 @@
 import type { Profile } from '../context/profile';
 
-/** Code to run around each block of a long CPU sweep. */
+/** Code to run around each block of a long CPU sweep, which covers `block` to `block_end`. */
 export interface AroundBlock {
   readonly before: string;
   readonly after: string;
@@ -14,9 +14,11 @@ export interface LoopOptions {
   readonly aroundBlock?: AroundBlock;
   /** C expressions for this group's number, and for how many share the loop. */
   readonly share?: readonly [group: string, groups: string];
+  /** On a CPU: C expressions for where this group's chunk begins and ends, if not at equal distances. */
+  readonly chunk?: readonly [begin: string, end: string];
 }
 
-const CPU_BLOCK = 4096;
+export const CPU_BLOCK = 4096;
 
 /** A loop that runs `body` once, in some work-item, for each `i` below `count`. */
 export function forEach(profile: Profile, count: string, body: string, options: LoopOptions = {}): string {
@@ -27,9 +29,14 @@ export function forEach(profile: Profile, count: string, body: string, options: 
     share: [group, groups] = ['group', 'groups'],
   } = options;
   if (profile.style === 'cpu') {
+    const length = `(((${count}) / ${groups} + 64) & -64L)`;
+    const [begin, end] = options.chunk ?? [
+      `${group} * ${length}`,
+      `min((${group} + 1) * ${length}, (long)(${count}))`,
+    ];
     return `{
-      const long chunk = ((${count}) / ${groups} + 64) & -64L, chunk_end = min((${group} + 1) * chunk, (long)(${count}));
-      for (long block = ${group} * chunk; block < chunk_end; block += ${CPU_BLOCK}) {
+      const long chunk_end = ${end};
+      for (long block = ${begin}; block < chunk_end; block += ${CPU_BLOCK}) {
         const long block_end = min(block + ${CPU_BLOCK}, chunk_end);
         ${aroundBlock?.before ?? ''}
         ${vectorize ? '#pragma clang loop vectorize(assume_safety) vectorize_width(8) interleave_count(2)' : ''}

@@ -31,19 +31,23 @@ export function accumulate({ name, dtype, reducer }: Accumulator, value: string)
 }
 
 /** Sums each block apart, so that rounding errors do not grow with the length of a CPU's long sweep. */
-export function blockwise(accumulators: readonly Accumulator[]): AroundBlock {
+export function blockwise(accumulators: readonly Accumulator[], other?: AroundBlock): AroundBlock {
   const sums = accumulators.filter(({ reducer }) => reducer === 'sum');
   return {
     before: lines(
       sums,
       ({ name, dtype }) => `const ${dtypes[dtype].c} ${name}_before = ${name}; ${name} = 0;`,
     ),
-    after: lines(sums, ({ name }) => `${name} += ${name}_before;`),
+    after: lines(sums, ({ name }) => `${name} += ${name}_before;`) + (other?.after ?? ''),
   };
 }
 
-/** Leaves each group's totals in all of its work-items, in a fixed order. It must stand at the kernel's top level. */
-export function reduceGroup(profile: Profile, accumulators: readonly Accumulator[]): string {
+/** Leaves each group's totals, added in a fixed order, in all its work-items or in the first. It must stand at the kernel's top level. */
+export function reduceGroup(
+  profile: Profile,
+  accumulators: readonly Accumulator[],
+  into: 'all' | 'first' = 'all',
+): string {
   if (profile.style === 'cpu' || accumulators.length === 0) return '';
   const each = (line: (accumulator: Accumulator, name: string) => string): string =>
     lines(accumulators, (accumulator) => line(accumulator, accumulator.name));
@@ -60,8 +64,10 @@ export function reduceGroup(profile: Profile, accumulators: readonly Accumulator
       ${each((_, name) => `${name}_lanes[lane] = ${name};`)}
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    ${each((_, name) => `${name} = ${name}_lanes[0];`)}
-    for (uint other = 1; other < FOLD; other++) {
-      ${each((accumulator, name) => accumulate(accumulator, `${name}_lanes[other]`))}
+    ${into === 'first' ? 'if (lane == 0)' : ''} {
+      ${each((_, name) => `${name} = ${name}_lanes[0];`)}
+      for (uint other = 1; other < FOLD; other++) {
+        ${each((accumulator, name) => accumulate(accumulator, `${name}_lanes[other]`))}
+      }
     }`;
 }

@@ -55,7 +55,11 @@ class FusedKernel {
       ${pass.gated ? gate(reports) : ''}
       ${scalars}
       ${elements}`;
-    return { parameters: this.#parameters, prelude: this.#expressions.prelude, body };
+    return {
+      parameters: this.#parameters,
+      prelude: this.#expressions.prelude + (pass.product?.traversal.prelude ?? ''),
+      body,
+    };
   }
 
   #totals(): string {
@@ -94,7 +98,10 @@ class FusedKernel {
     const { profile, pass } = this;
     const accumulators = pass.reductions.map(accumulatorOf);
     const forEachRow = (body: string, options?: LoopOptions): string =>
-      forEach(profile, 'count', body, { aroundBlock: blockwise(accumulators), ...options });
+      forEach(profile, 'count', body, {
+        ...options,
+        aroundBlock: blockwise(accumulators, options?.aroundBlock),
+      });
     this.#parameters.count = 'int64';
     Object.assign(this.#parameters, pass.product?.traversal.parameters);
     const loop = pass.product
@@ -112,7 +119,7 @@ class FusedKernel {
     return `
       ${lines(accumulators, declare)}
       ${loop}
-      ${reduceGroup(profile, accumulators)}
+      ${reduceGroup(profile, accumulators, 'first')}
       ${lines(pass.reductions, storePartial)}`;
   }
 

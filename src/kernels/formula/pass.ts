@@ -30,6 +30,7 @@ export interface RowLoop {
 export interface Traversal {
   readonly key: string;
   readonly parameters: Parameters;
+  readonly prelude?: string;
   /** Stands at the kernel's top level, with kernels/arithmetic.ts in scope. */
   loop(rows: RowLoop): string;
 }
