@@ -1,7 +1,17 @@
+// scripts/test-on sets up a rig, which is a particular OpenCL driver, and names it here.
+const rig = process.env.PRATER_TEST_RIG;
+const rigTests = `**/test/rigs/${rig}/*.test.ts`;
+const usualTests = ['**/*.test.ts', '!**/test/rigs/**'];
+
+function testMatch() {
+  if (!rig) return usualTests;
+  return rig === 'pocl' ? [...usualTests, rigTests] : ['**/*.kernels.test.ts', rigTests];
+}
+
 module.exports = {
   roots: ['<rootDir>/test'],
   setupFiles: ['<rootDir>/test/support/setup.ts'],
-  testMatch: ['**/*.test.ts'],
+  testMatch: testMatch(),
   transform: { '\\.ts$': ['ts-jest', { tsconfig: { rootDir: '.' } }] },
   // A first run compiles every kernel that it uses.
   testTimeout: 180_000,

@@ -1,10 +1,15 @@
-// PRATER_TEST_STYLE=gpu runs the GPU form of every kernel on whatever device the tests use.
+import fc from 'fast-check';
+import { tmpdir, userInfo } from 'node:os';
+import { join } from 'node:path';
 import { setProfile } from '../../src/context/profile';
 import { devices } from '../../src/opencl/device';
-import fc from 'fast-check';
 
 fc.configureGlobal({ seed: 20270102, numRuns: 25 });
 
+// Test kernels stay out of the user's own cache.
+process.env.PRATER_CACHE_DIR ??= join(tmpdir(), `prater-tests-${userInfo().uid}`);
+
+// PRATER_TEST_STYLE=gpu runs the GPU form of every kernel on whatever device the tests use.
 if (process.env.PRATER_TEST_STYLE === 'gpu') {
   for (const device of devices()) setProfile(device, { style: 'gpu', groupSize: 32 });
 }
