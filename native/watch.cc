@@ -15,6 +15,11 @@ Napi::Value Unwatch(const Call& call) {
   return {};
 }
 
+Napi::Value Watched(const Call& call) {
+  const auto entry = call.binding.watched.find(call.Size(0));
+  return entry == call.binding.watched.end() ? Napi::Value() : entry->second.Value();
+}
+
 // Forgets the objects that were collected, and returns their tokens.
 Napi::Value Sweep(const Call& call) {
   auto& watched = call.binding.watched;
@@ -35,6 +40,8 @@ Napi::Value Sweep(const Call& call) {
 
 }  // namespace
 
-Functions WatchFunctions() { return {{"watch", Watch}, {"unwatch", Unwatch}, {"sweep", Sweep}}; }
+Functions WatchFunctions() {
+  return {{"watch", Watch}, {"unwatch", Unwatch}, {"watched", Watched}, {"sweep", Sweep}};
+}
 
 }  // namespace prater

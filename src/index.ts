@@ -38,3 +38,4 @@ export type { NdArrayOf } from './vector/ndarray';
 
 export * as blas from './matrix/dense/blas';
 export { Matrix, type MatrixOptions, type Order, type Range } from './matrix/dense/matrix';
+export type { BufferHandle } from './vector/wrap';

@@ -15,7 +15,7 @@ const digest = (key: string, binary: Uint8Array): Buffer =>
 
 /** Makes the folder. Its entries are run as code, so one that others can write to is refused. */
 function privateFolder(): string {
-  const folder = join(envPaths('prater', { suffix: '' }).cache, 'kernels');
+  const folder = join(process.env.PRATER_CACHE_DIR || envPaths('prater', { suffix: '' }).cache, 'kernels');
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const { uid, mode } = statSync(folder);
   if (process.getuid && (uid !== process.getuid() || mode & 0o022))

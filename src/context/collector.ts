@@ -22,29 +22,27 @@ function listen(): void {
   afterCollection.register({}, undefined);
 }
 
-/** A token for `watch`, made apart so that a reclaimer need not close over the owner. */
-export const newToken = (): number => ++lastToken;
-
-/** Calls `reclaim` once: on `reclaimNow`, or after `owner` has been collected. */
-export function watch(token: number, owner: object, reclaim: () => void): void {
-  reclaimers.set(token, reclaim);
-  weakReferences.watch(token, owner);
+/** Calls `reclaim`, which must not hold on to `owner`, once that has been collected. Returns a token. */
+export function watch(owner: object, reclaim: () => void): number {
+  reclaimers.set(++lastToken, reclaim);
+  weakReferences.watch(lastToken, owner);
   if (!isListening) listen();
+  return lastToken;
 }
 
-export function reclaimNow(token: number): void {
-  weakReferences.unwatch(token);
-  reclaim(token);
+export function unwatch(token: number): void {
+  if (reclaimers.delete(token)) weakReferences.unwatch(token);
 }
 
-function reclaim(token: number): void {
-  const reclaimer = reclaimers.get(token);
-  reclaimers.delete(token);
-  reclaimer?.();
-}
+/** The owner, unless it has been collected. */
+export const watched = (token: number): object | undefined => weakReferences.watched(token);
 
 function sweep(): void {
-  for (const token of weakReferences.sweep()) reclaim(token);
+  for (const token of weakReferences.sweep()) {
+    const reclaim = reclaimers.get(token);
+    reclaimers.delete(token);
+    reclaim?.();
+  }
 }
 
 /** Reclaims with growing effort, until `isEnough` holds or nothing more can be had. */

@@ -1,20 +1,24 @@
-import { OutOfMemoryError } from '../errors';
-import type { CLBuffer } from '../opencl/buffer';
-import { newToken, reclaimNow, reclaimUntil, watch } from './collector';
+import { ContextError, OutOfMemoryError } from '../errors';
+import { CLBuffer } from '../opencl/buffer';
+import { runSync } from '../task';
+import { reclaimUntil, unwatch, watch, watched } from './collector';
 import { Fill } from './command';
 import type { Runtime } from './runtime';
-import { Block, Storage } from './storage';
+import { currentScope } from './scope';
+import { Block, Storage, type Deed } from './storage';
 
 const MIN_BLOCK = 256;
 /** What may pile up undisposed before the garbage collector is asked. */
 const MIN_BUDGET = 256 * 2 ** 20;
 /** Drivers keep about this much for every buffer, however small. */
 const BLOCK_OVERHEAD = 8192;
+/** How many free blocks of one size may be passed over because other queues still use them. */
+const MAX_BUSY_BLOCKS = 8;
 
 /** Eight sizes for each power of two, so that near sizes share blocks and waste at most an eighth. */
 function sizeClass(bytes: number): number {
   if (bytes <= MIN_BLOCK) return MIN_BLOCK;
-  const step = 2 ** (Math.ceil(Math.log2(bytes)) - 4);
+  const step = bytes < 2 ** 31 ? 1 << (28 - Math.clz32(bytes - 1)) : 2 ** (Math.ceil(Math.log2(bytes)) - 4);
   return Math.ceil(bytes / step) * step;
 }
 
@@ -28,12 +32,18 @@ export class Pool {
   readonly #runtime: Runtime;
   readonly #limit: number;
   readonly #maxAllocation: number;
-  readonly #free = new Map<number, Block[]>();
-  readonly #tokens = new Set<number>();
+  readonly #blocks = new Set<Block>();
+  /** By size, newest last. */
+  readonly #free = new Map<number, Deed[]>();
+  readonly #exposed = new Map<bigint, Block>();
+  #blocksInUse = 0;
   #budget = MIN_BUDGET;
+  /** Bytes of destroyed buffers that queued work may still hold. */
+  #lingering = 0;
+  #isReleased = false;
 
   constructor(runtime: Runtime, memoryLimit = Infinity) {
-    const limits = runtime.devices.map((device) => device.limits);
+    const limits = [...new Set(runtime.devices.map(({ root }) => root))].map((device) => device.limits);
     this.#runtime = runtime;
     this.#limit = Math.min(
       memoryLimit,
@@ -50,59 +60,117 @@ export class Pool {
       );
     }
     const size = Math.min(sizeClass(bytes), this.#maxAllocation);
-    const block = this.#take(size) ?? this.#obtain(size, bytes);
-    this.bytesInUse += block.buffer.bytes;
-    return this.#wrap(block, bytes, () => this.#recycle(block));
+    const deed = this.#take(size);
+    return deed ? this.#lend(deed, bytes) : this.#obtain(size, bytes);
   }
 
-  /** Storage over somebody else's buffer, which is released but never reused. */
-  adopt(buffer: CLBuffer): Storage {
-    const storage = this.#wrap(new Block(buffer), buffer.bytes, () => this.#destroy(buffer));
-    storage.exposed = true;
-    return storage;
+  /** Storage over a raw `cl_mem`. One buffer has one storage however often it is wrapped, so that aliases are seen. */
+  adopt(handle: bigint): Storage {
+    const { cl, context } = this.#runtime;
+    const known = this.#exposed.get(handle);
+    const holder = known && (watched(known.token) as Deed | undefined)?.holder;
+    if (holder) return holder.retain();
+
+    const buffer = CLBuffer.adopt(handle);
+    if (buffer.contextHandle !== cl.handle) {
+      buffer.dispose();
+      throw new ContextError(
+        `This buffer was not made in context ${context.id}. Adopt its own context with setupContext, and pass that ID as context.`,
+      );
+    }
+    using storage = this.#lend(this.#deedFor(new Block(buffer, 0)), buffer.bytes);
+    this.expose(storage);
+    return storage.retain();
+  }
+
+  /** The raw `cl_mem`, made ready for outside work on the active queue. Its block is never reused after this. */
+  expose(storage: Storage): bigint {
+    const { dispatcher } = this.#runtime;
+    const { block } = storage;
+    const { handle } = block.buffer;
+    dispatcher.unrecorded(() => {
+      dispatcher.schedule({
+        reads: [],
+        writes: [storage],
+        kernels: [],
+        launches: 0,
+        enqueue: () => undefined,
+      });
+      runSync(dispatcher.settle());
+    });
+    if (storage.failure) throw storage.failure;
+    block.isExposed = true;
+    (watched(block.token) as Deed).holder = storage;
+    this.#exposed.set(handle, block);
+    return handle;
+  }
+
+  /** For storage that is no longer used. */
+  giveBack(deed: Deed): void {
+    if (this.#isReleased) return;
+    const { block } = deed;
+    const size = block.cost;
+    this.bytesInUse -= size;
+    this.#blocksInUse--;
+    if (block.isExposed || this.bytesPooled + size > Math.max(MIN_BUDGET, this.#limit / 8))
+      return this.#destroy(block);
+    this.bytesPooled += size;
+    const deeds = this.#free.get(size);
+    if (deeds) deeds.push(deed);
+    else this.#free.set(size, [deed]);
   }
 
   /** Gives every pooled block back to the driver. */
   trim(): void {
-    for (const blocks of this.#free.values()) for (const { buffer } of blocks) this.#destroy(buffer);
+    for (const deeds of this.#free.values()) for (const { block } of deeds) this.#destroy(block);
     this.#free.clear();
     this.bytesPooled = 0;
   }
 
   release(): void {
-    for (const token of this.#tokens) reclaimNow(token);
+    this.#isReleased = true;
     this.trim();
+    for (const block of this.#blocks) this.#destroy(block);
   }
 
-  #wrap(block: Block, bytes: number, reclaim: () => void): Storage {
-    const token = newToken();
-    const storage = new Storage(this.#runtime.context, block, bytes, () => reclaimNow(token));
-    this.#tokens.add(token);
-    watch(token, storage, () => {
-      this.#tokens.delete(token);
-      reclaim();
-    });
-    return storage;
+  #lend(deed: Deed, bytes: number): Storage {
+    this.bytesInUse += deed.block.cost;
+    this.#blocksInUse++;
+    return new Storage(this.#runtime.context, this, deed, bytes);
   }
 
-  #take(size: number): Block | undefined {
-    const block = this.#free.get(size)?.pop();
-    if (block) this.bytesPooled -= size;
-    return block;
+  #take(size: number): Deed | undefined {
+    const deeds = this.#free.get(size);
+    const deed = deeds && (this.#runtime.queues.length === 1 ? deeds.pop() : this.#takeIndependent(deeds));
+    if (deed) this.bytesPooled -= size;
+    return deed;
+  }
+
+  /** Reusing a block that another queue has just used would chain work that could overlap. */
+  #takeIndependent(deeds: Deed[]): Deed | undefined {
+    const { queues, context } = this.#runtime;
+    const active = context.queue;
+    for (let index = deeds.length - 1; index >= 0; index--) {
+      const { block } = deeds[index];
+      const isLastChance = deeds.length - index > MAX_BUSY_BLOCKS;
+      if (isLastChance || !queues.some((other) => active.wouldWaitFor(other, block)))
+        return index === deeds.length - 1 ? deeds.pop() : deeds.splice(index, 1)[0];
+    }
+    return undefined;
   }
 
   /** What the blocks in use cost, counting the driver's share. */
   get #load(): number {
-    return this.bytesInUse + BLOCK_OVERHEAD * this.#tokens.size;
+    return this.bytesInUse + BLOCK_OVERHEAD * this.#blocksInUse;
   }
 
-  #obtain(size: number, bytes: number): Block {
+  #obtain(size: number, bytes: number): Storage {
     const fits = (extra: number, ceiling: number): boolean => this.bytesInUse + extra <= ceiling;
     if (this.#load + size > this.#budget || !fits(size, this.#limit)) {
       reclaimUntil(() => 2 * this.#load <= this.#budget && fits(size, this.#limit));
       this.#budget = Math.max(MIN_BUDGET, 2 * (this.#load + size));
       const reclaimed = this.#take(size);
-      if (reclaimed) return reclaimed;
+      if (reclaimed) return this.#lend(reclaimed, bytes);
     }
     if (!fits(bytes, this.#limit)) {
       throw new OutOfMemoryError(
@@ -111,48 +179,56 @@ export class Pool {
       );
     }
     if (!fits(this.bytesPooled + size, Math.min(this.#limit, 2 * this.#budget))) this.trim();
+    if (this.#lingering > Math.min(this.#limit, this.#budget) && !currentScope().call) this.#drain();
     const affordable = fits(size, this.#limit) ? size : Math.max(bytes, 1);
     try {
-      return this.#create(affordable);
+      return this.#create(affordable, bytes);
     } catch (error) {
       if (!(error instanceof OutOfMemoryError)) throw error;
       // Others may hold part of the device, so the driver can refuse what the limit allows.
       reclaimUntil(() => false);
       this.trim();
-      this.#runtime.finishSync();
-      return this.#create(affordable);
+      this.#drain();
+      return this.#create(affordable, bytes);
     }
   }
 
-  #create(size: number): Block {
+  #drain(): void {
+    this.#runtime.drain();
+    this.#lingering = 0;
+  }
+
+  #create(size: number, bytes: number): Storage {
     const { cl, context } = this.#runtime;
-    const block = new Block(cl.createBuffer(size));
+    const storage = this.#lend(this.#deedFor(new Block(cl.createBuffer(size), size)), bytes);
     this.allocations++;
-    if (size < 2 ** 20 || context.device.features.unifiedMemory) return block;
+    if (size < 2 ** 20 || context.device.features.unifiedMemory) return storage;
     try {
       // GPU drivers commit memory on first use. Touching it here makes a shortage show here.
-      const storage = new Storage(context, block, size, () => undefined);
       context.queue.claim([], [storage]);
       new Fill(storage, 0, 4, 'uint32', 0).enqueue(context.queue.cl);
-      return block;
+      return storage;
     } catch (error) {
-      block.buffer.dispose();
+      storage.release();
+      this.trim();
       throw error;
     }
   }
 
-  #recycle(block: Block): void {
-    const size = block.buffer.bytes;
-    this.bytesInUse -= size;
-    if (this.bytesPooled + size > Math.max(MIN_BUDGET, this.#limit / 8)) return this.#destroy(block.buffer);
-    this.bytesPooled += size;
-    const blocks = this.#free.get(size);
-    if (blocks) blocks.push(block);
-    else this.#free.set(size, [block]);
+  #deedFor(block: Block): Deed {
+    const deed = { block };
+    this.#blocks.add(block);
+    block.token = watch(deed, () => this.giveBack(this.#deedFor(block)));
+    return deed;
   }
 
-  /** Drivers keep a buffer for the commands that they already have, but not for those that we still hold. */
-  #destroy(buffer: CLBuffer): void {
+  #destroy(block: Block): void {
+    const { buffer } = block;
+    unwatch(block.token);
+    this.#blocks.delete(block);
+    if (block.isExposed && this.#exposed.get(buffer.handle) === block) this.#exposed.delete(buffer.handle);
+    this.#lingering += block.cost;
+    // Drivers keep a buffer for the commands that they already have, but not for those that we still hold.
     this.#runtime.dispatcher.afterBacklog(() => buffer.dispose());
   }
 }

@@ -1,7 +1,7 @@
 import type { Device } from '../opencl/device';
 import type { CLEvent } from '../opencl/event';
 import type { CLQueue } from '../opencl/queue';
-import type { Storage } from './storage';
+import type { Block, Storage } from './storage';
 
 /** The end of all work up to a sequence number. */
 interface Checkpoint {
@@ -43,15 +43,16 @@ export class Queue {
   claim(reads: readonly Storage[], writes: readonly Storage[]): void {
     const sequence = ++this.#sequence;
     for (const { block } of reads) {
-      if (block.writer) this.#follow(block.writer, block.written);
+      if (block.isExposed) this.#claimAlone(block, sequence);
+      else if (block.writer) this.#follow(block.writer, block.written);
       block.lastUses[this.#index] = sequence;
     }
-    for (const { block } of writes) {
-      const { lastUses } = block;
-      for (let peer = 0; peer < lastUses.length; peer++) this.#follow(this.#peers[peer], lastUses[peer] ?? 0);
-      lastUses[this.#index] = block.written = sequence;
-      block.writer = this;
-    }
+    for (const { block } of writes) this.#claimAlone(block, sequence);
+  }
+
+  /** @internal Whether this queue would have to wait for `other` before it could overwrite the block. */
+  wouldWaitFor(other: Queue, { lastUses }: Block): boolean {
+    return other !== this && (lastUses[other.#index] ?? 0) > (this.#follows[other.#index] ?? 0);
   }
 
   /** @internal Marks the end of the work so far, so that its dependents need not wait for what comes after. */
@@ -73,6 +74,15 @@ export class Queue {
   release(): void {
     for (const { event } of this.#checkpoints.splice(0)) event.dispose();
     this.cl.dispose();
+  }
+
+  #claimAlone(block: Block, sequence: number): void {
+    const { lastUses, writer } = block;
+    // Outside code may have put work of its own on that queue since, and only a new checkpoint covers it.
+    if (block.isExposed && writer && writer !== this) lastUses[writer.#index] = ++writer.#sequence;
+    for (let peer = 0; peer < lastUses.length; peer++) this.#follow(this.#peers[peer], lastUses[peer] ?? 0);
+    lastUses[this.#index] = block.written = sequence;
+    block.writer = this;
   }
 
   #follow(other: Queue, sequence: number): void {

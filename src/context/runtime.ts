@@ -72,15 +72,19 @@ export class Runtime {
 
   *finish(): Task<void> {
     yield* this.dispatcher.settle();
-    const queues = this.#allQueues.map(({ cl }) => cl);
     yield* wait<unknown>({
-      sync: () => queues.forEach((queue) => queue.finishSync()),
-      async: () => Promise.all(queues.map((queue) => queue.finish())),
+      sync: () => this.drain(),
+      async: () => Promise.all(this.#allQueues.map((queue) => queue.cl.finish())),
     });
   }
 
   finishSync(): void {
     this.dispatcher.unrecorded(() => runSync(this.finish()));
+  }
+
+  /** Blocks for the work that the driver already has, and leaves the backlog alone. */
+  drain(): void {
+    for (const queue of this.#allQueues) queue.cl.finishSync();
   }
 
   release(): void {

@@ -19,7 +19,7 @@ const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Arra
 /** Large transfers have queues of their own, so that they overlap kernels. */
 function queueFor(storage: Storage, direction: 'upload' | 'download', bytes: number): Queue {
   const { context } = storage;
-  return bytes <= SMALL_BYTES || storage.exposed
+  return bytes <= SMALL_BYTES || storage.block.isExposed
     ? context.queue
     : context.runtime.transferQueue(direction, context.device);
 }

@@ -58,6 +58,7 @@ interface Addon {
 
   watch(token: number, target: object): void;
   unwatch(token: number): void;
+  watched(token: number): object | undefined;
   sweep(): Float64Array;
 
   quiesce(): void;

@@ -13,5 +13,6 @@ export function copyBytes(target: Uint8Array, source: Uint8Array): void {
 export const weakReferences = {
   watch: (token: number, target: object): void => addon().watch(token, target),
   unwatch: (token: number): void => addon().unwatch(token),
+  watched: (token: number): object | undefined => addon().watched(token),
   sweep: (): Float64Array => addon().sweep(),
 };

@@ -110,10 +110,7 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
         'This view is not the start of a buffer, so it has no handle of its own. Use .clone().',
       );
     }
-    runSync(this.context.runtime.dispatcher.settle());
-    this.storage.exposed = true;
-    this.context.queue.claim([], [this.storage]);
-    return this.storage.block.buffer.handle;
+    return this.context.runtime.pool.expose(this.storage);
   }
 
   /** The elements, row by row, as they are at the time of the call. They go into `out` if it is given. */

@@ -2,8 +2,11 @@
 import { types } from 'node:util';
 import { show } from '../arguments';
 import { checkDType, dtypeNames, dtypes, hostArray, isComplex, isFloat, partsOf } from '../dtype';
-import type { Complex, DType, HostArray, HostArrays, Numeric, ValueOf } from '../dtype';
-import { ArgumentError, DTypeError, ShapeError } from '../errors';
+import type { Complex, DType, HostArray, HostArrays, ValueOf } from '../dtype';
+import { ArgumentError, ShapeError } from '../errors';
+import { checkValue, isComplexNumber } from '../value';
+
+export { checkValue, isComplexNumber };
 
 /** Flat data on the host. For a complex dtype, numbers are interleaved real and imaginary parts. */
 export type HostData = HostArray | readonly number[] | readonly bigint[] | readonly Complex[];
@@ -20,11 +23,6 @@ export type DTypeOf<Data> = Data extends readonly Complex[]
       ? 'int64'
       : 'float64';
 
-export const isComplexNumber = (value: unknown): value is Complex =>
-  typeof value === 'object' &&
-  typeof (value as Complex | null)?.re === 'number' &&
-  typeof (value as Complex).im === 'number';
-
 export const isHostData = (data: unknown): data is HostData =>
   Array.isArray(data) || types.isTypedArray(data);
 
@@ -34,26 +32,6 @@ export function dtypeOfHostData(data: HostData): DType {
     return data.some(isComplexNumber) ? 'complex128' : typeof data[0] === 'bigint' ? 'int64' : 'float64';
   // By name, because instanceof fails across realms.
   return dtypeNames.find((dtype) => dtypes[dtype].array.name === data[Symbol.toStringTag]) ?? 'uint8';
-}
-
-/** Refuses a value that `dtype` cannot hold, rounding of floats aside. */
-export function checkValue(value: unknown, dtype: DType): Numeric {
-  if (isComplexNumber(value)) {
-    if (isComplex(dtype)) return value;
-    throw new DTypeError(
-      `The complex number ${show(value)} does not fit ${dtype}. Use a complex dtype, or .astype().`,
-    );
-  }
-  if (typeof value !== 'number' && typeof value !== 'bigint')
-    throw new ArgumentError(`Expected a number; got ${show(value)}.`);
-  if (isFloat(dtype)) return Number(value);
-  const { bytes, kind } = dtypes[dtype];
-  const [low, high] =
-    kind === 'signed' ? [-(2 ** (8 * bytes - 1)), 2 ** (8 * bytes - 1)] : [0, 2 ** (8 * bytes)];
-  if ((typeof value === 'number' && !Number.isInteger(value)) || value < low || value >= high) {
-    throw new DTypeError(`${value} does not fit ${dtype}. Use a wider or a floating dtype, or .astype().`);
-  }
-  return bytes === 8 ? BigInt(value) : Number(value);
 }
 
 /** The data itself if it is already the right typed array, or else a checked copy. */

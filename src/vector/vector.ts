@@ -9,6 +9,7 @@ import { Formula } from './formula';
 import { checkValue, dtypeOfHostData, isHostData, toHostArray, type DTypeOf, type HostData } from './host';
 import { sliceAxis, type Strided } from './layout';
 import { flatten, isNdarray, toNdarray, type NdArrayOf } from './ndarray';
+import { wrapBuffer, type BufferHandle } from './wrap';
 import { randomize } from './random';
 
 const dot = new Formula('result = dot(x, y)');
@@ -56,6 +57,15 @@ export class Vector<D extends DType = DType> extends DenseArray<D> {
   ): Vector<D> {
     const [dtype, context] = placement(options, 'float64', 'seed');
     return Vector.allocate(length, dtype as D, context).filled((x) => randomize(x, options.seed));
+  }
+
+  /** A vector over a `cl_mem` of the context, with no copy. Prater holds a reference, and never destroys it. */
+  static wrap<D extends DType = 'float64'>(
+    handle: BufferHandle,
+    options: FactoryOptions<D> & { length: number },
+  ): Vector<D> {
+    const [dtype, context] = placement(options, 'float64', 'length');
+    return new Vector(wrapBuffer(handle, [checkExtent(options.length, 'length')], dtype, context));
   }
 
   /** @internal With undefined contents. */

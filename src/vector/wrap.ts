@@ -1,0 +1,30 @@
+import type { Context } from '../context/context';
+import { dtypes, type DType } from '../dtype';
+import { ShapeError } from '../errors';
+import { CLBuffer } from '../opencl/buffer';
+import { checkDeviceDType } from './array';
+import { rowMajorStrides, sizeOf, type Strided } from './layout';
+
+/** A raw `cl_mem`, or a buffer from `prater/opencl`. */
+export type BufferHandle = bigint | CLBuffer;
+
+/**
+ * @internal The start of a foreign buffer as packed row-major elements, for an array's constructor to take over.
+ * For column-major data, replace the strides.
+ */
+export function wrapBuffer(
+  handle: BufferHandle,
+  shape: readonly number[],
+  dtype: DType,
+  context: Context,
+): Strided {
+  checkDeviceDType(dtype, context);
+  using storage = context.runtime.pool.adopt(handle instanceof CLBuffer ? handle.handle : handle);
+  const bytes = sizeOf(shape) * dtypes[dtype].bytes;
+  if (bytes > storage.bytes) {
+    throw new ShapeError(
+      `${shape.join('×')} ${dtype} elements take ${bytes} bytes, but the buffer has ${storage.bytes}. Check the shape and the dtype.`,
+    );
+  }
+  return { storage: storage.retain(), offset: 0, dtype, shape, strides: rowMajorStrides(shape) };
+}
