@@ -3,7 +3,7 @@ import envPaths from 'env-paths';
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Device } from '../opencl/device';
 
 const DIGEST_BYTES = 32;
@@ -13,9 +13,25 @@ let processor: string | undefined;
 const digest = (key: string, binary: Uint8Array): Buffer =>
   createHash('sha256').update(key).update(binary).digest();
 
+/** The path of one of Prater's folders in the user's cache. */
+export const cacheFolder = (name: string): string =>
+  join(process.env.PRATER_CACHE_DIR || envPaths('prater', { suffix: '' }).cache, name);
+
+/** Other processes see the old file or the new one, never a part. */
+export function writeAtomically(path: string, contents: string | Uint8Array): void {
+  const draft = `${path}.${randomUUID()}`;
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  try {
+    writeFileSync(draft, contents, { mode: 0o600 });
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
 /** Makes the folder. Its entries are run as code, so one that others can write to is refused. */
 function privateFolder(): string {
-  const folder = join(process.env.PRATER_CACHE_DIR || envPaths('prater', { suffix: '' }).cache, 'kernels');
+  const folder = cacheFolder('kernels');
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const { uid, mode } = statSync(folder);
   if (process.getuid && (uid !== process.getuid() || mode & 0o022))
@@ -53,14 +69,7 @@ export function loadBinary(key: string): Uint8Array | undefined {
 
 export function storeBinary(key: string, binary: Uint8Array): void {
   try {
-    const path = join(privateFolder(), key);
-    const draft = `${path}.${randomUUID()}`;
-    try {
-      writeFileSync(draft, Buffer.concat([digest(key, binary), binary]), { mode: 0o600 });
-      renameSync(draft, path);
-    } finally {
-      rmSync(draft, { force: true });
-    }
+    writeAtomically(join(privateFolder(), key), Buffer.concat([digest(key, binary), binary]));
   } catch {
     // The next process compiles it again.
   }
