@@ -62,6 +62,8 @@ void Background::Serve(std::shared_ptr<Lanes> lanes, double lane, napi_threadsaf
       job->work();
     } catch (const Failure& failure) {
       job->failure = failure;
+    } catch (const std::exception&) {
+      job->failure = Failure{"A host allocation", CL_OUT_OF_HOST_MEMORY};
     }
     job->work = nullptr;
     if (napi_call_threadsafe_function(settle, job, napi_tsfn_nonblocking) != napi_ok) delete job;

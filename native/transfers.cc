@@ -13,18 +13,27 @@ struct PinnedRegion {
   Bytes bytes{};
   std::map<cl_command_queue, std::shared_ptr<_cl_event>> last_transfers;
 
-  ~PinnedRegion() {
+  ~PinnedRegion() { Free(); }
+
+  void Free() {
     for (const auto& [user, transfer] : last_transfers) {
       const cl_event event = transfer.get();
       cl.clWaitForEvents(1, &event);
     }
-    if (!bytes.data) return;
-    cl.clEnqueueUnmapMemObject(queue.get(), buffer.get(), bytes.data, 0, nullptr, nullptr);
-    cl.clFinish(queue.get());
+    if (bytes.data) {
+      cl.clEnqueueUnmapMemObject(queue.get(), buffer.get(), bytes.data, 0, nullptr, nullptr);
+      cl.clFinish(queue.get());
+    }
+    bytes = {};
+    last_transfers.clear();
+    buffer.reset();
+    queue.reset();
   }
 };
 
 namespace {
+
+constexpr double kCopyLane = -1;
 
 Napi::Value AllocatePinned(const Call& call) {
   auto region = std::make_shared<PinnedRegion>();
@@ -52,6 +61,17 @@ std::shared_ptr<PinnedRegion> RegionHolding(const Binding& binding, Bytes bytes)
   throw Misuse{"a transfer that does not block needs pinned memory"};
 }
 
+// A region keeps its whole context alive, and finalizers do not run inside a synchronous loop.
+Napi::Value FreePinned(const Call& call) {
+  auto memory = call[0].As<Napi::ArrayBuffer>();
+  const auto region =
+      RegionHolding(call.binding, {static_cast<uint8_t*>(memory.Data()), memory.ByteLength()});
+  memory.Detach();
+  call.binding.pinned.erase(region->bytes.data);
+  region->Free();
+  return {};
+}
+
 // (queue, buffer, offset, data, blocking) -> event
 template <class Function>
 Napi::Value Transfer(const Call& call, const char* name, Function enqueue) {
@@ -71,26 +91,38 @@ Napi::Value Write(const Call& call) {
   return Transfer(call, "clEnqueueWriteBuffer", cl.clEnqueueWriteBuffer);
 }
 
-// copyBytes(target, source, threads): one thread cannot fill a PCIe link.
-Napi::Value CopyBytes(const Call& call) {
+// (target, source, threads): one thread cannot fill a PCIe link.
+std::function<void()> CopyJob(const Call& call) {
   const Bytes target = call.View(0), source = call.View(1);
   if (target.size != source.size) throw Misuse{"two arrays of one size were expected"};
-  const size_t threads = std::clamp<size_t>(call.Size(2), 1, 64);
-  const auto copy_share = [=](size_t thread) {
-    const size_t begin = source.size * thread / threads, end = source.size * (thread + 1) / threads;
-    if (end > begin) std::memmove(target.data + begin, source.data + begin, end - begin);
+  return [=, threads = std::clamp<size_t>(call.Size(2), 1, 64)] {
+    const auto copy_share = [&](size_t thread) {
+      const size_t begin = source.size * thread / threads, end = source.size * (thread + 1) / threads;
+      if (end > begin) std::memmove(target.data + begin, source.data + begin, end - begin);
+    };
+    // With both policies, a share whose thread cannot be started runs here instead.
+    std::vector<std::future<void>> others;
+    for (size_t thread = 1; thread < threads; thread++)
+      others.push_back(std::async(std::launch::async | std::launch::deferred, copy_share, thread));
+    copy_share(0);
+    for (auto& other : others) other.wait();
   };
-  std::vector<std::future<void>> others;
-  for (size_t thread = 1; thread < threads; thread++)
-    others.push_back(std::async(std::launch::async, copy_share, thread));
-  copy_share(0);
+}
+
+Napi::Value CopyBytes(const Call& call) {
+  CopyJob(call)();
   return {};
 }
+
+// The caller keeps both arrays alive and attached until the promise settles.
+Napi::Value CopyBytesAsync(const Call& call) { return call.binding.background.Run(kCopyLane, CopyJob(call)); }
 
 }  // namespace
 
 Functions TransferFunctions() {
-  return {{"allocatePinned", AllocatePinned}, {"read", Read}, {"write", Write}, {"copyBytes", CopyBytes}};
+  return {
+      {"allocatePinned", AllocatePinned}, {"freePinned", FreePinned},        {"read", Read}, {"write", Write},
+      {"copyBytes", CopyBytes},           {"copyBytesAsync", CopyBytesAsync}};
 }
 
 }  // namespace prater

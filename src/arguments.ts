@@ -29,6 +29,11 @@ export function checkChoice<T extends string>(value: unknown, choices: readonly 
   throw new ArgumentError(`Unknown ${what} ${show(value)}. Use one of: ${choices.join(', ')}.`);
 }
 
+export function checkFunction<T>(value: T, taker: string): T {
+  if (typeof value === 'function') return value;
+  throw new ArgumentError(`${taker} takes a function; got ${show(value)}.`);
+}
+
 export function checkInteger(value: number, what: string, least = 0): number {
   if (Number.isSafeInteger(value) && value >= least) return value;
   throw new ArgumentError(`${what} must be a whole number, at least ${least}; got ${show(value)}.`);

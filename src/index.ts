@@ -12,6 +12,11 @@ export type { DeviceFeatures, DeviceLimits, DeviceType, Partition } from './open
 
 export type { ExternalContext } from './context/adoption';
 export type { Context, ContextStats } from './context/context';
+export type { LaunchEvent } from './context/launch-event';
+export type { KernelRange } from './context/launch-range';
+export type { Kernel, LaunchOptions, Program } from './context/program';
+export type { DeviceArray, KernelArgument } from './context/signature';
+export type { ChromeTrace, Trace, TraceEntry } from './context/trace';
 export type { Queue } from './context/queue';
 export type { Recording } from './context/recording';
 export {
@@ -32,6 +37,8 @@ export type { DenseArray, Elementwise, FactoryOptions } from './vector/array';
 export { evaluate, expr, sum, type Expression, type ExpressionOperand } from './vector/expression';
 export type { DTypeOf, HostData } from './vector/host';
 export type { LinearOperator } from './vector/operator';
+export { pinnedArray } from './vector/pinned';
+export { pipeline, type PipelineOptions } from './vector/pipeline';
 export { Scalar } from './vector/scalar';
 export { Vector } from './vector/vector';
 export type { NdArrayOf } from './vector/ndarray';

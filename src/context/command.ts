@@ -1,8 +1,11 @@
 import type { DType, Numeric } from '../dtype';
 import { CommandList } from '../opencl/command-list';
-import type { CLQueue } from '../opencl/queue';
 import type { LazyKernel } from './lazy-kernel';
+import type { Queue } from './queue';
 import type { Storage } from './storage';
+
+/** Drivers keep every queued command in memory, so a loop that never waits is made to at this pace. */
+export const THROTTLE_COMMANDS = 16384;
 
 /** Anything that can be put on a queue. */
 export interface Work {
@@ -12,16 +15,27 @@ export interface Work {
   /** These must be built first. */
   readonly kernels: readonly LazyKernel[];
   readonly launches: number;
-  enqueue(queue: CLQueue): void;
+  /** How many commands the driver gets, if not one. */
+  readonly size?: number;
+  enqueue(queue: Queue): void;
 }
 
+/** Work that launches no kernel. */
+export const plainWork = (writes: readonly Storage[], enqueue: Work['enqueue']): Work => ({
+  reads: none,
+  writes,
+  kernels: none,
+  launches: 0,
+  enqueue,
+});
+
 const scratch = new CommandList();
-const none = Object.freeze([]);
+const none: readonly never[] = [];
 
 /** Work that can also be recorded. */
 export abstract class Command implements Work {
   constructor(
-    /** What a profile calls it. */
+    /** What a trace calls it. */
     readonly name: string,
     readonly reads: readonly Storage[],
     readonly writes: readonly Storage[],
@@ -31,8 +45,8 @@ export abstract class Command implements Work {
 
   abstract encode(list: CommandList): CommandList;
 
-  enqueue(queue: CLQueue): void {
-    queue.submit(this.encode(scratch.clear()));
+  enqueue(queue: Queue): void {
+    queue.submit(this.name, this.encode(scratch.clear()));
   }
 }
 

@@ -5,9 +5,17 @@ import { BuildError, DisposedError, OpenCLError } from '../errors';
 import type { CLContext } from '../opencl/context';
 import type { Device } from '../opencl/device';
 import type { CLObject } from '../opencl/object';
-import type { CLProgram } from '../opencl/program';
+import type { CLProgram, KernelParameter } from '../opencl/program';
 import { wait, type Task } from '../task';
 import { binaryKey, loadBinary, storeBinary } from './binary-cache';
+
+const ARGUMENT_INFO = '-cl-kernel-arg-info';
+
+/** A built program, and the parameters of each of its kernels. */
+export interface SignedProgram {
+  readonly program: CLProgram;
+  readonly signatures: ReadonlyMap<string, readonly KernelParameter[]>;
+}
 
 /** Builds programs with one set of options, for a device and its sub-devices. */
 export class Compiler {
@@ -33,33 +41,32 @@ export class Compiler {
     return object;
   }
 
-  /** Builds from source, with `flags` after the context's options. */
-  *build(source: string, flags: string, wantsBinary = false): Task<CLProgram> {
-    const program = this.own(this.cl.createProgram(source));
-    try {
-      yield* wait(program.building(this.devices, `${this.options} ${flags}`, wantsBinary));
-    } catch (error) {
-      if (!(error instanceof OpenCLError)) throw error;
-      const [device] = this.devices;
-      const path = join(mkdtempSync(join(tmpdir(), 'prater-')), 'program.cl');
-      writeFileSync(path, source);
-      throw new BuildError(program.log(device) || error.status, this.options, device.name, source, path);
-    }
-    this.programsBuilt++;
-    return program;
-  }
-
   /** Builds generated source, through the disk cache. */
   *buildCached(source: string): Task<CLProgram> {
-    const [device] = this.devices;
-    const key = binaryKey(device, this.options, source);
-    const cached = yield* this.#load(key);
-    if (cached) return cached;
     // Warnings about generated code would only reach users' terminals.
-    const program = yield* this.build(source, '-w', true);
-    const binary = program.binary(device);
-    if (binary) storeBinary(key, binary);
-    return program;
+    const options = `${this.options} -w`;
+    const key = binaryKey(this.devices[0], this.options, source);
+    return (yield* this.#load(key, options)) ?? (yield* this.#build(source, this.options, '-w', key));
+  }
+
+  /** Builds a user's source. Not every driver knows the parameters of a binary, so those are cached beside it. */
+  *buildSigned(source: string, ownOptions: string): Task<SignedProgram> {
+    const options = `${this.options} ${ownOptions}`.trim();
+    // An included file can change while the key stays the same.
+    const isCacheable = !/include/.test(`${options} ${source}`);
+    const key = isCacheable ? binaryKey(this.devices[0], `${options} ${ARGUMENT_INFO}`, source) : undefined;
+    const known = key && loadBinary(`${key}.signatures`);
+    const cached = known && (yield* this.#load(key, options));
+    if (cached)
+      return { program: cached, signatures: new Map(JSON.parse(Buffer.from(known).toString()) as []) };
+
+    const program = yield* this.#build(source, options, ARGUMENT_INFO, key);
+    const signatures = program.kernelNames.map((name) => {
+      using kernel = program.createKernel(name);
+      return [name, kernel.parameters] as const;
+    });
+    if (key) storeBinary(`${key}.signatures`, Buffer.from(JSON.stringify(signatures)));
+    return { program, signatures: new Map(signatures) };
   }
 
   release(): void {
@@ -67,12 +74,31 @@ export class Compiler {
     this.#owned = undefined;
   }
 
-  *#load(key: string): Task<CLProgram | undefined> {
+  /** Builds from source, and stores the binary under `key`. Errors show the options, but not our own `flags`. */
+  *#build(source: string, options: string, flags: string, key: string | undefined): Task<CLProgram> {
+    const [device] = this.devices;
+    const program = this.own(this.cl.createProgram(source));
+    try {
+      yield* wait(program.building(this.devices, `${options} ${flags}`, key !== undefined));
+    } catch (error) {
+      if (!(error instanceof OpenCLError)) throw error;
+      using failed = program;
+      const path = join(mkdtempSync(join(tmpdir(), 'prater-')), 'program.cl');
+      writeFileSync(path, source);
+      throw new BuildError(failed.log(device) || error.status, options, device.name, source, path);
+    }
+    this.programsBuilt++;
+    const binary = key && program.binary(device);
+    if (binary) storeBinary(key, binary);
+    return program;
+  }
+
+  *#load(key: string, options: string): Task<CLProgram | undefined> {
     const binary = loadBinary(key);
     if (!binary) return undefined;
     try {
       const program = this.own(this.cl.loadProgram(this.devices, binary));
-      yield* wait(program.building(this.devices, `${this.options} -w`, false));
+      yield* wait(program.building(this.devices, options, false));
       this.programsBuilt++;
       this.programsFromCache++;
       return program;

@@ -1,17 +1,20 @@
 import { types } from 'node:util';
-import { show } from '../arguments';
+import { checkFunction, show } from '../arguments';
 import { ArgumentError, ContextError, DisposedError } from '../errors';
 import { CLContext, type ContextProperties } from '../opencl/context';
 import type { Device } from '../opencl/device';
+import type { CLDeviceQueue } from '../opencl/queue';
 import { runAsync, runSync, type Task } from '../task';
 import { adopt, type ExternalContext } from './adoption';
 import type { Compiler } from './compiler';
 import { profileOf, type Profile } from './profile';
+import { Program } from './program';
 import type { Queue } from './queue';
 import type { Recording } from './recording';
 import { Runtime } from './runtime';
 import { currentScope, forgetInScopes, inNewScope } from './scope';
 import { selectDevices, type DeviceRequest } from './selection';
+import { Tracer, type Trace } from './trace';
 
 export interface Configuration extends DeviceRequest {
   devices?: readonly Device[];
@@ -31,6 +34,11 @@ export interface ContextStats {
   bytesInUse: number;
   /** Freed, and kept for reuse. */
   bytesPooled: number;
+}
+
+function runSynchronous(body: () => unknown, caller: string): void {
+  if (types.isPromise(checkFunction(body, caller)()))
+    throw new ArgumentError(`${caller} takes a synchronous function. Await outside it.`);
 }
 
 /** A set of devices on one platform, with their queues, memory and compiled kernels. */
@@ -106,7 +114,7 @@ export class Context {
 
   /** Adds a queue to one of its devices, without making it active. */
   addQueue(indexOrDevice: number | Device = this.device): Queue {
-    return this.runtime.addQueue(this.runtime.cl.createQueue(this.#member(indexOrDevice)));
+    return this.runtime.addQueue(this.#member(indexOrDevice));
   }
 
   /** Makes a queue, and its device, active. An index counts among the active device's queues. */
@@ -115,12 +123,35 @@ export class Context {
     currentScope().queues.set(this, this.#pick(choices, indexOrQueue, 'queue'));
   }
 
+  /** A program of your own kernels. `options` go to the compiler, after the context's `buildOptions`. */
+  program(source: string, options = ''): Program {
+    return new Program(this, source, options);
+  }
+
+  /** A queue for `enqueue_kernel` on the active device, of `size` bytes. It lasts until disposed, or as long as the context. */
+  createDeviceQueue(options: { size?: number; default?: boolean } = {}): CLDeviceQueue {
+    return this.compiler.own(this.runtime.cl.createDeviceQueue(this.device, options));
+  }
+
   /** Captures the device work that `body` issues, without running it. */
   record(body: () => unknown): Recording {
-    return this.runtime.dispatcher.record(() => {
-      if (types.isPromise(body()))
-        throw new ArgumentError('record takes a synchronous function. Await outside it.');
-    });
+    return this.runtime.dispatcher.record(() => runSynchronous(body, 'record'));
+  }
+
+  /** Runs `body`, waits for the devices, and tells when each kernel and transfer of this context ran meanwhile. */
+  async trace(body: () => unknown): Promise<Trace> {
+    using tracer = new Tracer(this.runtime);
+    await checkFunction(body, 'trace')();
+    await this.finish();
+    return tracer.result();
+  }
+
+  /** Like `trace`, but blocks. */
+  traceSync(body: () => unknown): Trace {
+    using tracer = new Tracer(this.runtime);
+    runSynchronous(body, 'traceSync');
+    this.finishSync();
+    return tracer.result();
   }
 
   /** Resolves when all work queued so far, on every queue, has ended. */
@@ -169,14 +200,19 @@ export class Context {
     }
   }
 
-  /** @internal Drives an async call: it keeps today's queue and build options, and compiles in the background. */
+  /** @internal Drives a task as an async call. */
   runAsync<T>(task: Task<T>): Promise<T> {
+    return this.asyncCall(() => runAsync(task));
+  }
+
+  /** @internal An async call keeps today's queue and build options, and compiles in the background. */
+  asyncCall<T>(body: () => Promise<T>): Promise<T> {
     const outer = currentScope().call;
     const call = outer?.context === this ? outer : { context: this, buildOptions: this.#buildOptions };
     return inNewScope(this.id, async (scope) => {
       scope.call = call;
       try {
-        return await runAsync(task);
+        return await body();
       } finally {
         scope.call = undefined;
       }

@@ -1,7 +1,7 @@
 import { ContextError } from '../errors';
 import type { CLEvent } from '../opencl/event';
 import { runAsync, runSync, wait, type Task } from '../task';
-import type { Command, Work } from './command';
+import { THROTTLE_COMMANDS, type Command, type Work } from './command';
 import type { LazyKernel } from './lazy-kernel';
 import type { Queue } from './queue';
 import { Recording, type Premise } from './recording';
@@ -13,9 +13,6 @@ interface Held {
   run(): void;
   fail(error: Error): void;
 }
-
-/** Drivers keep every queued command in memory, so a loop that never waits is made to at this pace. */
-const THROTTLE_LAUNCHES = 16384;
 
 const isUnbuilt = (kernel: LazyKernel): boolean => !kernel.isBuilt;
 
@@ -33,7 +30,11 @@ export class Dispatcher {
   #isClearing = false;
   #clearing: Promise<void> = Promise.resolve();
   #recording: Recording | undefined;
-  #throttle: { at: number; event?: CLEvent } = { at: THROTTLE_LAUNCHES };
+  #commandsSinceMark = 0;
+  #mark: CLEvent | undefined;
+  #firstQueue: Queue | undefined;
+  /** Whether a second queue has run kernels. Until then, nothing is spent on events. */
+  #isConcurrent = false;
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
@@ -48,9 +49,9 @@ export class Dispatcher {
   }
 
   /** Runs a command on the active queue, or adds it to the recording that is being made. */
-  run(command: Command): void {
+  run(command: Command, queue?: Queue): void {
     if (this.#recording) this.#recording.add(command);
-    else this.schedule(command);
+    else this.schedule(command, queue);
   }
 
   /** Makes the recording that is being made, if any, refuse to replay once the premise is outdated. */
@@ -101,7 +102,7 @@ export class Dispatcher {
   }
 
   release(): void {
-    this.#throttle.event?.dispose();
+    this.#mark?.dispose();
   }
 
   #recordingInto<T>(recording: Recording | undefined, body: () => T): T {
@@ -118,15 +119,27 @@ export class Dispatcher {
     for (const { failure } of work.reads) if (failure) throw failure;
     for (const { failure } of work.writes) if (failure) throw failure;
     queue.claim(work.reads, work.writes);
-    work.enqueue(queue.cl);
-    if (this.#runtime.queues.length > 1) queue.checkpoint();
+    work.enqueue(queue);
+    if (queue !== this.#firstQueue || this.#isConcurrent) this.#markEnd(queue);
     this.launches += work.launches;
-    if (this.launches >= this.#throttle.at && !currentScope().call) this.#catchUp(queue);
+    this.#commandsSinceMark += work.size ?? 1;
+    if (this.#commandsSinceMark >= THROTTLE_COMMANDS && !currentScope().call) this.#catchUp(queue);
+  }
+
+  /** Lets work on other queues wait for exactly this work, rather than for all that follows it. */
+  #markEnd(queue: Queue): void {
+    if (queue.role === 'compute' && !this.#isConcurrent) {
+      if ((this.#firstQueue ??= queue) === queue) return;
+      this.#isConcurrent = true;
+      this.#firstQueue.checkpoint();
+    }
+    queue.checkpoint();
   }
 
   #catchUp(queue: Queue): void {
-    using earlier = this.#throttle.event;
-    this.#throttle = { at: this.launches + THROTTLE_LAUNCHES, event: queue.cl.marker() };
+    using earlier = this.#mark;
+    this.#mark = queue.cl.marker();
+    this.#commandsSinceMark = 0;
     queue.cl.flush();
     earlier?.waitSync();
   }

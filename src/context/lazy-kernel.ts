@@ -1,7 +1,8 @@
-import { UnsupportedError } from '../errors';
+import { BuildError, UnsupportedError } from '../errors';
 import type { CLKernel } from '../opencl/program';
 import { runSync, type Task } from '../task';
 import type { Compiler } from './compiler';
+import { floorPowerOfTwo, largestGroup } from './profile';
 
 interface BuiltKernel {
   readonly cl: CLKernel;
@@ -32,18 +33,32 @@ export class LazyKernel {
   *build(): Task<BuiltKernel> {
     const { compiler } = this;
     const [device] = compiler.devices;
-    for (let groupSize = this.wantedGroupSize; !this.#built; groupSize /= 2) {
+    let groupSize = Math.min(this.wantedGroupSize, largestGroup(device));
+    while (!this.#built) {
       if (groupSize < 1) {
         throw new UnsupportedError(
           `Kernel ${this.name} needs more local memory than ${device.name} has. Use another device.`,
         );
       }
-      const program = yield* compiler.buildCached(`#define GROUP_SIZE ${groupSize}\n${this.source}`);
-      const cl = compiler.own(program.createKernel(this.name));
-      const { maxWorkGroupSize, localMemory } = cl.limits(device);
-      if (groupSize <= maxWorkGroupSize && localMemory <= device.limits.localMemory)
-        this.#built = { cl, groupSize };
+      const cl = yield* this.#compile(groupSize);
+      const limits = cl?.limits(device);
+      const allowed =
+        limits && limits.localMemory <= device.limits.localMemory ? limits.maxWorkGroupSize : groupSize / 2;
+      if (cl && groupSize <= allowed) this.#built ??= { cl, groupSize };
+      groupSize = floorPowerOfTwo(allowed);
     }
     return this.#built;
+  }
+
+  /** Some compilers refuse a kernel with too much local memory, where others leave that to the launch. */
+  *#compile(groupSize: number): Task<CLKernel | undefined> {
+    try {
+      const program = yield* this.compiler.buildCached(`#define GROUP_SIZE ${groupSize}\n${this.source}`);
+      return this.compiler.own(program.createKernel(this.name));
+    } catch (error) {
+      if (error instanceof BuildError && /too much shared data|local memory.* exceeds/i.test(error.log))
+        return undefined;
+      throw error;
+    }
   }
 }

@@ -3,6 +3,8 @@ import type { Storage } from './storage';
 
 /** Keeps a range of bytes as it is now. It costs a copy only if somebody writes to the storage meanwhile. */
 export class Lease implements Disposable {
+  private hasEnded = false;
+
   constructor(
     public storage: Storage,
     public offset: number,
@@ -16,12 +18,17 @@ export class Lease implements Disposable {
     const { pool, dispatcher } = this.storage.context.runtime;
     const copy = pool.allocate(this.bytes);
     dispatcher.schedule(new Copy(this.storage, this.offset, copy, 0, this.bytes));
-    this[Symbol.dispose]();
+    this.#letGo();
     this.storage = copy;
     this.offset = 0;
   }
 
   [Symbol.dispose](): void {
+    if (!this.hasEnded) this.#letGo();
+    this.hasEnded = true;
+  }
+
+  #letGo(): void {
     const { storage } = this;
     if (storage.leases?.delete(this) && storage.leases.size === 0) storage.leases = undefined;
     storage.release();

@@ -2,7 +2,7 @@ import { ContextError, OutOfMemoryError } from '../errors';
 import { CLBuffer } from '../opencl/buffer';
 import { runSync } from '../task';
 import { reclaimUntil, unwatch, watch, watched } from './collector';
-import { Fill } from './command';
+import { Fill, plainWork } from './command';
 import type { Runtime } from './runtime';
 import { currentScope } from './scope';
 import { Block, Storage, type Deed } from './storage';
@@ -89,13 +89,7 @@ export class Pool {
     const { block } = storage;
     const { handle } = block.buffer;
     dispatcher.unrecorded(() => {
-      dispatcher.schedule({
-        reads: [],
-        writes: [storage],
-        kernels: [],
-        launches: 0,
-        enqueue: () => undefined,
-      });
+      dispatcher.schedule(plainWork([storage], () => undefined));
       runSync(dispatcher.settle());
     });
     if (storage.failure) throw storage.failure;
@@ -206,7 +200,7 @@ export class Pool {
     try {
       // GPU drivers commit memory on first use. Touching it here makes a shortage show here.
       context.queue.claim([], [storage]);
-      new Fill(storage, 0, 4, 'uint32', 0).enqueue(context.queue.cl);
+      new Fill(storage, 0, 4, 'uint32', 0).enqueue(context.queue);
       return storage;
     } catch (error) {
       storage.release();

@@ -16,16 +16,24 @@ export interface Profile {
 
 const profiles = new Map<Device, Profile>();
 
+const overrides = new Map<Device, Partial<Profile>>();
+
+export const floorPowerOfTwo = (value: number): number => 2 ** Math.floor(Math.log2(value));
+
+/** The most work-items that a one-dimensional group can have, as a power of two. */
+export const largestGroup = ({ limits }: Device): number =>
+  floorPowerOfTwo(Math.min(limits.maxWorkGroupSize, limits.maxWorkItemSizes[0]));
+
+/** Sub-devices share their parent's kernels, so they take its shape. */
 export function profileOf(device: Device): Profile {
-  return profiles.get(device) ?? setProfile(device, {});
+  return profiles.get(device) ?? setProfile(device, overrides.get(device.root) ?? {});
 }
 
 /** Replaces parts of a device's default profile, for contexts that have not yet built a kernel for it. */
 export function setProfile(device: Device, changes: Partial<Profile>): Profile {
-  const { computeUnits, limits, features } = device;
+  const { computeUnits, features } = device;
   const style = changes.style ?? (device.type !== 'cpu' || features.dedicatedLocalMemory ? 'gpu' : 'cpu');
-  const limit = Math.min(256, limits.maxWorkGroupSize, limits.maxWorkItemSizes[0]);
-  const groupSize = changes.groupSize ?? (style === 'cpu' ? 1 : 2 ** Math.floor(Math.log2(limit)));
+  const groupSize = changes.groupSize ?? (style === 'cpu' ? 1 : Math.min(256, largestGroup(device)));
   const unroll = changes.unroll ?? 2;
   const sizing =
     style === 'cpu'
@@ -33,6 +41,7 @@ export function setProfile(device: Device, changes: Partial<Profile>): Profile {
       : { grain: groupSize * unroll, maxGroups: 4 * computeUnits };
   const profile = { style, groupSize, unroll, ...sizing, ...changes };
   profiles.set(device, profile);
+  overrides.set(device, changes);
   return profile;
 }
 

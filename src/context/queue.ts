@@ -1,7 +1,10 @@
+import type { CommandList } from '../opencl/command-list';
+import type { CLContext } from '../opencl/context';
 import type { Device } from '../opencl/device';
 import type { CLEvent } from '../opencl/event';
 import type { CLQueue } from '../opencl/queue';
 import type { Block, Storage } from './storage';
+import type { Tracer } from './trace';
 
 /** The end of all work up to a sequence number. */
 interface Checkpoint {
@@ -9,13 +12,21 @@ interface Checkpoint {
   readonly event: CLEvent;
 }
 
+export type QueueRole = 'compute' | 'upload' | 'download';
+
 const MAX_CHECKPOINTS = 64;
 
 /** An in-order queue of one device. Work on different queues overlaps unless it shares data. */
 export class Queue {
   readonly device: Device;
   /** @internal */
-  readonly cl: CLQueue;
+  readonly role: QueueRole;
+  /** @internal Tracing replaces it. */
+  cl: CLQueue;
+  /** @internal Whether outside code has the `cl_command_queue`, which therefore has to stay. */
+  isShared = false;
+  /** @internal */
+  tracer: Tracer | undefined;
 
   /** Every queue of the context, this one included. */
   readonly #peers: Queue[];
@@ -27,8 +38,9 @@ export class Queue {
   readonly #checkpoints: Checkpoint[] = [];
 
   /** @internal */
-  constructor(cl: CLQueue, peers: Queue[]) {
+  constructor(cl: CLQueue, peers: Queue[], role: QueueRole) {
     this.cl = cl;
+    this.role = role;
     this.device = cl.device;
     this.#peers = peers;
     this.#index = peers.push(this) - 1;
@@ -36,7 +48,31 @@ export class Queue {
 
   /** The raw `cl_command_queue`. */
   get handle(): bigint {
+    this.isShared = true;
     return this.cl.handle;
+  }
+
+  /** @internal The number of the last work that was claimed. */
+  get sequence(): number {
+    return this.#sequence;
+  }
+
+  /** @internal */
+  submit(name: string, commands: CommandList): void {
+    if (!this.tracer || commands.length === 0) return this.cl.submit(commands);
+    using event = this.cl.submitWithEvent(commands);
+    this.tracer.note(this, name, event);
+  }
+
+  /** @internal Moves to a driver queue with or without profiling, which can be chosen only when one is made. */
+  setProfiling(context: CLContext, profiling: boolean): void {
+    if (this.isShared || this.cl.profiling === profiling) return;
+    const next = context.createQueue(this.device, { profiling });
+    using previous = this.cl;
+    using end = previous.marker();
+    previous.flush();
+    next.barrier([end]);
+    this.cl = next;
   }
 
   /** @internal Holds the next work back until other queues are done with its operands, and notes its use of them. */
@@ -65,6 +101,11 @@ export class Queue {
     return checkpoint;
   }
 
+  /** @internal The earliest checkpoint that covers some work. */
+  checkpointAfter(sequence: number): Checkpoint {
+    return this.#checkpoints.find((known) => known.sequence >= sequence) ?? this.checkpoint();
+  }
+
   /** @internal Notes that the host has seen all work so far end, so nobody needs an event for it. */
   noteIdle(): void {
     for (const peer of this.#peers) peer.#follows[this.#index] = this.#sequence;
@@ -87,7 +128,7 @@ export class Queue {
 
   #follow(other: Queue, sequence: number): void {
     if (other === this || sequence <= (this.#follows[other.#index] ?? 0)) return;
-    const checkpoint = other.#checkpoints.find((known) => known.sequence >= sequence) ?? other.checkpoint();
+    const checkpoint = other.checkpointAfter(sequence);
     this.cl.barrier([checkpoint.event]);
     this.#follows[other.#index] = checkpoint.sequence;
   }

@@ -1,7 +1,7 @@
 import { checkInteger } from '../arguments';
 import { ContextError, DisposedError } from '../errors';
 import { CommandList } from '../opencl/command-list';
-import type { Command } from './command';
+import { THROTTLE_COMMANDS, type Command } from './command';
 import type { Context } from './context';
 import type { LazyKernel } from './lazy-kernel';
 import type { Queue } from './queue';
@@ -52,28 +52,33 @@ export class Recording implements Disposable {
   replay(times = 1): void {
     checkInteger(times, 'times');
     const { commands } = this;
-    const { dispatcher } = this.#context.runtime;
+    const { dispatcher, tracer } = this.#context.runtime;
     for (const premise of this.premises) {
       if (premise.outdatedBy)
         throw new ContextError(`This recording was made before ${premise.outdatedBy}. Record it again.`);
       dispatcher.assume(premise);
     }
-    if (dispatcher.isRecording) {
-      for (let round = 0; round < times; round++) for (const command of commands) dispatcher.run(command);
+    if (commands.length === 0) return;
+    const active = this.#context.queue;
+    const queue = active.device.root === this.#queue.device.root ? active : this.#queue;
+    if (dispatcher.isRecording || tracer) {
+      for (let round = 0; round < times; round++)
+        for (const command of commands) dispatcher.run(command, queue);
       return;
     }
     const summary = (this.#summary ??= summarize(commands));
     const encode = (): CommandList =>
       commands.reduce((list, command) => command.encode(list), new CommandList());
-    const active = this.#context.queue;
-    dispatcher.schedule(
-      {
-        ...summary,
-        launches: summary.launches * times,
-        enqueue: (queue) => queue.submit((summary.list ??= encode()), times),
-      },
-      active.device.root === this.#queue.device.root ? active : this.#queue,
-    );
+    const batch = Math.ceil(THROTTLE_COMMANDS / commands.length);
+    for (let left = times; left > 0; left -= batch) {
+      const rounds = Math.min(left, batch);
+      const { reads, writes, kernels, launches } = summary;
+      const enqueue = ({ cl }: Queue): void => cl.submit((summary.list ??= encode()), rounds);
+      dispatcher.schedule(
+        { reads, writes, kernels, launches: launches * rounds, size: commands.length * rounds, enqueue },
+        queue,
+      );
+    }
   }
 
   /** Lets go of the operands. */

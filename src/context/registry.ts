@@ -1,4 +1,4 @@
-import { checkInteger, checkOptions } from '../arguments';
+import { checkFunction, checkInteger, checkOptions } from '../arguments';
 import { memo } from '../memo';
 import { checkDevices, checkProperties, type ContextProperties } from '../opencl/context';
 import { deviceTypeBits, type Device, type DeviceType } from '../opencl/device';
@@ -50,7 +50,7 @@ export function withContext<T>(selection: number | ContextSelection, body: () =>
   return inNewScope(context.id, () => {
     if (device !== undefined) context.switchDevice(device);
     if (queue !== undefined) context.switchQueue(queue);
-    return body();
+    return checkFunction(body, 'withContext')();
   });
 }
 

@@ -1,3 +1,4 @@
+import { ContextError } from '../errors';
 import type { CLContext } from '../opencl/context';
 import type { Device } from '../opencl/device';
 import type { CLQueue } from '../opencl/queue';
@@ -7,8 +8,9 @@ import { Compiler } from './compiler';
 import type { Context } from './context';
 import { Dispatcher } from './dispatcher';
 import { Pool } from './pool';
-import { Queue } from './queue';
+import { Queue, type QueueRole } from './queue';
 import { Staging } from './staging';
+import type { Tracer } from './trace';
 
 /** The driver objects behind a context that has come to life. It owns one reference to each. */
 export class Runtime {
@@ -17,6 +19,7 @@ export class Runtime {
   readonly pool: Pool;
   readonly dispatcher = new Dispatcher(this);
   readonly staging: Staging;
+  tracer: Tracer | undefined;
 
   readonly #allQueues: Queue[] = [];
   readonly #transferQueues = { upload: new Map<Device, Queue>(), download: new Map<Device, Queue>() };
@@ -34,7 +37,8 @@ export class Runtime {
     this.staging = new Staging(cl);
     for (const device of devices) {
       const given = queues.filter((queue) => queue.device === device);
-      for (const queue of given.length > 0 ? given : [cl.createQueue(device)]) this.addQueue(queue);
+      for (const queue of given) this.addQueue(device, queue).isShared = true;
+      if (given.length === 0) this.addQueue(device);
     }
   }
 
@@ -42,18 +46,31 @@ export class Runtime {
     return [...this.#compilers.values()].flatMap((byOptions) => [...byOptions.values()]);
   }
 
-  addQueue(cl: CLQueue): Queue {
-    const queue = new Queue(cl, this.#allQueues);
+  addQueue(device: Device, given?: CLQueue): Queue {
+    const queue = this.#newQueue(device, 'compute', given);
     this.queues.push(queue);
     return queue;
   }
 
   transferQueue(direction: 'upload' | 'download', device: Device): Queue {
-    return memo(
-      this.#transferQueues[direction],
-      device,
-      () => new Queue(this.cl.createQueue(device), this.#allQueues),
-    );
+    return memo(this.#transferQueues[direction], device, () => this.#newQueue(device, direction));
+  }
+
+  /** Starts or ends a trace of all queues. */
+  setTracer(tracer: Tracer | undefined): void {
+    if (tracer && this.tracer)
+      throw new ContextError(`Context ${this.context.id} is being traced. Await that trace first.`);
+    if (tracer && this.queues.some(({ isShared, cl }) => isShared && !cl.profiling)) {
+      throw new ContextError(
+        `Context ${this.context.id} shares a queue without profiling with outside code, so it cannot be traced. ` +
+          "Give it queues with profiling, or read a queue's handle only after the trace has begun.",
+      );
+    }
+    this.tracer = tracer;
+    for (const queue of this.#allQueues) {
+      queue.setProfiling(this.cl, tracer !== undefined);
+      queue.tracer = tracer;
+    }
   }
 
   compiler({ root }: Device, options: string): Compiler {
@@ -91,9 +108,22 @@ export class Runtime {
     try {
       this.finishSync();
     } finally {
-      for (const part of [this.dispatcher, this.pool, this.staging, ...this.compilers, ...this.#allQueues])
+      for (const part of [
+        this.dispatcher,
+        this.pool,
+        this.staging,
+        ...this.compilers,
+        ...this.#allQueues.splice(0),
+      ])
         part.release();
       this.cl.dispose();
     }
+  }
+
+  #newQueue(device: Device, role: QueueRole, given?: CLQueue): Queue {
+    const cl = given ?? this.cl.createQueue(device, { profiling: this.tracer !== undefined });
+    const queue = new Queue(cl, this.#allQueues, role);
+    queue.tracer = this.tracer;
+    return queue;
   }
 }

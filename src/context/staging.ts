@@ -1,9 +1,12 @@
 import type { CLEvent } from '../opencl/event';
 import type { CLContext } from '../opencl/context';
+import { freePinned } from '../opencl/host-memory';
 import type { CLQueue } from '../opencl/queue';
 
 const MIN_SLOT = 4096;
-const MAX_BYTES_PER_SIZE = 64 * 2 ** 20;
+const MAX_BYTES_PER_SIZE = 256 * 2 ** 20;
+/** How far uploads of one size may run ahead of the device. */
+const MAX_BYTES_AHEAD = 64 * 2 ** 20;
 const MAX_SLOTS_PER_SIZE = 256;
 
 const pinned = new WeakSet<ArrayBufferLike>();
@@ -16,7 +19,7 @@ interface Slot {
   readonly busy: CLEvent | undefined;
 }
 
-const slotsAllowed = (size: number): number => Math.min(MAX_SLOTS_PER_SIZE, MAX_BYTES_PER_SIZE / size);
+const slotsAllowed = (size: number, bytes: number): number => Math.min(MAX_SLOTS_PER_SIZE, bytes / size);
 
 /** Pinned host memory for transfers to pass through: drivers move it at full speed and without blocking. */
 export class Staging {
@@ -24,6 +27,7 @@ export class Staging {
   readonly #slots = new Map<number, Slot[]>();
   /** Mapping blocks, so it gets a queue on which nothing else waits. */
   #mappingQueue: CLQueue | undefined;
+  #isReleased = false;
 
   constructor(private readonly cl: CLContext) {}
 
@@ -38,7 +42,8 @@ export class Staging {
     const size = Math.max(MIN_SLOT, 2 ** Math.ceil(Math.log2(bytes)));
     const slots = this.#slots.get(size) ?? [];
     const isOldestBusy = slots.at(0)?.busy?.done === false;
-    const slot = isOldestBusy && slots.length < slotsAllowed(size) ? undefined : slots.shift();
+    const slot =
+      isOldestBusy && slots.length < slotsAllowed(size, MAX_BYTES_AHEAD) ? undefined : slots.shift();
     using busy = slot?.busy;
     if (isOldestBusy) busy?.waitSync();
     return new Uint8Array(slot?.memory ?? this.allocate(size), 0, bytes);
@@ -48,12 +53,18 @@ export class Staging {
   giveBack({ buffer: memory }: Uint8Array<ArrayBuffer>, busy?: CLEvent): void {
     const slots = this.#slots.get(memory.byteLength) ?? [];
     this.#slots.set(memory.byteLength, slots);
+    const isWanted = !this.#isReleased && slots.length < slotsAllowed(memory.byteLength, MAX_BYTES_PER_SIZE);
     if (busy) slots.push({ memory, busy });
-    else if (slots.length < slotsAllowed(memory.byteLength)) slots.unshift({ memory, busy });
+    else if (isWanted) slots.unshift({ memory, busy });
+    else freePinned(memory);
   }
 
   release(): void {
-    for (const slots of this.#slots.values()) for (const { busy } of slots) busy?.dispose();
+    this.#isReleased = true;
+    for (const { memory, busy } of [...this.#slots.values()].flat()) {
+      busy?.dispose();
+      freePinned(memory);
+    }
     this.#slots.clear();
     this.#mappingQueue?.dispose();
   }

@@ -1,9 +1,8 @@
 // Copies between the host and device storage. Offsets are in bytes.
 import type { CLEvent } from '../opencl/event';
-import { copyBytes } from '../opencl/host-memory';
-import type { CLQueue } from '../opencl/queue';
+import { copyBytes, copyPrivateBytes } from '../opencl/host-memory';
 import { runAsync, runSync, wait, type Task } from '../task';
-import { Copy } from './command';
+import { Copy, plainWork } from './command';
 import { Lease } from './lease';
 import type { Queue } from './queue';
 import { isPinned } from './staging';
@@ -11,22 +10,43 @@ import type { Storage } from './storage';
 
 /** Up to here a second queue or a wait costs more than the copy. */
 const SMALL_BYTES = 2 ** 18;
-const CHUNK_BYTES = 2 ** 24;
+const PIECE_BYTES = 2 ** 24;
 
-const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array =>
-  new Uint8Array(buffer, byteOffset, byteLength);
+/** The parts of an array that pass through one staging slot each. No byte view can span more than 4 GiB. */
+function* piecesOf({
+  buffer,
+  byteOffset,
+  byteLength,
+}: ArrayBufferView): Generator<[start: number, Uint8Array]> {
+  for (let start = 0; start < byteLength; start += PIECE_BYTES)
+    yield [start, new Uint8Array(buffer, byteOffset + start, Math.min(PIECE_BYTES, byteLength - start))];
+}
 
 /** Large transfers have queues of their own, so that they overlap kernels. */
-function queueFor(storage: Storage, direction: 'upload' | 'download', bytes: number): Queue {
-  const { context } = storage;
-  return bytes <= SMALL_BYTES || storage.block.isExposed
+function queueFor({ context, block }: Storage, direction: 'upload' | 'download', bytes: number): Queue {
+  return bytes <= SMALL_BYTES || block.isExposed
     ? context.queue
     : context.runtime.transferQueue(direction, context.device);
 }
 
 /** Whether the driver reaches this memory at full speed without staging. */
-const isDirect = (host: Uint8Array, queue: Queue): boolean =>
+const isDirect = (host: ArrayBufferView, queue: Queue): boolean =>
   isPinned(host) || queue.device.features.unifiedMemory;
+
+function transfer(
+  direction: 'read' | 'write',
+  queue: Queue,
+  { block }: Storage,
+  offset: number,
+  host: ArrayBufferView,
+  blocking: boolean,
+): CLEvent {
+  const event = queue.cl[direction](block.buffer, host, { offset, blocking });
+  queue.tracer?.note(queue, direction === 'read' ? 'download' : 'upload', event, host.byteLength);
+  if (blocking) queue.noteIdle();
+  else queue.cl.flush();
+  return event;
+}
 
 /** Queues a write. The caller may change `data` as soon as this returns. */
 export function upload(storage: Storage, offset: number, data: ArrayBufferView): void {
@@ -38,39 +58,60 @@ export function upload(storage: Storage, offset: number, data: ArrayBufferView):
     return dispatcher.run(new Copy(constant, 0, storage, offset, data.byteLength));
   }
 
-  const source = dispatcher.hasBacklog ? bytesOf(data).slice() : bytesOf(data);
-  const queue = queueFor(storage, 'upload', source.length);
-  const { buffer } = storage.block;
-  const enqueue = (cl: CLQueue): void => {
-    if (source.length > SMALL_BYTES && isDirect(source, queue)) {
-      cl.write(buffer, source, { offset }).dispose();
-      return queue.noteIdle();
-    }
-    for (let start = 0; start < source.length; start += CHUNK_BYTES) {
-      const chunk = source.subarray(start, start + CHUNK_BYTES);
-      const slot = staging.borrow(chunk.length);
-      copyBytes(slot, chunk);
-      staging.giveBack(slot, cl.write(buffer, slot, { offset: offset + start, blocking: false }));
-      cl.flush();
+  const isHeld = dispatcher.hasBacklog;
+  const pieces = Array.from(piecesOf(data), ([start, piece]) => ({
+    start,
+    piece: isHeld ? piece.slice() : piece,
+  }));
+  const enqueue = (queue: Queue): void => {
+    if (!isHeld && data.byteLength > SMALL_BYTES && isDirect(data, queue))
+      return transfer('write', queue, storage, offset, data, true).dispose();
+    for (const { start, piece } of pieces) {
+      const slot = staging.borrow(piece.length);
+      copyBytes(slot, piece);
+      staging.giveBack(slot, transfer('write', queue, storage, offset + start, slot, false));
     }
   };
-  dispatcher.schedule({ reads: [], writes: [storage], kernels: [], launches: 0, enqueue }, queue);
-  if (queue !== storage.context.queue) dispatcher.afterBacklog(() => queue.checkpoint());
+  dispatcher.schedule(plainWork([storage], enqueue), queueFor(storage, 'upload', data.byteLength));
+}
+
+/**
+ * Like `upload`, but reads pinned data in the background, so that must not change until the returned event is done.
+ * There must be no backlog.
+ */
+export function startUpload(storage: Storage, data: ArrayBufferView): CLEvent | undefined {
+  let event: CLEvent | undefined;
+  if (isPinned(data) && data.byteLength > 0) {
+    const work = plainWork([storage], (queue) => (event = transfer('write', queue, storage, 0, data, false)));
+    storage.context.runtime.dispatcher.schedule(work, queueFor(storage, 'upload', data.byteLength));
+  } else upload(storage, 0, data);
+  return event;
+}
+
+export interface DownloadOptions {
+  /** Whether the user has yet to see the host array, so that another thread may fill it. */
+  readonly isPrivate?: boolean;
+  /** How many staging slots the device may fill before the host has emptied the first. */
+  readonly slots?: number;
 }
 
 /** Fills `host` with what the storage holds when the task starts. */
-export function* download(storage: Storage, offset: number, host: ArrayBufferView): Task<void> {
+export function* download(
+  storage: Storage,
+  offset: number,
+  host: ArrayBufferView,
+  options: DownloadOptions = {},
+): Task<void> {
   if (host.byteLength === 0) return;
-  const target = bytesOf(host);
-  const queue = queueFor(storage, 'download', target.length);
-  using lease = new Lease(storage, offset, target.length);
-  const staged = (): Task<void> => readStaged(lease, queue, target);
+  const queue = queueFor(storage, 'download', host.byteLength);
+  using lease = new Lease(storage, offset, host.byteLength);
+  const staged = (): Task<void> => readStaged(lease, queue, host, options);
   yield* wait({
     sync: () =>
       runSync(
-        target.length <= SMALL_BYTES || isDirect(target, queue) ? read(lease, queue, target, true) : staged(),
+        host.byteLength <= SMALL_BYTES || isDirect(host, queue) ? read(lease, queue, host, true) : staged(),
       ),
-    async: () => runAsync(isPinned(target) ? read(lease, queue, target, false) : staged()),
+    async: () => runAsync(isPinned(host) ? read(lease, queue, host, false) : staged()),
   });
 }
 
@@ -78,39 +119,48 @@ function* startRead(
   lease: Lease,
   queue: Queue,
   start: number,
-  target: Uint8Array,
+  target: ArrayBufferView,
   blocking: boolean,
 ): Task<CLEvent> {
   yield* lease.storage.context.runtime.dispatcher.settle();
   const { storage, offset } = lease;
   if (storage.failure) throw storage.failure;
   queue.claim([storage], []);
-  const event = queue.cl.read(storage.block.buffer, target, { offset: offset + start, blocking });
-  if (blocking) queue.noteIdle();
-  else queue.cl.flush();
+  const event = transfer('read', queue, storage, offset + start, target, blocking);
+  if (!blocking && queue.role === 'download') queue.checkpoint();
   return event;
 }
 
-function* read(lease: Lease, queue: Queue, target: Uint8Array, blocking: boolean): Task<void> {
+function* read(lease: Lease, queue: Queue, target: ArrayBufferView, blocking: boolean): Task<void> {
   using event = yield* startRead(lease, queue, 0, target, blocking);
+  // From here on the queues order later writes, which saves them a copy.
+  lease[Symbol.dispose]();
   if (!blocking) yield* wait(event.completion);
 }
 
 /** While the host empties one slot, the device fills the next. */
-function* readStaged(lease: Lease, queue: Queue, target: Uint8Array): Task<void> {
+function* readStaged(
+  lease: Lease,
+  queue: Queue,
+  target: ArrayBufferView,
+  { isPrivate = false, slots = 2 }: DownloadOptions,
+): Task<void> {
   const { staging } = lease.storage.context.runtime;
-  let previous: (() => Task<void>) | undefined;
-  for (let start = 0; start < target.length; start += CHUNK_BYTES) {
-    const chunk = target.subarray(start, start + CHUNK_BYTES);
-    const slot = staging.borrow(chunk.length);
-    const arrival = yield* startRead(lease, queue, start, slot, false);
-    if (previous) yield* previous();
-    previous = function* () {
-      using event = arrival;
-      yield* wait(event.completion);
-      copyBytes(chunk, slot);
-      staging.giveBack(slot);
-    };
+  function* unload(arrival: CLEvent, slot: Uint8Array<ArrayBuffer>, piece: Uint8Array): Task<void> {
+    using event = arrival;
+    yield* wait(event.completion);
+    const copy = (): void => copyBytes(piece, slot);
+    if (isPrivate) yield* wait({ sync: copy, async: () => copyPrivateBytes(piece, slot) });
+    else copy();
+    staging.giveBack(slot);
   }
-  if (previous) yield* previous();
+
+  const unloading: Task<void>[] = [];
+  for (const [start, piece] of piecesOf(target)) {
+    if (unloading.length === slots) yield* unloading.shift() ?? [];
+    const slot = staging.borrow(piece.length);
+    unloading.push(unload(yield* startRead(lease, queue, start, slot, false), slot, piece));
+  }
+  lease[Symbol.dispose]();
+  for (const task of unloading) yield* task;
 }

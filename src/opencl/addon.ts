@@ -52,9 +52,11 @@ interface Addon {
   waitAsync(event: Id, lane: number): Promise<void>;
 
   allocatePinned(context: Id, queue: Id, bytes: number): ArrayBuffer;
+  freePinned(memory: ArrayBuffer): void;
   read(queue: Id, buffer: Id, offset: number, target: ArrayBufferView, blocking: boolean): Id;
   write(queue: Id, buffer: Id, offset: number, source: ArrayBufferView, blocking: boolean): Id;
   copyBytes(target: Uint8Array, source: Uint8Array, threads: number): void;
+  copyBytesAsync(target: Uint8Array, source: Uint8Array, threads: number): Promise<void>;
 
   watch(token: number, target: object): void;
   unwatch(token: number): void;

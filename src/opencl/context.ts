@@ -1,5 +1,6 @@
+import { constants } from 'node:buffer';
 import { checkExtent, checkInteger, checkOptions, show } from '../arguments';
-import { ArgumentError, ContextError, UnsupportedError } from '../errors';
+import { ArgumentError, ContextError, OutOfMemoryError, UnsupportedError } from '../errors';
 import { addon, type Id } from './addon';
 import { CLBuffer } from './buffer';
 import { Device } from './device';
@@ -138,7 +139,13 @@ export class CLContext extends CLObject {
 
   /** Host memory that the device reaches directly. It is freed when it is garbage collected. */
   allocatePinned(queue: CLQueue, bytes: number): ArrayBuffer {
-    return addon().allocatePinned(this.id, queue.id, bytes);
+    const most = Math.min(constants.MAX_LENGTH, queue.device.limits.maxAllocation);
+    if (checkExtent(bytes, 'A size') > most) {
+      throw new OutOfMemoryError(
+        `${bytes} pinned bytes were asked for, but one array holds at most ${most}. Split the data.`,
+      );
+    }
+    return bytes === 0 ? new ArrayBuffer(0) : addon().allocatePinned(this.id, queue.id, bytes);
   }
 
   #member(device: Device): Device {

@@ -76,6 +76,7 @@ const DEVICE = {
   PARTITION_PROPERTIES: 0x1044,
   PARTITION_AFFINITY_DOMAIN: 0x1045,
   QUEUE_ON_DEVICE_MAX_SIZE: 0x1050,
+  DEVICE_ENQUEUE_CAPABILITIES: 0x1070,
 };
 
 // One object for each handle, so that platforms and devices compare with ===.
@@ -177,9 +178,9 @@ export class Device {
       maxWorkGroupSize: number(DEVICE.MAX_WORK_GROUP_SIZE),
       maxWorkItemSizes: Object.freeze(asBigInts(this.info(DEVICE.MAX_WORK_ITEM_SIZES)).map(Number)),
       maxParameterSize: number(DEVICE.MAX_PARAMETER_SIZE),
-      maxDeviceQueueSize: /^OpenCL 1/.test(this.version)
-        ? 0
-        : asNumber(this.#optional(DEVICE.QUEUE_ON_DEVICE_MAX_SIZE)),
+      maxDeviceQueueSize: this.#hasDeviceQueues()
+        ? asNumber(this.#optional(DEVICE.QUEUE_ON_DEVICE_MAX_SIZE))
+        : 0,
     });
     this.features = Object.freeze({
       fp64: this.extensions.includes('cl_khr_fp64'),
@@ -236,7 +237,7 @@ export class Device {
       const domains = Object.keys(affinityBits) as (keyof typeof affinityBits)[];
       return [PARTITION.BY_AFFINITY_DOMAIN, affinityBits[checkChoice(how.affinity, domains, 'affinity')]];
     }
-    const counts = 'counts' in how ? Array.from(how.counts) : [how.equally];
+    const counts = 'counts' in how ? [how.counts].flat() : [how.equally];
     const units = counts.reduce(
       (total, count) => total + checkInteger(count, 'A count of compute units', 1),
       0,
@@ -247,6 +248,12 @@ export class Device {
       );
     }
     return 'counts' in how ? [PARTITION.BY_COUNTS, ...counts, 0] : [PARTITION.EQUALLY, how.equally];
+  }
+
+  /** OpenCL 2 requires them and OpenCL 3 makes them optional. */
+  #hasDeviceQueues(): boolean {
+    if (/^OpenCL [12]\./.test(this.version)) return this.version.startsWith('OpenCL 2');
+    return asNumber(this.#optional(DEVICE.DEVICE_ENQUEUE_CAPABILITIES)) !== 0;
   }
 
   /** Zeros for a query that is newer than the driver, or that it has dropped. */

@@ -4,10 +4,34 @@ import { addon } from './addon';
 const BYTES_PER_THREAD = 2 ** 21;
 const MAX_THREADS = Math.min(8, availableParallelism());
 
+const threadsFor = ({ length }: Uint8Array): number =>
+  Math.min(MAX_THREADS, Math.floor(length / BYTES_PER_THREAD));
+
 /** Copies between host arrays of one size, on several threads if they are large. */
 export function copyBytes(target: Uint8Array, source: Uint8Array): void {
-  addon().copyBytes(target, source, Math.min(MAX_THREADS, Math.floor(source.length / BYTES_PER_THREAD)));
+  addon().copyBytes(target, source, threadsFor(source));
 }
+
+/** Arrays that another thread is working on, which must not be collected meanwhile. */
+const inFlight = new Set<Uint8Array[]>();
+
+/** Like `copyBytes`, off the event loop. Users must not have either array, since they could detach it meanwhile. */
+export async function copyPrivateBytes(target: Uint8Array, source: Uint8Array): Promise<void> {
+  if (threadsFor(source) === 0) {
+    copyBytes(target, source);
+    return;
+  }
+  const arrays = [target, source];
+  inFlight.add(arrays);
+  try {
+    await addon().copyBytesAsync(target, source, threadsFor(source));
+  } finally {
+    inFlight.delete(arrays);
+  }
+}
+
+/** Frees pinned memory once its transfers have ended, and leaves its views empty. */
+export const freePinned = (memory: ArrayBuffer): void => addon().freePinned(memory);
 
 /** Weak references that can be polled inside a synchronous loop. `sweep` returns the tokens of collected targets. */
 export const weakReferences = {

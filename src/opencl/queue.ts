@@ -1,6 +1,8 @@
-import { ShapeError } from '../errors';
+import { types } from 'node:util';
+import { checkOptions, show } from '../arguments';
+import { ArgumentError, ShapeError } from '../errors';
 import { addon, type Id } from './addon';
-import type { CLBuffer } from './buffer';
+import { CLBuffer } from './buffer';
 import type { CommandList } from './command-list';
 import { Device } from './device';
 import { CLEvent } from './event';
@@ -102,7 +104,9 @@ export class CLQueue extends CLObject {
     host: ArrayBufferView,
     options: TransferOptions,
   ): CLEvent {
-    const { offset = 0, blocking = true } = options;
+    const { offset = 0, blocking = true } = checkOptions(options, ['offset', 'blocking']);
+    if (!(buffer instanceof CLBuffer) || !types.isTypedArray(host))
+      throw new ArgumentError(`Expected a buffer and a typed array; got ${show(buffer)} and ${show(host)}.`);
     if (host.byteLength === 0) return this.marker();
     if (offset + host.byteLength > buffer.bytes) {
       throw new ShapeError(

@@ -105,12 +105,17 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
 
   /** The raw `cl_mem`. Work that you queue on the active queue is ordered with Prater's. */
   get handle(): bigint {
+    return this.context.runtime.pool.expose(this.wholeStorage);
+  }
+
+  /** @internal For code that is given a buffer without an offset or strides. */
+  get wholeStorage(): Storage {
     if (this.offset !== 0 || !isContiguous(this)) {
       throw new UnsupportedError(
         'This view is not the start of a buffer, so it has no handle of its own. Use .clone().',
       );
     }
-    return this.context.runtime.pool.expose(this.storage);
+    return this.storage;
   }
 
   /** The elements, row by row, as they are at the time of the call. They go into `out` if it is given. */
@@ -261,7 +266,7 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
     const target = out ? this.#checkLength(out) : hostArray(this.dtype, sizeOf(this.shape));
     using packed = isPacked(this) ? undefined : this.clone();
     const source = packed ?? this;
-    yield* download(source.storage, source.#byteOffset, target);
+    yield* download(source.storage, source.#byteOffset, target, { isPrivate: !out });
     return target;
   }
 
