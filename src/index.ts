@@ -34,6 +34,7 @@ export {
 export type { ContextOptions, ContextSelection } from './context/registry';
 
 export type { DenseArray, Elementwise, FactoryOptions } from './vector/array';
+export type { Factor } from './vector/checks';
 export { evaluate, expr, sum, type Expression, type ExpressionOperand } from './vector/expression';
 export type { DTypeOf, HostData } from './vector/host';
 export type { LinearOperator } from './vector/operator';

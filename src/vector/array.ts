@@ -4,8 +4,8 @@ import type { Context } from '../context/context';
 import { contextOption, getContext } from '../context/registry';
 import type { Storage } from '../context/storage';
 import { download, upload } from '../context/transfer';
-import { checkDType, dtypes, hostArray, isDouble, partsOf, realOf } from '../dtype';
-import type { DType, HostArrays, Numeric, ValueOf } from '../dtype';
+import { checkDType, dtypes, hostArray, isComplex, isDouble, partsOf, realOf } from '../dtype';
+import type { DType, HostArrays, Numeric, RealOf, ValueOf } from '../dtype';
 import {
   ArgumentError,
   ContextMismatchError,
@@ -15,19 +15,24 @@ import {
   UnsupportedError,
 } from '../errors';
 import { runSync, type Task } from '../task';
+import { display } from './display';
 import { Expression } from './expression';
 import { Formula } from './formula';
 import { checkValue, dtypeOfHostData, isHostData, toHostArray, valueAt, type HostData } from './host';
 import {
+  isByColumn,
   isContiguous,
   isPacked,
   mayOverlap,
   rowMajorStrides,
   sameShape,
   sizeOf,
+  transposed,
   type Strided,
 } from './layout';
 import type { Operands } from './operand';
+import { reductions } from './reductions';
+import type { Scalar } from './scalar';
 
 /** Where a new object lives, and what it holds. */
 export interface FactoryOptions<D extends DType = DType> {
@@ -40,10 +45,15 @@ export interface FactoryOptions<D extends DType = DType> {
 export type Elementwise = DenseArray | HostData | Numeric;
 
 const copy = new Formula('y = x');
-const [add, sub, mul, div] = ['+', '-', '*', '/'].map((operator) => new Formula(`z = x ${operator} y`));
-const [total, least, greatest] = ['sum', 'min', 'max'].map(
-  (reducer) => new Formula(`result = ${reducer}(x)`),
+const [add, sub, mul, div, pow] = ['+', '-', '*', '/', '**'].map(
+  (operator) => new Formula(`z = x ${operator} y`),
 );
+const [square, negative, conjugate] = ['x * x', '-x', 'conj(x)'].map((value) => new Formula(`z = ${value}`));
+const realParts = {
+  abs: new Formula('z = abs(x)'),
+  real: new Formula('z = real(x)'),
+  imag: new Formula('z = imag(x)'),
+};
 
 /** @internal Refuses a dtype that the active device cannot compute in. */
 export function checkDeviceDType(dtype: DType, { device }: Context): void {
@@ -178,19 +188,33 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
     return this.#combine(div, other);
   }
 
+  /** Each element to a power. */
+  pow(exponent: Elementwise): this {
+    return exponent === 2 ? this.#map(square) : this.#combine(pow, exponent);
+  }
+
+  neg(): this {
+    return this.#map(negative);
+  }
+
+  /** A copy with every element conjugated. */
+  conj(): this {
+    return this.#map(conjugate);
+  }
+
   /** The sum of all elements. */
   sum(): ValueOf<D> {
-    return this.reduceSync(total, { x: this }, this.dtype);
+    return this.reduceSync(reductions.sum, { x: this }, this.dtype);
   }
 
   /** The least element, or NaN if there is one. */
   min(): ValueOf<D> {
-    return this.reduceSync(least, { x: this.checkNotEmpty('minimum') }, this.dtype);
+    return this.reduceSync(reductions.min, { x: this.checkOrdered('minimum') }, this.dtype);
   }
 
   /** The greatest element, or NaN if there is one. */
   max(): ValueOf<D> {
-    return this.reduceSync(greatest, { x: this.checkNotEmpty('maximum') }, this.dtype);
+    return this.reduceSync(reductions.max, { x: this.checkOrdered('maximum') }, this.dtype);
   }
 
   /** Gives its memory back, once no view needs it. */
@@ -201,6 +225,11 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
 
   [Symbol.dispose](): void {
     this.dispose();
+  }
+
+  /** @internal */
+  [Symbol.for('nodejs.util.inspect.custom')](depth: number | null): string {
+    return display(this, depth ?? 0);
   }
 
   /** @internal An object of the same class over other memory. */
@@ -215,6 +244,30 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
   ): Strided {
     const offset = shape.includes(0) ? this.offset : this.offset + skip;
     return { storage: this.storage.retain(), offset, dtype: this.dtype, shape, strides, conjugated };
+  }
+
+  /** @internal A view of no public class, to read or write some elements through. */
+  cells(skip: number, shape: readonly number[] = [1], strides: readonly number[] = [1]): DenseArray<D> {
+    return new Cells(this.viewing(skip, shape, strides));
+  }
+
+  /** @internal The body of `get`. */
+  protected *elementAt(skip: number): Task<ValueOf<D>> {
+    using cell = this.cells(skip);
+    return valueAt(yield* cell.reading(), this.dtype);
+  }
+
+  /** @internal The body of `set`. */
+  protected setAt(skip: number, value: Numeric | Scalar): this {
+    using cell = this.cells(skip);
+    cell.assign(value);
+    return this;
+  }
+
+  /** @internal The body of `abs`, `real` and `imag`. */
+  protected realPart(part: keyof typeof realParts): DenseArray<RealOf<D>> {
+    const result: DenseArray = this.#map(realParts[part], undefined, realOf(this.dtype));
+    return result as DenseArray<RealOf<D>>;
   }
 
   /** @internal A packed row-major array of the same shape, with undefined contents. */
@@ -272,7 +325,7 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
 
   /** @internal Runs a formula that assigns the scalar `result`, and waits for it. */
   *reducing<R extends DType>(formula: Formula, operands: Operands, dtype: R): Task<ValueOf<R>> {
-    using result = new Cell(allocate([], dtype, this.context));
+    using result = new Cells(allocate([], dtype, this.context));
     formula.run(this.dtype, { ...operands, result });
     return valueAt(yield* result.reading(), dtype);
   }
@@ -310,6 +363,12 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
     throw new ShapeError(`An empty array has no ${wanted}. Check its length first.`);
   }
 
+  /** @internal Refuses an array that has no least or greatest element. */
+  checkOrdered(wanted: string): this {
+    if (!isComplex(this.dtype)) return this.checkNotEmpty(wanted);
+    throw new DTypeError(`Complex numbers have no ${wanted}. Take .abs(), .real() or .imag() first.`);
+  }
+
   get #byteOffset(): number {
     return this.offset * dtypes[this.dtype].bytes;
   }
@@ -339,7 +398,15 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
       return this.#combine(formula, uploaded.write(other));
     }
     const y = other instanceof DenseArray ? this.checkPartner(other) : checkValue(other, this.dtype);
-    return this.blank().filled((z) => formula.run(this.dtype, { z, x: this, y }));
+    return this.#map(formula, y);
+  }
+
+  /** The result is stored in the order of this array, so that both are swept along memory. */
+  #map(formula: Formula, y?: DenseArray | Numeric, dtype: DType = this.dtype): this {
+    const z = isByColumn(this)
+      ? (this.over(transposed(allocate(this.shape.toReversed(), dtype, this.storage.context))) as this)
+      : this.blank(dtype);
+    return z.filled(() => formula.run(this.dtype, { z, x: this, y }));
   }
 }
 
@@ -348,9 +415,9 @@ export function mismatch(expected: Context, actual: Context): Error {
   return new ContextMismatchError(expected.runtime.context.id, actual.runtime.context.id);
 }
 
-/** The result of a reduction, on its way to the host. */
-class Cell extends DenseArray {
-  protected over(layout: Strided): Cell {
-    return new Cell(layout);
+/** Elements on their way to or from the host. */
+class Cells<D extends DType> extends DenseArray<D> {
+  protected over(layout: Strided): DenseArray {
+    return new Cells(layout);
   }
 }

@@ -13,7 +13,7 @@ import {
 import type { DenseArray } from './array';
 import { Execution, type Monitoring, type Temporaries } from './execution';
 import { coincide, isPacked, mayOverlap } from './layout';
-import { isArray, isOperator, type Operand, type Operands } from './operand';
+import { isArray, isOperator, withOperators, type Operand, type Operands } from './operand';
 import { Walk } from './walk';
 
 /**
@@ -23,13 +23,15 @@ import { Walk } from './walk';
  *     length = norm(r)
  *
  * Beside the functions of kernels/formula/functions.ts there are `sum`, `min`, `max`, `dot` and `norm`. A name that is
- * assigned but not given is a temporary. Arrays have one shape, the inputs of operators aside; the caller checks that.
+ * assigned but not given is a temporary, which stays in registers if it starts with `_` and one kernel holds all its uses.
+ * Arrays have one shape, the inputs of operators aside; the caller checks that.
  * Outputs may alias or overlap inputs.
  */
 export class Formula {
   readonly #statements: readonly Statement[];
   readonly #names: readonly string[];
   readonly #targets: readonly string[];
+  readonly #callees: readonly string[];
   readonly #plans = new Map<string, Plan>();
 
   constructor(source: string | readonly Statement[]) {
@@ -38,6 +40,9 @@ export class Formula {
     const mentioned = this.#statements.flatMap(({ value }) => descendants(value));
     const words = mentioned.flatMap((node) =>
       node.kind !== 'number' && /^\w+$/.test(node.name) ? [node.name] : [],
+    );
+    this.#callees = words.filter((word) =>
+      mentioned.some((node) => node.kind === 'call' && node.name === word),
     );
     this.#names = [...new Set([...this.#targets, ...words])];
   }
@@ -54,7 +59,7 @@ export class Formula {
 
   /** For callers that keep the temporaries, watch a stop flag or await operators. */
   prepare(dtype: DType, given: Operands, temporaries?: Temporaries, monitoring?: Monitoring): Execution {
-    const { operands, aliases, copies } = this.#separate(given);
+    const { operands, aliases, copies } = this.#separate(withOperators(given, this.#callees));
     const walk = new Walk(this.#names, operands);
     let key = monitoring ? `gated ${dtype}` : dtype;
     for (const name of this.#names) {

@@ -1,6 +1,6 @@
 // Where the elements of an array lie in its storage.
 import type { Region } from '../context/storage';
-import { dtypes, type DType } from '../dtype';
+import type { DType } from '../dtype';
 import { ShapeError } from '../errors';
 import { show } from '../arguments';
 
@@ -52,18 +52,27 @@ export const transposed = ({ storage, offset, dtype, shape, strides, conjugated 
 /** Whether memory holds the very elements without gaps, in either order. */
 export const isContiguous = (array: Strided): boolean => isPacked(array) || isPacked(transposed(array));
 
-function byteRange({ offset, shape, strides, dtype }: Strided): [start: number, end: number] {
-  const reaches = shape.map((extent, axis) => (extent - 1) * strides[axis]);
-  const first = reaches.reduce((at, reach) => at + Math.min(reach, 0), offset);
-  const last = reaches.reduce((at, reach) => at + Math.max(reach, 0), offset);
-  return [first * dtypes[dtype].bytes, (last + 1) * dtypes[dtype].bytes];
+/** The first and last elements that an array reaches, leaving out the axes that step by multiples of `pitch`. */
+function span({ offset, shape, strides }: Strided, pitch = Infinity): [first: number, last: number] {
+  let [first, last] = [offset, offset];
+  for (let axis = 0; axis < shape.length; axis++) {
+    const reach = strides[axis] % pitch === 0 ? 0 : (shape[axis] - 1) * strides[axis];
+    if (reach < 0) first += reach;
+    else last += reach;
+  }
+  return [first, last];
 }
 
-/** Whether two arrays may share an element. */
+/** Whether two arrays may share an element. Different columns, or blocks side by side, are known not to. */
 export function mayOverlap(a: Strided, b: Strided): boolean {
   if (a.storage !== b.storage) return false;
-  const [[aStart, aEnd], [bStart, bEnd]] = [byteRange(a), byteRange(b)];
-  return aStart < bEnd && bStart < aEnd;
+  if (a.dtype !== b.dtype) return true;
+  const [[aStart, aEnd], [bStart, bEnd]] = [span(a), span(b)];
+  if (aEnd < bStart || bEnd < aStart) return false;
+  const pitch = Math.max(1, ...a.strides.map(Math.abs), ...b.strides.map(Math.abs));
+  const [[aFirst, aLast], [bFirst, bLast]] = [span(a, pitch), span(b, pitch)];
+  const gap = (((bFirst - aFirst) % pitch) + pitch) % pitch;
+  return gap <= aLast - aFirst || gap + bLast - bFirst >= pitch;
 }
 
 /** Whether two arrays are the same elements in the same order. */

@@ -11,3 +11,14 @@ const has = (value: unknown, member: string): boolean =>
 
 export const isArray = (operand: unknown): operand is DenseArray => has(operand, 'storage');
 export const isOperator = (operand: unknown): operand is LinearOperator => has(operand, 'apply');
+
+/** A dense matrix is both an array and an operator. Where a formula calls it, this leaves only the operator. */
+export function withOperators(operands: Operands, callees: readonly string[]): Operands {
+  for (const name of callees) {
+    const matrix = operands[name];
+    if (!isArray(matrix) || !isOperator(matrix)) continue;
+    const { shape, dtype }: LinearOperator = matrix;
+    operands = { ...operands, [name]: { shape, dtype, apply: matrix.apply.bind(matrix) } };
+  }
+  return operands;
+}

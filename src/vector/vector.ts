@@ -2,21 +2,22 @@ import type { NdArray } from 'ndarray';
 import { checkExtent, show } from '../arguments';
 import type { Context } from '../context/context';
 import { checkFloatDType, partsOf, realOf } from '../dtype';
-import type { DType, Numeric, ValueOf } from '../dtype';
+import type { DType, Numeric, RealOf, ValueOf } from '../dtype';
 import { ArgumentError } from '../errors';
+import { runSync } from '../task';
 import { allocate, DenseArray, placement, type FactoryOptions } from './array';
-import { Formula } from './formula';
 import { checkValue, dtypeOfHostData, isHostData, toHostArray, type DTypeOf, type HostData } from './host';
-import { sliceAxis, type Strided } from './layout';
+import { checkIndex, sliceAxis, type Strided } from './layout';
 import { flatten, isNdarray, toNdarray, type NdArrayOf } from './ndarray';
 import { wrapBuffer, type BufferHandle } from './wrap';
 import { randomize } from './random';
+import { reductions } from './reductions';
+import type { Scalar } from './scalar';
 
-const dot = new Formula('result = dot(x, y)');
 const norms = new Map([
-  [1, new Formula('result = sum(abs(x))')],
-  [2, new Formula('result = norm(x)')],
-  [Infinity, new Formula('result = maximum(0, max(abs(x)))')],
+  [1, reductions.asum],
+  [2, reductions.nrm2],
+  [Infinity, reductions.amax],
 ]);
 
 /** A one-dimensional array on a device. */
@@ -26,7 +27,8 @@ export class Vector<D extends DType = DType> extends DenseArray<D> {
     Data extends HostData | NdArray,
     D extends DType = DTypeOf<Data extends NdArray<infer Store> ? Store : Data>,
   >(data: Data, options: FactoryOptions<D> = {}): Vector<NoInfer<D>> {
-    const flat = isNdarray(data) ? flatten(data, 1, options.dtype) : (data as HostData);
+    const given: HostData | NdArray = data;
+    const flat = isNdarray(given) ? flatten(given, 1, options.dtype) : given;
     const [dtype, context] = placement(options, dtypeOfHostData(flat));
     return Vector.upload(flat, dtype as D, context);
   }
@@ -48,6 +50,15 @@ export class Vector<D extends DType = DType> extends DenseArray<D> {
     const [dtype, context] = placement(options, dtypeOfHostData([value] as HostData));
     checkValue(value, dtype);
     return Vector.allocate(length, dtype as D, context).assign(value);
+  }
+
+  /** Zeros, with a 1 at `index`. */
+  static unit<D extends DType = 'float64'>(
+    length: number,
+    index: number,
+    options: FactoryOptions<D> = {},
+  ): Vector<D> {
+    return Vector.zeros(length, options).filled((x) => x.set(index, 1));
   }
 
   /** Uniform on [0, 1), or over an integer dtype's range. A seed gives the same values on every device. */
@@ -92,6 +103,36 @@ export class Vector<D extends DType = DType> extends DenseArray<D> {
     );
   }
 
+  /** One element, as it is at the time of the call. A negative index counts from the end. */
+  async get(index: number): Promise<ValueOf<D>> {
+    return this.context.runAsync(this.elementAt(this.#skip(index)));
+  }
+
+  /** Like `get`, but blocks. */
+  getSync(index: number): ValueOf<D> {
+    return runSync(this.elementAt(this.#skip(index)));
+  }
+
+  /** Replaces one element. */
+  set(index: number, value: Numeric | Scalar): this {
+    return this.setAt(this.#skip(index), value);
+  }
+
+  /** The magnitudes of the elements. */
+  abs(): Vector<RealOf<D>> {
+    return this.realPart('abs') as Vector<RealOf<D>>;
+  }
+
+  /** A copy of the real parts. */
+  real(): Vector<RealOf<D>> {
+    return this.realPart('real') as Vector<RealOf<D>>;
+  }
+
+  /** A copy of the imaginary parts. */
+  imag(): Vector<RealOf<D>> {
+    return this.realPart('imag') as Vector<RealOf<D>>;
+  }
+
   /** A copy with another dtype. */
   astype<T extends DType>(dtype: T): Vector<T> {
     return this.converted(dtype) as Vector<T>;
@@ -100,7 +141,11 @@ export class Vector<D extends DType = DType> extends DenseArray<D> {
   /** The inner product, which conjugates this vector. */
   dot(other: Vector | HostData): ValueOf<D> {
     using uploaded = isHostData(other) ? Vector.upload(other, this.dtype, this.context) : undefined;
-    return this.reduceSync(dot, { x: this, y: this.checkPartner(uploaded ?? (other as Vector)) }, this.dtype);
+    return this.reduceSync(
+      reductions.dot,
+      { x: this, y: this.checkPartner(uploaded ?? (other as Vector)) },
+      this.dtype,
+    );
   }
 
   /** The 2-norm, which neither overflows nor underflows, or the 1- or ∞-norm. */
@@ -123,5 +168,9 @@ export class Vector<D extends DType = DType> extends DenseArray<D> {
   /** @internal */
   protected over(layout: Strided): Vector {
     return new Vector(layout);
+  }
+
+  #skip(index: number): number {
+    return checkIndex(index, this.length, 'index') * this.strides[0];
   }
 }

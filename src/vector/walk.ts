@@ -44,7 +44,7 @@ export class Walk {
       shape[1 - this.#innerAxis] > 1 &&
       this.rowStride(array) !== this.columns * stride
     )
-      return 'grid';
+      return stride === 1 ? 'rows' : stride === 0 ? 'repeated' : 'grid';
     return stride === 1 ? 'dense' : 'strided';
   }
 

@@ -2,6 +2,8 @@
 import { isComplex, isFloat, realOf, type DType } from '../../dtype';
 import { DTypeError } from '../../errors';
 import { arithmetic, converted, literal } from '../arithmetic';
+import { ranks } from '../ranks';
+import { complexFunctions } from './complex';
 import { integerHelpers, meanings, realHelpers } from './functions';
 import type { Node } from './syntax';
 
@@ -23,7 +25,7 @@ const asBool = ({ code, kind }: Value): string =>
 
 /** Writes the expressions of one kernel, which computes in one dtype. */
 export class Expressions {
-  readonly #helpers = new Set<string>();
+  #callsComplexFunctions = false;
 
   constructor(private readonly dtype: DType) {}
 
@@ -32,8 +34,8 @@ export class Expressions {
     return [
       arithmetic(this.dtype),
       realHelpers,
-      isFloat(this.dtype) ? '' : integerHelpers,
-      ...this.#helpers,
+      isFloat(this.dtype) ? ranks(realOf(this.dtype)) : integerHelpers,
+      this.#callsComplexFunctions ? complexFunctions(this.dtype) : '',
     ].join('\n');
   }
 
@@ -102,7 +104,7 @@ export class Expressions {
         domain === 'complex' ? 'Take real(), imag() or abs() first' : "Convert with .astype('float64')";
       throw new DTypeError(`'${name}' is not defined for ${this.dtype}. ${remedy}.`);
     }
-    if (domain === 'complex') for (const helper of meaning.complexHelpers ?? []) this.#helpers.add(helper);
+    this.#callsComplexFunctions ||= domain === 'complex' && meaning.isElementary === true;
     const kind = meaning.gives ?? (domain === 'complex' ? 'complex' : 'real');
     // C widens narrow integers; casting back makes every step wrap as the dtype does.
     return { code: domain === 'integer' && kind === 'real' ? `((real)${code})` : code, kind };

@@ -1,4 +1,5 @@
 // What each operator and function of a formula means in OpenCL C, on top of kernels/arithmetic.ts.
+import { complexFunctionNames } from './complex';
 
 type Code = (...args: string[]) => string;
 
@@ -10,8 +11,8 @@ export interface Meaning {
   readonly float?: Code;
   readonly integer?: Code;
   readonly complex?: Code;
-  /** C functions that the complex form calls. */
-  readonly complexHelpers?: readonly string[];
+  /** Whether the complex form is in complex.ts. */
+  readonly isElementary?: boolean;
 }
 
 const infix =
@@ -28,7 +29,18 @@ const ordered = (arity: number, code: Code): Meaning => ({ arity, float: code, i
 const universal = (arity: number, code: Code): Meaning => ({ ...ordered(arity, code), complex: code });
 const comparison = (operator: string): Meaning => ({ ...ordered(2, infix(operator)), gives: 'bool' });
 const builtIn = (name: string, arity = 1): [string, Meaning] => [name, { arity, float: calling(name) }];
-const rounding = (name: string): Meaning => ({ arity: 1, float: calling(name), integer: same });
+const rounding = (name: string): Meaning => ({
+  arity: 1,
+  float: calling(name),
+  integer: same,
+  complex: calling(name),
+});
+const elementary = (name: string, arity = 1): Meaning => ({
+  arity,
+  float: calling(name),
+  complex: calling(`complex_${name}`),
+  isElementary: true,
+});
 
 const absolute: Meaning = {
   arity: 1,
@@ -45,7 +57,12 @@ export const meanings = new Map<string, Meaning>([
   ['/', { arity: 2, float: infix('/'), integer: calling('quotient'), complex: calling('divide') }],
   ['%', { arity: 2, float: calling('fmod'), integer: calling('residue') }],
   ['negative', universal(1, (a) => `(-${a})`)],
-  ['pow', { arity: 2, float: calling('pow'), integer: calling('power') }],
+  ['pow', { ...elementary('pow', 2), integer: calling('power') }],
+  [
+    'square',
+    { ...ordered(1, calling('squared_real')), complex: calling('complex_square'), isElementary: true },
+  ],
+  ['sign', { ...elementary('sign'), ...ordered(1, calling('signum')) }],
 
   ['==', { ...comparison('=='), complex: (a, b) => `all(${a} == ${b})` }],
   ['!=', { ...comparison('!='), complex: (a, b) => `any(${a} != ${b})` }],
@@ -78,6 +95,16 @@ export const meanings = new Map<string, Meaning>([
   ['conj', { ...ordered(1, same), complex: calling('conjugate') }],
   ['real', { ...ordered(1, same), gives: 'real', complex: calling('real_part') }],
   ['imag', { ...ordered(1, () => '(real)0'), gives: 'real', complex: (a) => `(${a}).y` }],
+  [
+    'angle',
+    {
+      arity: 1,
+      gives: 'real',
+      float: (a) => `atan2((real)0, ${a})`,
+      complex: calling('complex_angle'),
+      isElementary: true,
+    },
+  ],
   ['minimum', ordered(2, calling('lesser'))],
   ['maximum', ordered(2, calling('greater'))],
   ['floor', rounding('floor')],
@@ -85,9 +112,8 @@ export const meanings = new Map<string, Meaning>([
   ['trunc', rounding('trunc')],
   ['round', rounding('rint')],
 
-  ...'sqrt exp log log2 log10 sin cos tan asin acos atan sinh cosh tanh'
-    .split(' ')
-    .map((name) => builtIn(name)),
+  ...complexFunctionNames.map((name): [string, Meaning] => [name, elementary(name)]),
+  ...['cbrt', 'exp2', 'expm1', 'log1p', 'erf', 'erfc'].map((name) => builtIn(name)),
   builtIn('atan2', 2),
   builtIn('hypot', 2),
 ]);
@@ -95,6 +121,7 @@ export const meanings = new Map<string, Meaning>([
 /** C functions on `real` that the meanings above call. */
 export const realHelpers = `
   static inline real squared_real(real a) { return a * a; }
+  static inline real signum(real a) { return a > 0 ? 1 : a < 0 ? -1 : a; }
   static inline real lesser(real a, real b) { return a < b || a != a ? a : b; }
   static inline real greater(real a, real b) { return a > b || a != a ? a : b; }`;
 

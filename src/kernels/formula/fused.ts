@@ -1,10 +1,12 @@
 // Writes the kernel for one pass of a formula.
 import type { Profile } from '../../context/profile';
-import { dtypes, type DType } from '../../dtype';
+import { dtypes, isFloat, type DType } from '../../dtype';
 import { conjugatedIf } from '../arithmetic';
+import { forEachCell } from '../grid';
 import { defineKernel, input, output, type KernelText, type Pointer } from '../kernel';
 import { forEach, type LoopOptions } from '../map';
 import { gate, gateParameters, readFlag, report, reportParameters } from '../monitor';
+import { rankDType } from '../ranks';
 import { accumulate, blockwise, declare, reduceGroup, type Accumulator } from '../reduce';
 import { lines } from '../text';
 import { Expressions, kindOf, type Value } from './expression';
@@ -19,11 +21,26 @@ export const fusedKernel = defineKernel('fused', (profile: Profile, pass: Pass) 
   new FusedKernel(profile, pass).text(),
 );
 
-const accumulatorOf = ({ id, dtype, reducer }: Reduction): Accumulator => ({
-  name: `${reducer}_${id}`,
-  dtype,
-  reducer,
+/** The least and greatest of floats are found among their ranks. */
+const isRanked = ({ dtype, reducer }: Reduction): boolean => reducer !== 'sum' && isFloat(dtype);
+
+const accumulatorOf = (reduction: Reduction): Accumulator => ({
+  name: `${reduction.reducer}_${reduction.id}`,
+  dtype: isRanked(reduction) ? rankDType(reduction.dtype) : reduction.dtype,
+  reducer: reduction.reducer,
 });
+
+function takeIn(reduction: Reduction, value: string): string {
+  const nan = reduction.reducer === 'min' ? 'LEAST_RANK' : 'GREATEST_RANK';
+  return accumulate(accumulatorOf(reduction), isRanked(reduction) ? `rank_of(${value}, ${nan})` : value);
+}
+
+/** With no elements, a minimum is ∞ and a maximum is −∞. */
+function totalOf(reduction: Reduction): Value {
+  const { name, reducer } = accumulatorOf(reduction);
+  const bounded = `${reducer}(${name}, ${reducer === 'min' ? 'INFINITE_RANK' : 'mirrored(LEAST_RANK | INFINITE_RANK)'})`;
+  return { code: isRanked(reduction) ? `ranked(${bounded})` : name, kind: kindOf(reduction.dtype) };
+}
 
 class FusedKernel {
   readonly #expressions: Expressions;
@@ -32,6 +49,7 @@ class FusedKernel {
   readonly #uniforms = new Map<string, Value>();
   readonly #uniformLoads: string[] = [];
   #variables = 0;
+  #isCrossed = false;
 
   constructor(
     private readonly profile: Profile,
@@ -66,7 +84,7 @@ class FusedKernel {
     const reductions = [...new Set(this.pass.totals.map(({ reduction }) => reduction))];
     const gather = (reduction: Reduction): string => {
       const partials = `partials_${reduction.id}`;
-      this.#parameters[partials] = input(reduction.dtype);
+      this.#parameters[partials] = input(accumulatorOf(reduction).dtype);
       this.#parameters[`${partials}_count`] = 'uint32';
       return `
         ${declare(accumulatorOf(reduction))}
@@ -86,8 +104,7 @@ class FusedKernel {
         code.push(`if (group == 0 && lane == 0) *${this.#pointer(target)} = ${stored};`);
     };
     const write = (node: Node): Value => this.#expressions.write(node, (name) => this.#uniform(name));
-    for (const { target, reduction } of totals)
-      assign(target, { code: accumulatorOf(reduction).name, kind: kindOf(reduction.dtype) });
+    for (const { target, reduction } of totals) assign(target, totalOf(reduction));
     for (const { target, value } of scalars) assign(target, write(value));
     if (this.pass.report)
       code.push(report(dtype, write(this.pass.report[0]).code, write(this.pass.report[1]).code));
@@ -97,11 +114,12 @@ class FusedKernel {
   #elements(): string {
     const { profile, pass } = this;
     const accumulators = pass.reductions.map(accumulatorOf);
-    const forEachRow = (body: string, options?: LoopOptions): string =>
-      forEach(profile, 'count', body, {
-        ...options,
-        aroundBlock: blockwise(accumulators, options?.aroundBlock),
-      });
+    const forEachRow = (body: string, options?: LoopOptions): string => {
+      const aroundBlock = blockwise(accumulators, options?.aroundBlock);
+      return 'columns' in this.#parameters && !pass.product
+        ? forEachCell(profile, body, { aroundBlock, isCrossed: this.#isCrossed })
+        : forEach(profile, 'count', body, { ...options, aroundBlock });
+    };
     this.#parameters.count = 'int64';
     Object.assign(this.#parameters, pass.product?.traversal.parameters);
     const loop = pass.product
@@ -113,7 +131,7 @@ class FusedKernel {
         })
       : forEachRow(this.#element());
     const storePartial = (reduction: Reduction): string => {
-      this.#parameters[`partials_${reduction.id}`] = output(reduction.dtype);
+      this.#parameters[`partials_${reduction.id}`] = output(accumulatorOf(reduction).dtype);
       return `if (lane == 0) partials_${reduction.id}[group] = ${accumulatorOf(reduction).name};`;
     };
     return `
@@ -140,7 +158,7 @@ class FusedKernel {
     for (const part of pass.elements) {
       const value = this.#expressions.write(part.value, variable);
       if ('target' in part) stores.set(part.target, this.#assigned(part.target, value, current, code));
-      else code.push(accumulate(accumulatorOf(part), this.#expressions.store(value, part.dtype)));
+      else code.push(takeIn(part, this.#expressions.store(value, part.dtype)));
     }
     for (const name of pass.unstored) stores.delete(name);
     return [
@@ -198,10 +216,17 @@ class FusedKernel {
   #address(name: string): string {
     const symbol = this.pass.symbol(name);
     const pointer = this.#pointer(name);
-    if (symbol.role !== 'array' || symbol.layout === 'dense') return `${pointer}[i]`;
-    this.#parameters[`${name}_stride`] = 'int64';
-    if (symbol.layout === 'strided') return `${pointer}[i * ${name}_stride]`;
-    this.#parameters[`${name}_row_stride`] = this.#parameters.columns = 'int64';
-    return `${pointer}[i / columns * ${name}_row_stride + i % columns * ${name}_stride]`;
+    const layout = symbol.role === 'array' ? symbol.layout : 'dense';
+    const parameter = (part: string): string => {
+      this.#parameters[`${name}_${part}`] = 'int64';
+      return `${name}_${part}`;
+    };
+    if (layout === 'dense') return `${pointer}[i]`;
+    if (layout === 'strided') return `${pointer}[i * ${parameter('stride')}]`;
+    this.#parameters.columns = 'int64';
+    this.#isCrossed ||= layout === 'grid';
+    const along =
+      layout === 'grid' ? ` + column * ${parameter('stride')}` : layout === 'rows' ? ' + column' : '';
+    return `${pointer}[row * ${parameter('row_stride')}${along}]`;
   }
 }

@@ -18,12 +18,13 @@ function safeNorm(huge: number, shrink: number, grow: number): Node {
 const singleNorm = safeNorm(2 ** 40, 2 ** -90, 2 ** 86);
 const doubleNorm = safeNorm(2 ** 400, 2 ** -600, 2 ** 600);
 
-/** Rewrites `dot(x, y)`, which conjugates x, and `norm(x)` into sums. */
+/** Rewrites `dot(x, y)`, which conjugates x, and `norm(x)` into sums, and `x ** 2` into a product. */
 export function expand(node: Node, dtype: DType): Node {
   if (node.kind !== 'call') return node;
   const args = node.args.map((arg) => expand(arg, dtype));
   const [x, y] = args;
   if (node.name === 'norm') return substitute(isDouble(dtype) ? doubleNorm : singleNorm, () => x);
+  if (node.name === 'pow' && y.kind === 'number' && y.value === 2) return call('square', x);
   if (node.name === 'dot')
     return call('sum', print(x) === print(y) ? call('abs2', x) : call('*', call('conj', x), y));
   return { ...node, args };

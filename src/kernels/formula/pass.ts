@@ -5,8 +5,11 @@ import type { LoopOptions } from '../map';
 import type { Reducer } from '../reduce';
 import { namesIn, print, type Node } from './syntax';
 
-/** Where element `i` of an array is: at i, at i × stride, or by row and column of a grid with `columns` to a row. */
-export type Layout = 'dense' | 'strided' | 'grid';
+/**
+ * Where element `i` of an array is: at i, at i × stride, or by row and column of a grid with `columns` to a row.
+ * Along a row of the grid, `rows` has a stride of 1, `repeated` of 0, and `grid` any other.
+ */
+export type Layout = 'dense' | 'strided' | 'rows' | 'repeated' | 'grid';
 
 /** What a name stands for: one value for each element, one on the device, or one from the host. */
 export type SymbolType =

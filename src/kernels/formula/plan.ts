@@ -101,7 +101,8 @@ class Planner {
   finish(): Plan {
     this.#settle([...this.#pending.keys()]);
     this.#cut();
-    for (const name of this.#anonymous) {
+    const locals = [...this.#symbols.keys()].filter((name) => name.startsWith('_'));
+    for (const name of [...this.#anonymous, ...locals]) {
       const users = this.#stages.filter((stage) =>
         stage instanceof Pass ? stage.mentions(name) : [stage.input, stage.target, stage.dot].includes(name),
       );

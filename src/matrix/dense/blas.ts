@@ -1,8 +1,11 @@
 /**
- * Operations in place, in the manner of the BLAS. None of them waits for the device.
+ * Operations in place, in the manner of the BLAS. Only a reduction that is given no place for its result waits for the device.
  *
  * @module
  */
-export { exclusiveScan, inclusiveScan } from '../../vector/blas';
+export * from '../../vector/blas';
+export * from '../../vector/blas-reductions';
+export { gemv } from './gemv';
+export * from './updates';
 
 // Matrix-matrix operations.

@@ -1,15 +1,21 @@
 import type { NdArray } from 'ndarray';
-import { checkChoice, checkShape, show, type Shape } from '../../arguments';
+import { checkChoice, checkOptions, checkShape, show, type Shape } from '../../arguments';
 import type { Context } from '../../context/context';
-import { isComplex, type DType, type Numeric } from '../../dtype';
+import { isComplex, type DType, type Numeric, type RealOf, type ValueOf } from '../../dtype';
 import { ArgumentError, ShapeError } from '../../errors';
+import { runSync } from '../../task';
 import { allocate, DenseArray, placement, type FactoryOptions } from '../../vector/array';
-import { dtypeOfHostData, type DTypeOf, type HostData } from '../../vector/host';
+import { dtypeOfHostData, isHostData, type DTypeOf, type HostData } from '../../vector/host';
 import { checkIndex, sameShape, sliceAxis, transposed, type Strided } from '../../vector/layout';
-import { flatten, isNdarray } from '../../vector/ndarray';
+import { flatten, isNdarray, toNdarray, type NdArrayOf } from '../../vector/ndarray';
+import type { LinearOperator } from '../../vector/operator';
 import { randomize } from '../../vector/random';
+import type { Scalar } from '../../vector/scalar';
 import { Vector } from '../../vector/vector';
+import { gemv } from './gemv';
 import { dtypeOfRows, isRows, joinRows } from './rows';
+import { matrixNorm, sumsAlong } from './sums';
+import { copyAcross } from './transpose';
 
 /** Whether rows or columns run along memory. */
 export type Order = 'row' | 'column';
@@ -26,8 +32,8 @@ export type Range = readonly [start?: number, end?: number, step?: number];
 type Elements<Data> =
   Data extends NdArray<infer Store> ? Store : Data extends readonly HostData[] ? Data[number] : Data;
 
-/** A two-dimensional array on a device. */
-export class Matrix<D extends DType = DType> extends DenseArray<D> {
+/** A two-dimensional array on a device. It is also a linear operator, for any solver. */
+export class Matrix<D extends DType = DType> extends DenseArray<D> implements LinearOperator<D> {
   declare readonly shape: Shape;
 
   /** A copy of an array of rows, of an `ndarray`, or of flat data with a `shape`. */
@@ -166,14 +172,104 @@ export class Matrix<D extends DType = DType> extends DenseArray<D> {
     );
   }
 
+  /** One element, as it is at the time of the call. Negative indices count from the end. */
+  async get(row: number, column: number): Promise<ValueOf<D>> {
+    return this.context.runAsync(this.elementAt(this.#skip(row, column)));
+  }
+
+  /** Like `get`, but blocks. */
+  getSync(row: number, column: number): ValueOf<D> {
+    return runSync(this.elementAt(this.#skip(row, column)));
+  }
+
+  /** Replaces one element. */
+  set(row: number, column: number, value: Numeric | Scalar): this {
+    return this.setAt(this.#skip(row, column), value);
+  }
+
+  /** Ax, as a new vector. */
+  matvec(x: Vector<D> | HostData): Vector<D> {
+    using uploaded = isHostData(x) ? Vector.upload(x, this.dtype, this.context) : undefined;
+    return Vector.allocate(this.shape[0], this.dtype, this.context).filled((y) =>
+      this.apply(uploaded ?? (x as Vector<D>), y),
+    );
+  }
+
+  /** y ← Ax. */
+  apply(x: Vector<D>, y: Vector<D>): void {
+    gemv(1, this, x, 0, y);
+  }
+
+  /** y ← Aᴴx. */
+  applyAdjoint(x: Vector<D>, y: Vector<D>): void {
+    using adjoint = this.H;
+    adjoint.apply(x, y);
+  }
+
+  /** Products only queue device work, so a solver may record and replay them. */
+  get recordable(): boolean {
+    return true;
+  }
+
+  /** The sum of all elements. */
+  override sum(): ValueOf<D>;
+  /** With axis 0, the sum of each column; with axis 1, of each row. */
+  override sum(options: { axis: 0 | 1 }): Vector<D>;
+  override sum(options: { axis?: 0 | 1 } = {}): ValueOf<D> | Vector<D> {
+    const { axis } = checkOptions(options, ['axis']);
+    return axis === undefined ? super.sum() : sumsAlong(this, axis, 'element');
+  }
+
+  /** The Frobenius norm, or the greatest sum of magnitudes in a column (1) or in a row (`Infinity`). */
+  norm(order: 'fro' | number = 'fro'): number {
+    return matrixNorm(this, order);
+  }
+
+  /** The magnitudes of the elements. */
+  abs(): Matrix<RealOf<D>> {
+    return this.realPart('abs') as Matrix<RealOf<D>>;
+  }
+
+  /** A copy of the real parts. */
+  real(): Matrix<RealOf<D>> {
+    return this.realPart('real') as Matrix<RealOf<D>>;
+  }
+
+  /** A copy of the imaginary parts. */
+  imag(): Matrix<RealOf<D>> {
+    return this.realPart('imag') as Matrix<RealOf<D>>;
+  }
+
+  /** The elements as a row-major `ndarray`. Complex data gains an axis of length 2. */
+  async toNdarray(): Promise<NdArrayOf<D>> {
+    return toNdarray(await this.read(), this.shape, this.dtype);
+  }
+
+  /** Like `toNdarray`, but blocks. */
+  toNdarraySync(): NdArrayOf<D> {
+    return toNdarray(this.readSync(), this.shape, this.dtype);
+  }
+
   /** A copy with another dtype. */
   astype<T extends DType>(dtype: T): Matrix<T> {
     return this.converted(dtype) as Matrix<T>;
   }
 
   /** @internal */
+  override copyFrom(source: DenseArray): this {
+    return copyAcross(source, this) ? this : super.copyFrom(source);
+  }
+
+  /** @internal */
   protected over(layout: Strided): Matrix {
     return new Matrix(layout);
+  }
+
+  #skip(row: number, column: number): number {
+    const { shape, strides } = this;
+    return (
+      checkIndex(row, shape[0], 'row') * strides[0] + checkIndex(column, shape[1], 'column') * strides[1]
+    );
   }
 
   #line(skip: number, length: number, stride: number): Vector<D> {

@@ -1,0 +1,97 @@
+// Shares the rows of a dense matrix out among work-groups, for products and sums.
+import { groupsFor, type Profile } from '../../context/profile';
+import type { Numeric } from '../../dtype';
+import { CPU_PANEL, CPU_STREAMS, gemvKernel, type Direction, type Term } from '../../kernels/gemv';
+import { allocate } from '../../vector/array';
+import { isByColumn, transposed, type Strided } from '../../vector/layout';
+
+interface Division {
+  /** Rows for each task. */
+  readonly height: number;
+  /** Into how many pieces each row should be cut. */
+  readonly slices: number;
+  readonly groups: number;
+}
+
+const powerAtLeast = (value: number): number => 2 ** Math.ceil(Math.log2(Math.max(1, value)));
+
+export const tuning = { fill: 2, warp: 32, run: 4, sliceRun: 32, groups: 64 };
+
+function divideForGpu(
+  { groupSize, maxGroups }: Profile,
+  rows: number,
+  columns: number,
+  isByRow: boolean,
+): Division {
+  const wanted = (tuning.fill * maxGroups * groupSize) / rows;
+  const useful = powerAtLeast(columns / tuning.run);
+  // Enough neighbouring work-items must read neighbouring elements to use whole cache lines.
+  const [least, most] = isByRow
+    ? [tuning.warp, groupSize]
+    : [1, Math.max(1, groupSize / Math.min(tuning.warp, powerAtLeast(rows)))];
+  const team = Math.min(Math.max(powerAtLeast(wanted), least), most, useful, groupSize);
+  const slices = Math.max(1, Math.floor(Math.min(wanted, columns / tuning.sliceRun) / team));
+  const height = groupSize / team;
+  return { height, slices, groups: Math.min(Math.ceil(rows / height) * slices, tuning.groups * maxGroups) };
+}
+
+function divideForCpu(profile: Profile, rows: number, columns: number, isByRow: boolean): Division {
+  const groups = groupsFor(profile, (rows * columns) / 4);
+  const height = isByRow
+    ? CPU_STREAMS * Math.ceil(rows / groups / CPU_STREAMS)
+    : Math.ceil(rows / Math.ceil(rows / CPU_PANEL));
+  const slices = Math.max(1, Math.floor(Math.min(groups / Math.ceil(rows / height), columns / 64)));
+  return { height, slices, groups };
+}
+
+/**
+ * Queues yᵢ ← α Σⱼ term(i, j) + βyᵢ. Only `A` may be conjugated, and `y` overlaps neither input.
+ * It moves each element of `A` once.
+ */
+export function sumRows(
+  term: Term,
+  A: Strided,
+  x: Strided | undefined,
+  y: Strided,
+  alpha: Numeric = 1,
+  beta: Numeric = 0,
+): void {
+  const { context } = y.storage;
+  const { profile } = context;
+  const [rows, columns] = A.shape;
+  if (rows === 0) return;
+  const isCpu = profile.style === 'cpu';
+  // A CPU's vectors want long lines more than adjacent elements.
+  const isByRow =
+    isCpu && Math.min(rows, columns) < 8 && Math.max(rows, columns) >= 64 ? columns > rows : !isByColumn(A);
+  const xStride = x?.strides[0] ?? 1;
+  const isSpaced = !isCpu || (isByRow ? A.strides[1] !== 1 || xStride !== 1 : A.strides[0] !== 1);
+  const direction: Direction = `${isSpaced ? 'spaced ' : ''}${isByRow ? 'rows' : 'columns'}`;
+  const division = (isCpu ? divideForCpu : divideForGpu)(profile, rows, columns, isByRow);
+  const share = 32 * Math.ceil(columns / division.slices / 32);
+  const slices = division.slices > 1 ? Math.ceil(columns / share) : 1;
+
+  const partials = slices > 1 ? allocate([slices, rows], y.dtype, context) : undefined;
+  try {
+    gemvKernel(context, y.dtype, term, direction, A.conjugated === true).launch(division.groups, {
+      A,
+      x,
+      y: partials ?? y,
+      alpha: partials ? 1 : alpha,
+      beta: partials ? 0 : beta,
+      rows,
+      columns,
+      row_stride: A.strides[0],
+      column_stride: A.strides[1],
+      x_stride: xStride,
+      y_stride: partials ? 1 : y.strides[0],
+      share,
+      slices,
+      panel: division.height,
+      team_bits: Math.log2(profile.groupSize / division.height),
+    });
+    if (partials) sumRows('element', transposed(partials), undefined, y, alpha, beta);
+  } finally {
+    partials?.storage.release();
+  }
+}

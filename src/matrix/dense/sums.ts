@@ -1,0 +1,35 @@
+// Row and column sums, and the norms made of them.
+import { show } from '../../arguments';
+import { checkFloatDType, type DType } from '../../dtype';
+import { ArgumentError } from '../../errors';
+import type { DenseArray } from '../../vector/array';
+import { amax, nrm2 } from '../../vector/blas-reductions';
+import { transposed } from '../../vector/layout';
+import { Vector } from '../../vector/vector';
+import { sumRows } from './row-sums';
+
+/** With axis 0, the sum of each column of a matrix; with axis 1, of each row. */
+export function sumsAlong<D extends DType>(
+  A: DenseArray<D>,
+  axis: number,
+  term: 'element' | 'magnitude',
+): Vector<D> {
+  if (axis !== 0 && axis !== 1)
+    throw new ArgumentError(`axis is 0, to sum each column, or 1, to sum each row; got ${show(axis)}.`);
+  const lines = axis === 0 ? transposed(A) : A;
+  return Vector.allocate(lines.shape[0], A.dtype, A.context).filled((sums) =>
+    sumRows(term, lines, undefined, sums),
+  );
+}
+
+export function matrixNorm(A: DenseArray, order: 'fro' | number): number {
+  checkFloatDType(A.dtype, 'A norm');
+  if (order === 'fro') return nrm2(A);
+  if (order !== 1 && order !== Infinity) {
+    throw new ArgumentError(
+      `A matrix norm's order is 'fro', 1 or Infinity; got ${show(order)}. The 2-norm is the first singular value from svds.`,
+    );
+  }
+  using sums = sumsAlong(A, order === 1 ? 0 : 1, 'magnitude');
+  return amax(sums);
+}

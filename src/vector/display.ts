@@ -1,0 +1,72 @@
+// What `console.log` shows of an array.
+import { isDouble, isFloat, type DType, type Numeric } from '../dtype';
+import { DisposedError, PraterError } from '../errors';
+import type { DenseArray } from './array';
+import { valueAt } from './host';
+import { sizeOf } from './layout';
+
+/** A longer axis shows only its ends. */
+const LONGEST = 10;
+const EDGE = 3;
+
+function spell(value: Numeric, dtype: DType): string {
+  if (typeof value === 'object') {
+    const imaginary = spell(value.im, dtype);
+    return `${spell(value.re, dtype)}${imaginary.startsWith('-') ? '' : '+'}${imaginary}i`;
+  }
+  return String(isFloat(dtype) ? Number(Number(value).toPrecision(isDouble(dtype) ? 8 : 6)) : value);
+}
+
+/** The start and length of each part of an axis that is shown. */
+const partsShown = (extent: number): (readonly [number, number])[] =>
+  extent > LONGEST
+    ? [
+        [0, EDGE],
+        [extent - EDGE, EDGE],
+      ]
+    : [[0, extent]];
+
+/** Only the elements that are shown leave the device. Any array counts as a matrix here. */
+function cellsOf(array: DenseArray): string[][] {
+  const { dtype } = array;
+  const [rows, columns] = [1, 1, ...array.shape].slice(-2);
+  const [down, across] = [0, 0, ...array.strides].slice(-2);
+  const bands = partsShown(rows).map(([top, height]) => {
+    const blocks = partsShown(columns).map(([left, width]) => {
+      using block = array.cells(top * down + left * across, [height, width], [down, across]);
+      return { width, values: block.readSync() };
+    });
+    return Array.from({ length: height }, (_, row) =>
+      blocks.flatMap(({ width, values }, index) => [
+        ...(index > 0 ? ['…'] : []),
+        ...Array.from({ length: width }, (_, k) => spell(valueAt(values, dtype, row * width + k), dtype)),
+      ]),
+    );
+  });
+  return bands.flatMap((band, index) => (index > 0 ? [band[0].map(() => '…'), ...band] : band));
+}
+
+function contentsOf(array: DenseArray): string {
+  if (sizeOf(array.shape) === 0) return '[]';
+  const cells = cellsOf(array);
+  if (array.shape.length === 0) return cells[0][0];
+  if (array.shape.length === 1) return `[ ${cells[0].join(', ')} ]`;
+  const widths = cells[0].map((_, column) => Math.max(...cells.map((row) => row[column].length)));
+  const lines = cells.map(
+    (row) => `  [ ${row.map((cell, column) => cell.padStart(widths[column])).join(', ')} ]`,
+  );
+  return `[\n${lines.join(',\n')}\n]`;
+}
+
+/** It waits for the device, unless `depth` is negative: the array is then nested too deep to be shown. */
+export function display(array: DenseArray, depth: number): string {
+  const { constructor, shape, dtype } = array;
+  const title = `${constructor.name}${shape.length > 0 ? `(${shape.join('×')})` : ''} ${dtype}`;
+  if (depth < 0) return `[${title}]`;
+  try {
+    return `${title} ${contentsOf(array)}`;
+  } catch (error) {
+    if (!(error instanceof PraterError)) throw error;
+    return `${title} <${error instanceof DisposedError ? 'disposed' : error.message}>`;
+  }
+}
