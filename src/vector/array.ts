@@ -246,6 +246,11 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
     return { storage: this.storage.retain(), offset, dtype: this.dtype, shape, strides, conjugated };
   }
 
+  /** @internal The body of `T`. */
+  withAxesSwapped(): this {
+    return this.over(this.viewing(0, this.shape.toReversed(), this.strides.toReversed())) as this;
+  }
+
   /** @internal A view of no public class, to read or write some elements through. */
   cells(skip: number, shape: readonly number[] = [1], strides: readonly number[] = [1]): DenseArray<D> {
     return new Cells(this.viewing(skip, shape, strides));

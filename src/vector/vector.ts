@@ -3,9 +3,13 @@ import { checkExtent, show } from '../arguments';
 import type { Context } from '../context/context';
 import { checkFloatDType, partsOf, realOf } from '../dtype';
 import type { DType, Numeric, RealOf, ValueOf } from '../dtype';
-import { ArgumentError } from '../errors';
+import { ArgumentError, ShapeError } from '../errors';
+import type { HostDense } from '../files/npy';
+import type { FileSource } from '../files/read';
+import type { FileTarget } from '../files/write';
 import { runSync } from '../task';
 import { allocate, DenseArray, placement, type FactoryOptions } from './array';
+import { load, loadSync, save, saveSync, type LoadOptions, type SaveOptions } from './files';
 import { checkValue, dtypeOfHostData, isHostData, toHostArray, type DTypeOf, type HostData } from './host';
 import { checkIndex, sliceAxis, type Strided } from './layout';
 import { flatten, isNdarray, toNdarray, type NdArrayOf } from './ndarray';
@@ -79,6 +83,19 @@ export class Vector<D extends DType = DType> extends DenseArray<D> {
     return new Vector(wrapBuffer(handle, [checkExtent(options.length, 'length')], dtype, context));
   }
 
+  /** Reads a Matrix Market or NumPy file, with one row or column. */
+  static async load<D extends DType = DType>(
+    source: FileSource,
+    options: LoadOptions<D> = {},
+  ): Promise<Vector<D>> {
+    return load(source, options, fromFile<D>);
+  }
+
+  /** Like `load`, but blocks. */
+  static loadSync<D extends DType = DType>(path: string | URL, options: LoadOptions<D> = {}): Vector<D> {
+    return loadSync(path, options, fromFile<D>);
+  }
+
   /** @internal With undefined contents. */
   static allocate<D extends DType>(length: number, dtype: D, context: Context): Vector<D> {
     return new Vector(allocate([checkExtent(length, 'A length')], dtype, context));
@@ -133,6 +150,16 @@ export class Vector<D extends DType = DType> extends DenseArray<D> {
     return this.realPart('imag') as Vector<RealOf<D>>;
   }
 
+  /** Writes the elements, as they are at the time of the call, as a Matrix Market or NumPy file. */
+  async save(target: FileTarget, options: SaveOptions = {}): Promise<void> {
+    return save(this, target, options);
+  }
+
+  /** Like `save`, but blocks. */
+  saveSync(path: string | URL, options: SaveOptions = {}): void {
+    saveSync(this, path, options);
+  }
+
   /** A copy with another dtype. */
   astype<T extends DType>(dtype: T): Vector<T> {
     return this.converted(dtype) as Vector<T>;
@@ -173,4 +200,9 @@ export class Vector<D extends DType = DType> extends DenseArray<D> {
   #skip(index: number): number {
     return checkIndex(index, this.length, 'index') * this.strides[0];
   }
+}
+
+function fromFile<D extends DType>({ shape, dtype, values }: HostDense, context: Context): Vector<D> {
+  if (shape.filter((extent) => extent !== 1).length <= 1) return Vector.upload(values, dtype as D, context);
+  throw new ShapeError(`The file holds a ${shape.join('×')} array, not one row or column. Use Matrix.load.`);
 }

@@ -86,7 +86,7 @@ function* printEntries(count: number, print: (chunk: Chunk, entry: number) => vo
 }
 
 /** The text of a file, in chunks that are printed on demand. */
-export function* printMarket(data: HostCSR | HostColumns): Generator<Buffer> {
+export function* printMarket(data: HostCSR | HostColumns): Iterable<Buffer> {
   const { shape, dtype, values } = data;
   const parts = partsOf(dtype);
   if (!('rowPointers' in data)) {

@@ -3,8 +3,12 @@ import { checkChoice, checkOptions, checkShape, show, type Shape } from '../../a
 import type { Context } from '../../context/context';
 import { isComplex, type DType, type Numeric, type RealOf, type ValueOf } from '../../dtype';
 import { ArgumentError, ShapeError } from '../../errors';
+import type { HostDense } from '../../files/npy';
+import type { FileSource } from '../../files/read';
+import type { FileTarget } from '../../files/write';
 import { runSync } from '../../task';
 import { allocate, DenseArray, placement, type FactoryOptions } from '../../vector/array';
+import { load, loadSync, save, saveSync, type LoadOptions, type SaveOptions } from '../../vector/files';
 import { dtypeOfHostData, isHostData, type DTypeOf, type HostData } from '../../vector/host';
 import { checkIndex, sameShape, sliceAxis, transposed, type Strided } from '../../vector/layout';
 import { flatten, isNdarray, toNdarray, type NdArrayOf } from '../../vector/ndarray';
@@ -12,6 +16,7 @@ import type { LinearOperator } from '../../vector/operator';
 import { randomize } from '../../vector/random';
 import type { Scalar } from '../../vector/scalar';
 import { Vector } from '../../vector/vector';
+import { wrapBuffer, type BufferHandle } from '../../vector/wrap';
 import { gemv } from './gemv';
 import { dtypeOfRows, isRows, joinRows } from './rows';
 import { matrixNorm, sumsAlong } from './sums';
@@ -56,10 +61,9 @@ export class Matrix<D extends DType = DType> extends DenseArray<D> implements Li
         `The data has shape ${show(own.shape)}, not ${show(shape)}. Leave out the shape option.`,
       );
     }
-    return Matrix.allocate(shape, dtype as D, context, options.order).filled((matrix) => {
-      using target = !own && options.order === 'column' ? matrix.T : undefined;
-      (target ?? matrix).write(own?.values ?? flat);
-    });
+    return Matrix.allocate(shape, dtype as D, context, options.order).filled((matrix) =>
+      own ? matrix.write(own.values) : writeInOrder(matrix, flat, options.order),
+    );
   }
 
   static zeros<D extends DType = 'float64'>(
@@ -109,22 +113,38 @@ export class Matrix<D extends DType = DType> extends DenseArray<D> implements Li
     });
   }
 
-  /** @internal Without gaps, and with undefined contents. */
-  static allocate<D extends DType>(
-    shape: Shape,
-    dtype: D,
-    context: Context,
-    order: Order = 'row',
+  /** A matrix over a `cl_mem` of the context, with no copy. Prater holds a reference, and never destroys it. */
+  static wrap<D extends DType = 'float64'>(
+    handle: BufferHandle,
+    options: MatrixOptions<D> & { shape: Shape },
   ): Matrix<D> {
-    const extents = checkShape(shape);
-    if (checkChoice(order, ['row', 'column'], 'order') === 'row')
-      return new Matrix(allocate(extents, dtype, context));
-    return new Matrix(transposed(allocate(extents.toReversed(), dtype, context)));
+    const [dtype, context] = placement(options, 'float64', 'order', 'shape');
+    return new Matrix(
+      inOrder(options.shape, options.order, (extents) => wrapBuffer(handle, extents, dtype, context)),
+    );
+  }
+
+  /** Reads a Matrix Market or NumPy file, and keeps the file's storage order. */
+  static async load<D extends DType = DType>(
+    source: FileSource,
+    options: LoadOptions<D> = {},
+  ): Promise<Matrix<D>> {
+    return load(source, options, fromFile<D>);
+  }
+
+  /** Like `load`, but blocks. */
+  static loadSync<D extends DType = DType>(path: string | URL, options: LoadOptions<D> = {}): Matrix<D> {
+    return loadSync(path, options, fromFile<D>);
+  }
+
+  /** @internal Without gaps, and with undefined contents. */
+  static allocate<D extends DType>(shape: Shape, dtype: D, context: Context, order?: Order): Matrix<D> {
+    return new Matrix(inOrder(shape, order, (extents) => allocate(extents, dtype, context)));
   }
 
   /** The transpose, as a view. */
-  get T(): Matrix<D> {
-    return new Matrix(this.viewing(0, this.shape.toReversed(), this.strides.toReversed()));
+  get T(): this {
+    return this.withAxesSwapped();
   }
 
   /** The conjugate transpose, as a view. Writing to it stores the conjugate. */
@@ -250,6 +270,16 @@ export class Matrix<D extends DType = DType> extends DenseArray<D> implements Li
     return toNdarray(this.readSync(), this.shape, this.dtype);
   }
 
+  /** Writes the elements, as they are at the time of the call, as a Matrix Market or NumPy file. */
+  async save(target: FileTarget, options: SaveOptions = {}): Promise<void> {
+    return save(this, target, options);
+  }
+
+  /** Like `save`, but blocks. */
+  saveSync(path: string | URL, options: SaveOptions = {}): void {
+    saveSync(this, path, options);
+  }
+
   /** A copy with another dtype. */
   astype<T extends DType>(dtype: T): Matrix<T> {
     return this.converted(dtype) as Matrix<T>;
@@ -275,4 +305,31 @@ export class Matrix<D extends DType = DType> extends DenseArray<D> implements Li
   #line(skip: number, length: number, stride: number): Vector<D> {
     return new Vector(this.viewing(skip, [length], [length > 1 ? stride : 1]));
   }
+}
+
+/** Lays a shape out in either order, given a way to get row-major memory. */
+function inOrder(
+  shape: Shape,
+  order: Order | undefined,
+  rowMajor: (extents: readonly number[]) => Strided,
+): Strided {
+  const extents = checkShape(shape);
+  return checkChoice(order ?? 'row', ['row', 'column'], 'order') === 'row'
+    ? rowMajor(extents)
+    : transposed(rowMajor(extents.toReversed()));
+}
+
+/** A one-dimensional array becomes one column. */
+function fromFile<D extends DType>({ shape, dtype, order, values }: HostDense, context: Context): Matrix<D> {
+  if (shape.length > 2)
+    throw new ShapeError(`The file holds a ${shape.join('×')} array. Reshape it to two dimensions.`);
+  const [rows = 1, columns = 1] = shape;
+  return Matrix.allocate([rows, columns], dtype as D, context, order).filled((A) =>
+    writeInOrder(A, values, order),
+  );
+}
+
+function writeInOrder(A: Matrix, values: HostData, order?: Order): void {
+  using transpose = order === 'column' ? A.T : undefined;
+  (transpose ?? A).write(values);
 }

@@ -137,6 +137,14 @@ test('factories', () => {
   ]);
 });
 
+test('a wrapped buffer is shared, in either order', () => {
+  const x = Vector.from(range(6));
+  const A = Matrix.wrap(x.handle, { shape: [2, 3], order: 'column' });
+  expect(list(A)).toEqual([0, 2, 4, 1, 3, 5]);
+  A.row(0).assign(9);
+  expect(list(x)).toEqual([9, 1, 9, 3, 9, 5]);
+});
+
 test('ndarray views of any strides go in, and come out', async () => {
   for (const data of [Float32Array.from(range(60)), range(60), BigInt64Array.from(range(60), BigInt)]) {
     const cube = ndarray(data, [3, 4, 5]);

@@ -6,9 +6,9 @@ import path from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { getSystemErrorMap, promisify } from 'node:util';
-import { show } from '../../arguments';
-import { ArgumentError, FileError } from '../../errors';
-import { wait, type Task } from '../../task';
+import { show } from '../arguments';
+import { ArgumentError, FileError } from '../errors';
+import { wait, type Task } from '../task';
 
 function twin<Args extends unknown[], Result>(
   blocking: (...args: Args) => Result,

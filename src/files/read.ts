@@ -2,17 +2,14 @@ import { addAbortListener } from 'node:events';
 import { addAbortSignal, Readable } from 'node:stream';
 import { types } from 'node:util';
 import { Gunzip } from 'minizlib';
-import { checkOptions, show } from '../../arguments';
-import { ArgumentError } from '../../errors';
-import { runAsync, runSync, type Task } from '../../task';
-import type { MarketData } from './data';
+import { checkOptions, show } from '../arguments';
+import { ArgumentError } from '../errors';
+import { runAsync, runSync, type Task } from '../task';
 import { checkPath, readChunks } from './files';
 import { Codec, GZIP_MARK } from './gzip';
-import { MAX_PIECE_BYTES } from './lines';
-import { MarketParser } from './parser';
 
 /** A path, a `file:` URL, or a stream of bytes or strings. Any of them may hold gzip data. */
-export type MarketSource = string | URL | AsyncIterable<Uint8Array | string>;
+export type FileSource = string | URL | AsyncIterable<Uint8Array | string>;
 
 /** Ways to watch and to stop the reading of a file. */
 export interface ReadOptions {
@@ -21,6 +18,19 @@ export interface ReadOptions {
   /** Counts bytes as stored, so compressed ones for gzip. Streams and pipes have no total. */
   onProgress?: (bytesDone: number, bytesTotal: number | undefined) => void;
 }
+
+/** Turns the bytes of one format, which may be cut anywhere, into its data. */
+export interface Parser<T> {
+  /** The chunk is valid only until the task ends. */
+  push(chunk: Uint8Array): Task<void>;
+  finish(): Task<T>;
+  /** Throws a `ParseError` for the place that parsing has reached. */
+  fail(cause: string): never;
+}
+
+type Format<T> = new (file: string) => Parser<T>;
+
+const STEP_BYTES = 2 ** 18;
 
 /** Inflating can swell a step a thousandfold, which must not take long or fill the memory. */
 const COMPRESSED_STEP_BYTES = 2 ** 14;
@@ -38,14 +48,14 @@ function checkReadOptions(options: ReadOptions): ReadOptions {
 }
 
 /** Turns a source's bytes, compressed or not, into its data. */
-class Reading {
-  readonly #parser: MarketParser;
+class Reading<T> {
+  readonly #parser: Parser<T>;
   readonly #options: ReadOptions;
   #gunzip?: Codec;
   #bytesDone = 0;
 
-  constructor(file: string, options: ReadOptions) {
-    this.#parser = new MarketParser(file);
+  constructor(parser: Parser<T>, options: ReadOptions) {
+    this.#parser = parser;
     this.#options = { ...options };
   }
 
@@ -55,7 +65,7 @@ class Reading {
         this.#parser.fail(`The gzip data is truncated or damaged (${message}). Copy or download it again.`),
       );
     }
-    const stepBytes = this.#gunzip ? COMPRESSED_STEP_BYTES : MAX_PIECE_BYTES;
+    const stepBytes = this.#gunzip ? COMPRESSED_STEP_BYTES : STEP_BYTES;
     for (let start = 0; start < chunk.length; start += stepBytes) {
       const step = chunk.subarray(start, start + stepBytes);
       for (const text of this.#gunzip?.convert(step) ?? [step]) yield* this.#parser.push(text);
@@ -65,7 +75,7 @@ class Reading {
     }
   }
 
-  *finish(): Task<MarketData> {
+  *finish(): Task<T> {
     for (const text of this.#gunzip?.convert() ?? []) yield* this.#parser.push(text);
     const data = yield* this.#parser.finish();
     this.#options.signal?.throwIfAborted();
@@ -77,18 +87,19 @@ class Reading {
   }
 }
 
-function* readFile(path: string | URL, options: ReadOptions): Task<MarketData> {
+function* readFile<T>(Format: Format<T>, path: string | URL, options: ReadOptions): Task<T> {
   const file = checkPath(path);
-  using reading = new Reading(file, options);
+  using reading = new Reading(new Format(file), options);
   yield* readChunks(file, (chunk, bytesTotal) => reading.push(chunk, bytesTotal));
   return yield* reading.finish();
 }
 
-async function readStream(
+async function readStream<T>(
+  Format: Format<T>,
   stream: AsyncIterable<unknown> & { path?: unknown },
   options: ReadOptions,
-): Promise<MarketData> {
-  using reading = new Reading(typeof stream.path === 'string' ? stream.path : '<stream>', options);
+): Promise<T> {
+  using reading = new Reading(new Format(typeof stream.path === 'string' ? stream.path : '<stream>'), options);
   if (options.signal && stream instanceof Readable) addAbortSignal(options.signal, stream);
   for await (const chunk of stream) {
     if (typeof chunk !== 'string' && !types.isUint8Array(chunk)) {
@@ -102,18 +113,18 @@ async function readStream(
 const isStream = (source: unknown): source is AsyncIterable<unknown> =>
   Symbol.asyncIterator in Object(source);
 
-/** Reads a Matrix Market file or stream, and lets the event loop turn meanwhile. */
-export function readMarket(source: MarketSource, options: ReadOptions = {}): Promise<MarketData> {
+/** Reads a file or stream, and lets the event loop turn meanwhile. */
+export function read<T>(Format: Format<T>, source: FileSource, options: ReadOptions = {}): Promise<T> {
   return new Promise((resolve, reject) => {
     const { signal } = checkReadOptions(options);
     // A stream or a pipe may stall for ever, so an abort does not wait for the next chunk.
     const listener = signal && addAbortListener(signal, () => reject(signal.reason as Error));
-    const data = isStream(source) ? readStream(source, options) : runAsync(readFile(source, options));
+    const data = isStream(source) ? readStream(Format, source, options) : runAsync(readFile(Format, source, options));
     void data.finally(() => listener?.[Symbol.dispose]()).then(resolve, reject);
   });
 }
 
-/** The blocking twin of `readMarket`, for paths. */
-export function readMarketSync(path: string | URL, options: ReadOptions = {}): MarketData {
-  return runSync(readFile(path, checkReadOptions(options)));
+/** The blocking twin of `read`, for paths. */
+export function readSync<T>(Format: Format<T>, path: string | URL, options: ReadOptions = {}): T {
+  return runSync(readFile(Format, path, checkReadOptions(options)));
 }

@@ -1,6 +1,6 @@
 import type { Gunzip, Gzip } from 'minizlib';
 
-/** The first byte of gzip data. No Matrix Market text starts with it. */
+/** The first byte of gzip data. No Matrix Market or NumPy file starts with it. */
 export const GZIP_MARK = 0x1f;
 
 /** Gives a zlib stream, which works synchronously, the shape of a function. */

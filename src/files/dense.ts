@@ -1,0 +1,40 @@
+import { ParseError } from '../errors';
+import type { Task } from '../task';
+import { marketToDense } from './market/data';
+import { MarketParser } from './market/parser';
+import { NPY_MAGIC, NpyParser, type HostDense } from './npy';
+import type { Parser } from './read';
+
+const ZIP_MARK = 'P'.charCodeAt(0);
+
+/** Reads a NumPy or a Matrix Market file, which their first bytes tell apart. */
+export class DenseParser implements Parser<HostDense> {
+  #parser: NpyParser | MarketParser;
+  #hasBegun = false;
+
+  constructor(private readonly file: string) {
+    this.#parser = new MarketParser(file);
+  }
+
+  *push(chunk: Uint8Array): Task<void> {
+    if (!this.#hasBegun && chunk[0] === NPY_MAGIC[0]) this.#parser = new NpyParser(this.file);
+    if (!this.#hasBegun && chunk[0] === ZIP_MARK)
+      throw new ParseError(
+        this.file,
+        1,
+        'This looks like a zip or .npz archive. Unzip it, and load one of its files.',
+      );
+    this.#hasBegun ||= chunk.length > 0;
+    yield* this.#parser.push(chunk);
+  }
+
+  *finish(): Task<HostDense> {
+    if (this.#parser instanceof NpyParser) return yield* this.#parser.finish();
+    const { shape, dtype, values } = yield* marketToDense(yield* this.#parser.finish());
+    return { shape, dtype, values, order: 'column' };
+  }
+
+  fail(cause: string): never {
+    return this.#parser.fail(cause);
+  }
+}

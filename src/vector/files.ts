@@ -1,0 +1,78 @@
+// Loads and saves vectors and dense matrices.
+import { checkChoice, checkOptions } from '../arguments';
+import type { Context } from '../context/context';
+import { hostArray, isComplex, realOf, type DType } from '../dtype';
+import { DTypeError } from '../errors';
+import { DenseParser } from '../files/dense';
+import { checkPath } from '../files/files';
+import { printMarket } from '../files/market/print';
+import { printNpy, type HostDense } from '../files/npy';
+import { read, readSync, type FileSource, type ReadOptions } from '../files/read';
+import { isStream, write, writeSync, type FileTarget } from '../files/write';
+import { runSync, type Task } from '../task';
+import { placement, type DenseArray, type FactoryOptions } from './array';
+import { toHostArray } from './host';
+import { isByColumn } from './layout';
+
+/** Where a loaded array lives, what it is converted to, and ways to watch and to stop the reading. */
+export interface LoadOptions<D extends DType = DType> extends FactoryOptions<D>, ReadOptions {}
+
+/** How an array is saved. */
+export interface SaveOptions {
+  /** By default `npy` for a name that ends in `.npy` or `.npy.gz`, and otherwise `market`. */
+  format?: 'market' | 'npy';
+}
+
+/** Puts a file's contents on the device. */
+type Upload<A> = (data: HostDense, context: Context) => A;
+
+function converted(data: HostDense, dtype = data.dtype): HostDense {
+  if (isComplex(data.dtype) && !isComplex(dtype))
+    throw new DTypeError(
+      `The file holds complex numbers, which do not fit ${dtype}. Load it with a complex dtype.`,
+    );
+  const parts = toHostArray(data.values, realOf(dtype));
+  if (isComplex(data.dtype) === isComplex(dtype)) return { ...data, dtype, values: parts };
+  const values = hostArray(dtype, parts.length);
+  for (let i = 0; i < parts.length; i++) values[2 * i] = parts[i];
+  return { ...data, dtype, values };
+}
+
+/** Checks the options and picks the context now, before any reading. */
+function loading<A>(options: LoadOptions, upload: Upload<A>): [ReadOptions, (data: HostDense) => A] {
+  const [, context] = placement(options, 'float64', 'signal', 'onProgress');
+  const { dtype, signal, onProgress } = options;
+  return [{ signal, onProgress }, (data) => upload(converted(data, dtype), context)];
+}
+
+export async function load<A>(source: FileSource, options: LoadOptions, upload: Upload<A>): Promise<A> {
+  const [readOptions, finish] = loading(options, upload);
+  return finish(await read(DenseParser, source, readOptions));
+}
+
+export function loadSync<A>(path: string | URL, options: LoadOptions, upload: Upload<A>): A {
+  const [readOptions, finish] = loading(options, upload);
+  return finish(readSync(DenseParser, path, readOptions));
+}
+
+/** Reads the array as it is now, and gives the chunks of its file. */
+function* printing(array: DenseArray, target: FileTarget, options: SaveOptions): Task<Iterable<Buffer>> {
+  const isNamedNpy = !isStream(target) && /\.npy(\.gz)?$/i.test(checkPath(target));
+  const { format = isNamedNpy ? 'npy' : 'market' } = checkOptions(options, ['format']);
+  const isNpy = checkChoice(format, ['market', 'npy'], 'format') === 'npy';
+  const { shape, dtype } = array;
+  const order = !isNpy || (isByColumn(array) && shape[1] > 1) ? 'column' : 'row';
+  using columns = order === 'column' ? array.withAxesSwapped() : undefined;
+  const values = yield* (columns ?? array).reading();
+  return isNpy
+    ? printNpy({ shape, dtype, order, values })
+    : printMarket({ shape: [shape[0], shape.at(1) ?? 1], dtype, values });
+}
+
+export async function save(array: DenseArray, target: FileTarget, options: SaveOptions): Promise<void> {
+  return write(target, await array.context.runAsync(printing(array, target, options)));
+}
+
+export function saveSync(array: DenseArray, path: string | URL, options: SaveOptions): void {
+  writeSync(path, runSync(printing(array, path, options)));
+}
