@@ -37,3 +37,14 @@ export function forEachRow(
     return end - start;
   });
 }
+
+/** About a millisecond of copying. */
+const BLOCK_LENGTH = 2 ** 16;
+
+/** Covers 0 to `length` in blocks, and lets the event loop turn between them. */
+export function* inBlocks(length: number, visit: (start: number, end: number) => void): Task<void> {
+  for (let start = 0; start < length; start += BLOCK_LENGTH) {
+    visit(start, Math.min(start + BLOCK_LENGTH, length));
+    yield* breathe();
+  }
+}

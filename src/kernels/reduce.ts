@@ -33,16 +33,18 @@ export function accumulate({ name, dtype, reducer }: Accumulator, value: string)
 /** Sums each block apart, so that rounding errors do not grow with the length of a CPU's long sweep. */
 export function blockwise(accumulators: readonly Accumulator[], other?: AroundBlock): AroundBlock {
   const sums = accumulators.filter(({ reducer }) => reducer === 'sum');
+  const setAside = ({ name, dtype }: Accumulator): string =>
+    `const ${dtypes[dtype].c} ${name}_before = ${name}; ${name} = 0;`;
   return {
-    before: lines(
-      sums,
-      ({ name, dtype }) => `const ${dtypes[dtype].c} ${name}_before = ${name}; ${name} = 0;`,
-    ),
+    before: lines(sums, setAside) + (other?.before ?? ''),
     after: lines(sums, ({ name }) => `${name} += ${name}_before;`) + (other?.after ?? ''),
   };
 }
 
-/** Leaves each group's totals, added in a fixed order, in all its work-items or in the first. It must stand at the kernel's top level. */
+/**
+ * Leaves each group's totals, added in a fixed order, in all its work-items or in the first. It must stand at the
+ * kernel's top level.
+ */
 export function reduceGroup(
   profile: Profile,
   accumulators: readonly Accumulator[],

@@ -112,3 +112,6 @@ export function sliceAxis(
   const length = Math.max(0, Math.ceil((stop - first) / step));
   return { first: length > 0 ? first : 0, length, step };
 }
+
+/** A distance between long rows or columns that keeps them aligned, and out of each other's cache sets. */
+export const alignedPitch = (length: number): number => (Math.ceil(length / 32) | 1) * 32;

@@ -2,7 +2,8 @@ import { show } from '../../arguments';
 import { partsOf } from '../../dtype';
 import type { Task } from '../../task';
 import { MAX_SPARSE_SIZE } from '../sparse-data';
-import { allocate, inBlocks, type MarketData, type MarketDType } from './data';
+import { inBlocks } from '../../pacing';
+import { allocate, type MarketData, type MarketDType } from './data';
 import { mirrorSigns, type Header } from './header';
 import type { Lines } from './lines';
 

@@ -1,7 +1,8 @@
 import type { Shape } from '../../arguments';
 import { partsOf, type DType, type HostArrays } from '../../dtype';
 import { OutOfMemoryError } from '../../errors';
-import { breathe, type Task } from '../../task';
+import { inBlocks } from '../../pacing';
+import type { Task } from '../../task';
 import { MAX_SPARSE_SIZE, type HostCOO } from '../sparse-data';
 
 /** The element types that files are read as. */
@@ -25,23 +26,12 @@ export interface MarketCOO extends HostCOO {
 export type MarketData =
   ({ layout: 'coordinate' } & MarketCOO) | ({ layout: 'array' } & HostColumns<MarketDType>);
 
-/** About a millisecond of copying. */
-const BLOCK_LENGTH = 2 ** 16;
-
 /** A zeroed array whose length comes from a file. */
 export function allocate<T>(Type: new (length: number) => T, length: number): T {
   try {
     return new Type(length);
   } catch {
     throw new OutOfMemoryError(`The host has no room for ${length} numbers. Free some memory and try again.`);
-  }
-}
-
-/** Covers 0 to `length` in blocks, and lets the event loop turn between them. */
-export function* inBlocks(length: number, visit: (start: number, end: number) => void): Task<void> {
-  for (let start = 0; start < length; start += BLOCK_LENGTH) {
-    visit(start, Math.min(start + BLOCK_LENGTH, length));
-    yield* breathe();
   }
 }
 

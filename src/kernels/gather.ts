@@ -1,0 +1,30 @@
+import type { DType } from '../dtype';
+import { arithmetic } from './arithmetic';
+import { defineKernel, input, output } from './kernel';
+import { forEach } from './map';
+
+/** target[i] = source[positions[i]]. A negative position stands for 0. */
+export const gather = defineKernel('gather', (profile, dtype: DType) => ({
+  parameters: { count: 'int64', positions: input('int32'), source: input(dtype), target: output(dtype) },
+  body: forEach(profile, 'count', 'target[i] = source[max(positions[i], 0)];', { vectorize: false }),
+}));
+
+/** Like `gather`, but element i adds up, in order, the run of one or more positions that begins at `starts[i]`. */
+export const gatherSums = defineKernel('gather_sums', (profile, dtype: DType) => ({
+  parameters: {
+    count: 'int64',
+    starts: input('int32'),
+    positions: input('int32'),
+    source: input(dtype),
+    target: output(dtype),
+  },
+  prelude: arithmetic(dtype),
+  body: forEach(
+    profile,
+    'count',
+    `element sum = source[positions[starts[i]]];
+     for (int k = starts[i] + 1; k < starts[i + 1]; k++) sum += source[positions[k]];
+     target[i] = sum;`,
+    { vectorize: false, unroll: 1 },
+  ),
+}));

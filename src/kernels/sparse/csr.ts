@@ -1,0 +1,34 @@
+// What kernels over compressed sparse rows share.
+import type { Profile } from '../../context/profile';
+import type { DType } from '../../dtype';
+import { input, type Pointer } from '../kernel';
+import { forEach } from '../map';
+
+export const patternParameters = {
+  rows: 'int64',
+  row_pointers: input('int32'),
+  column_indices: input('int32'),
+} as const;
+
+export const csrParameters = (dtype: DType): typeof patternParameters & { values: Pointer } => ({
+  ...patternParameters,
+  values: input(dtype),
+});
+
+/** One work-item for each row `i`, whose entries are `begin` to `end`. */
+export function forEachRow(profile: Profile, body: string): string {
+  const bounds = 'const int begin = row_pointers[i], end = row_pointers[i + 1];';
+  return forEach(profile, 'rows', `${bounds}\n${body}`, { vectorize: false, unroll: 1 });
+}
+
+/** Defines `find_entry`: where a row's ascending columns hold `column`, or -1. */
+export const findEntry = `
+  static inline int find_entry(global const int* column_indices, int begin, int end, int column) {
+    int low = begin, high = end;
+    while (low < high) {
+      const int middle = low + (high - low) / 2;
+      if (column_indices[middle] < column) low = middle + 1;
+      else high = middle;
+    }
+    return low < end && column_indices[low] == column ? low : -1;
+  }`;

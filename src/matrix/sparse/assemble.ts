@@ -1,0 +1,164 @@
+// Checks the user's indices and brings them into the canonical order.
+import { types } from 'node:util';
+import { show, type Shape } from '../../arguments';
+import { ArgumentError, ShapeError } from '../../errors';
+import { forEachRow, inBlocks } from '../../pacing';
+import type { Task } from '../../task';
+import { isHostData, type HostData } from '../../vector/host';
+import { MAX_SPARSE_SIZE } from './host';
+
+/** Where each canonical entry's value comes from in the user's order. */
+export interface Origins {
+  readonly positions: Int32Array;
+  /** Where each entry's run of positions begins, if any entry was given more than once. */
+  readonly starts: Int32Array | undefined;
+}
+
+export interface Assembly {
+  readonly rowPointers: Int32Array;
+  readonly columnIndices: Int32Array;
+  /** Absent if the user's order was canonical. */
+  readonly origins?: Origins;
+}
+
+const MAX_INSERTION_SORT = 32;
+
+export function checkSparseSize(size: number, what: string): void {
+  if (size >= MAX_SPARSE_SIZE) {
+    throw new ShapeError(
+      `A sparse matrix must have fewer than ${MAX_SPARSE_SIZE} ${what}, not ${size}. Split it.`,
+    );
+  }
+}
+
+/** The indices as `int32`, all from 0 to `limit` - 1. The result may be the user's own array. */
+export function checkIndices(data: HostData, name: string, limit: number): Int32Array {
+  if (!isHostData(data))
+    throw new ArgumentError(`${name} must be an array or a typed array; got ${show(data)}.`);
+  checkSparseSize(data.length, 'entries');
+  const refuse = (k: number): never => {
+    throw new ShapeError(
+      `${name}[${k}] is ${show(data[k])}, but must be a whole number from 0 to ${limit - 1}.`,
+    );
+  };
+  if (types.isInt32Array(data)) {
+    for (let k = 0; k < data.length; k++) if (data[k] < 0 || data[k] >= limit) refuse(k);
+    return data;
+  }
+  const indices = new Int32Array(data.length);
+  for (let k = 0; k < data.length; k++) {
+    const index = typeof data[k] === 'bigint' ? Number(data[k]) : data[k];
+    if (typeof index === 'number' && Number.isInteger(index) && index >= 0 && index < limit)
+      indices[k] = index;
+    else refuse(k);
+  }
+  return indices;
+}
+
+export function checkRowPointers(data: HostData, [rows]: Shape, entries: number): Int32Array {
+  const pointers = checkIndices(data, 'rowPointers', entries + 1);
+  if (pointers.length !== rows + 1 || pointers[0] !== 0 || pointers[rows] !== entries) {
+    throw new ShapeError(
+      `rowPointers must have ${rows + 1} elements that run from 0 to ${entries}, the number of entries; ` +
+        `got ${pointers.length} from ${show(pointers.at(0))} to ${show(pointers.at(-1))}.`,
+    );
+  }
+  for (let row = 0; row < rows; row++) {
+    if (pointers[row] > pointers[row + 1])
+      throw new ShapeError(`rowPointers must not fall, but it does after row ${row}.`);
+  }
+  return pointers;
+}
+
+function ascends(columns: Int32Array, begin: number, end: number): boolean {
+  for (let k = begin + 1; k < end; k++) if (columns[k - 1] >= columns[k]) return false;
+  return true;
+}
+
+export function* assembleRows(rowPointers: Int32Array, columnIndices: Int32Array): Task<Assembly> {
+  let unsorted = 0;
+  yield* forEachRow(
+    rowPointers,
+    (_, begin, end) => (unsorted += Number(!ascends(columnIndices, begin, end))),
+  );
+  if (unsorted === 0) return { rowPointers, columnIndices };
+  const positions = new Int32Array(columnIndices.length);
+  for (let k = 0; k < positions.length; k++) positions[k] = k;
+  return yield* sortAndMerge(rowPointers, columnIndices.slice(), positions);
+}
+
+/** A stable counting sort by row. */
+export function* assembleEntries([rowCount]: Shape, rows: Int32Array, columns: Int32Array): Task<Assembly> {
+  // Counts stand two places late, so that after the scatter each has become its row's start.
+  const cursors = new Int32Array(rowCount + 2);
+  yield* inBlocks(rows.length, (start, end) => {
+    for (let k = start; k < end; k++) cursors[rows[k] + 2]++;
+  });
+  yield* inBlocks(rowCount, (start, end) => {
+    for (let row = start; row < end; row++) cursors[row + 2] += cursors[row + 1];
+  });
+  const sorted = new Int32Array(rows.length);
+  const positions = new Int32Array(rows.length);
+  yield* inBlocks(rows.length, (start, end) => {
+    for (let k = start; k < end; k++) {
+      const place = cursors[rows[k] + 1]++;
+      sorted[place] = columns[k];
+      positions[place] = k;
+    }
+  });
+  return yield* sortAndMerge(cursors.subarray(0, rowCount + 1), sorted, positions);
+}
+
+/** Sorts each row and merges repeated columns, in place. */
+function* sortAndMerge(pointers: Int32Array, columns: Int32Array, positions: Int32Array): Task<Assembly> {
+  const rowPointers = new Int32Array(pointers.length);
+  let starts: Int32Array | undefined;
+  let nnz = 0;
+  yield* forEachRow(pointers, (row, begin, end) => {
+    if (!ascends(columns, begin, end)) sortRow(columns, positions, begin, end);
+    for (let k = begin; k < end; k++) {
+      if (k > begin && columns[k] === columns[nnz - 1]) {
+        starts ??= new Int32Array(positions.length + 1).map((_, entry) => entry);
+      } else {
+        if (starts) starts[nnz] = k;
+        columns[nnz++] = columns[k];
+      }
+    }
+    rowPointers[row + 1] = nnz;
+  });
+  if (starts) starts[nnz] = positions.length;
+  return {
+    rowPointers,
+    columnIndices: columns.subarray(0, nnz),
+    origins: { positions, starts: starts?.subarray(0, nnz + 1) },
+  };
+}
+
+/** Orders by column, then position, so that repeats are added up in the order given. */
+function sortRow(columns: Int32Array, positions: Int32Array, begin: number, end: number): void {
+  if (end - begin <= MAX_INSERTION_SORT) {
+    for (let k = begin + 1; k < end; k++) {
+      const column = columns[k];
+      const position = positions[k];
+      let hole = k;
+      for (; hole > begin && columns[hole - 1] > column; hole--) {
+        columns[hole] = columns[hole - 1];
+        positions[hole] = positions[hole - 1];
+      }
+      columns[hole] = column;
+      positions[hole] = position;
+    }
+    return;
+  }
+  // As the halves of little-endian 64-bit keys, pairs sort natively.
+  const pairs = new Int32Array(2 * (end - begin));
+  for (let k = begin, at = 0; k < end; k++) {
+    pairs[at++] = positions[k];
+    pairs[at++] = columns[k];
+  }
+  new BigInt64Array(pairs.buffer).sort();
+  for (let k = begin, at = 0; k < end; k++) {
+    positions[k] = pairs[at++];
+    columns[k] = pairs[at++];
+  }
+}

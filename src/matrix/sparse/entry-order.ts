@@ -1,0 +1,47 @@
+import type { Context } from '../../context/context';
+import { groupsFor } from '../../context/profile';
+import type { FloatDType } from '../../dtype';
+import { gather, gatherSums } from '../../kernels/gather';
+import { Resources } from '../../resources';
+import { Vector } from '../../vector/vector';
+import type { Origins } from './assemble';
+
+/** The order in which the user gave a matrix's entries, kept on the device so that new values can follow it. */
+export class EntryOrder extends Resources {
+  private constructor(
+    private readonly positions: Vector<'int32'>,
+    private readonly starts: Vector<'int32'> | undefined,
+  ) {
+    super();
+    this.own(positions);
+    if (starts) this.own(starts);
+  }
+
+  static upload({ positions, starts }: Origins, context: Context): EntryOrder {
+    return new EntryOrder(
+      Vector.upload(positions, 'int32', context),
+      starts && Vector.upload(starts, 'int32', context),
+    );
+  }
+
+  to(contextId: number): EntryOrder {
+    return new EntryOrder(this.positions.to(contextId), this.starts?.to(contextId));
+  }
+
+  /** How many entries were given. */
+  get length(): number {
+    return this.positions.length;
+  }
+
+  /** The canonical values for packed values in the user's order. */
+  canonical(source: Vector<FloatDType>): Vector<FloatDType> {
+    const { context, dtype } = source;
+    const { positions, starts } = this;
+    const count = starts ? starts.length - 1 : positions.length;
+    const target = Vector.allocate(count, dtype, context);
+    const groups = groupsFor(context.profile, count);
+    if (starts) gatherSums(context, dtype).launch(groups, { count, starts, positions, source, target });
+    else gather(context, dtype).launch(groups, { count, positions, source, target });
+    return target;
+  }
+}

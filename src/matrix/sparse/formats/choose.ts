@@ -1,0 +1,43 @@
+import { UnsupportedError } from '../../../errors';
+import { memo } from '../../../memo';
+import { Resources } from '../../../resources';
+import type { Task } from '../../../task';
+import type { Pattern } from '../pattern';
+import { SMALL_NNZ } from './coding';
+import { arrangeRows } from './compressed';
+import { arrangeDiagonals } from './diagonal';
+import type { Arrangement, Arranger, SparseFormat } from './format';
+import { arrangeSlices } from './sliced';
+
+const arrangers: Record<SparseFormat, Arranger> = {
+  csr: arrangeRows,
+  dia: arrangeDiagonals,
+  sell: arrangeSlices,
+};
+
+export const sparseFormats = Object.keys(arrangers) as SparseFormat[];
+
+const arranged = new WeakMap<Pattern, Map<string, Arrangement>>();
+
+/** The pattern in the wanted format or, for `auto`, in the fastest that suits it on the active device. */
+export function* arrange(pattern: Pattern, wanted: SparseFormat | 'auto'): Task<Arrangement> {
+  const { context, nnz } = pattern;
+  const known = memo(arranged, pattern, () => new Map<string, Arrangement>());
+  const key = `${wanted} ${context.profile.style}`;
+  const cached = known.get(key);
+  if (cached) return cached;
+
+  const automatic: SparseFormat[] = nnz < SMALL_NNZ ? ['csr'] : ['dia', 'sell', 'csr'];
+  for (const format of wanted === 'auto' ? automatic : [wanted]) {
+    using memory = new Resources();
+    const arrangement = yield* arrangers[format](pattern, memory, wanted !== 'auto');
+    if (!arrangement) continue;
+    yield* context.runtime.dispatcher.settle();
+    pattern.own(memory.retain());
+    known.set(key, arrangement);
+    return arrangement;
+  }
+  throw new UnsupportedError(
+    `This matrix's entries are too scattered for the '${wanted}' format. Use 'auto'.`,
+  );
+}

@@ -1,0 +1,55 @@
+import { groupsFor } from '../../../context/profile';
+import { isDouble, type FloatDType } from '../../../dtype';
+import { gather } from '../../../kernels/gather';
+import { Codec, DICTIONARY_SIZE, surveyValues } from '../../../kernels/sparse/codec';
+import { FREE_SLOT } from '../../../kernels/sparse/distinct';
+import type { Resources } from '../../../resources';
+import type { Task } from '../../../task';
+import { Vector } from '../../../vector/vector';
+
+/** Below this many entries a matrix sits in cache, and looking for a better way to store it costs more than it saves. */
+export const SMALL_NNZ = 8192;
+
+/** A codec, and its dictionary. Codecs without one never read it. */
+export interface Coding {
+  readonly codec: Codec;
+  readonly dictionary: Vector;
+}
+
+export const plainCoding = (values: Vector<FloatDType>): Coding => ({
+  codec: new Codec('plain', values.dtype),
+  dictionary: values,
+});
+
+/** The smallest lossless coding of the values. */
+export function* chooseCoding(values: Vector<FloatDType>, owner: Resources, mayLookUp = true): Task<Coding> {
+  const { context, dtype, length: count } = values;
+  if (count < SMALL_NNZ) return plainCoding(values);
+
+  using table = Vector.allocate(DICTIONARY_SIZE + 2, 'int32', context).assign(FREE_SLOT);
+  const survey = context.withoutBuildOptions(() => surveyValues(context, dtype));
+  survey.launch(groupsFor(context.profile, count), { count, values, table });
+  const words = yield* table.reading();
+  const distinct = words.subarray(0, DICTIONARY_SIZE).filter((position) => position !== FREE_SLOT).length;
+  const [isCrowded, isWide] = [words[DICTIONARY_SIZE] === 1, words[DICTIONARY_SIZE + 1] === 1];
+
+  if (!isCrowded && distinct === 1) return { codec: new Codec('constant', dtype), dictionary: values };
+  if (!isCrowded && mayLookUp) {
+    const dictionary = owner.own(Vector.allocate(DICTIONARY_SIZE, dtype, context));
+    gather(context, dtype).launch(1, {
+      count: DICTIONARY_SIZE,
+      positions: table,
+      source: values,
+      target: dictionary,
+    });
+    return { codec: new Codec('dictionary', dtype), dictionary };
+  }
+  return isDouble(dtype) && !isWide
+    ? { codec: new Codec('narrow', dtype), dictionary: values }
+    : plainCoding(values);
+}
+
+/** Room for `length` coded values. */
+export function allocateCoded({ codec, dictionary }: Coding, length: number, owner: Resources): Vector {
+  return owner.own(Vector.allocate(codec.kind === 'constant' ? 0 : length, codec.stored, dictionary.context));
+}

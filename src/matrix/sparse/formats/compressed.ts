@@ -1,0 +1,107 @@
+import { groupsFor } from '../../../context/profile';
+import type { Region } from '../../../context/storage';
+import type { FloatDType } from '../../../dtype';
+import { encodeValues, type Codec } from '../../../kernels/sparse/codec';
+import { BLOCK_TERMS, blockedProduct, sumPieces, sweptProduct } from '../../../kernels/sparse/compressed';
+import type { Resources } from '../../../resources';
+import { repeatWhile } from '../../../pacing';
+import type { Task } from '../../../task';
+import { Vector } from '../../../vector/vector';
+import type { Pattern } from '../pattern';
+import { allocateCoded, chooseCoding } from './coding';
+import type { Arrangement } from './format';
+
+const MIN_PIECE = 2 * BLOCK_TERMS;
+
+/** The pattern serves as it is, so this never declines. */
+export function* arrangeRows(pattern: Pattern, owner: Resources): Task<Arrangement> {
+  if (pattern.context.profile.style === 'gpu') return yield* arrangeBlocks(pattern, owner);
+  return {
+    format: 'csr',
+    *pack(values, valuesOwner) {
+      const { codec, ...args } = yield* encode(values, valuesOwner);
+      return {
+        form: 'rows',
+        traversal: sweptProduct(codec),
+        groups: pattern.rowGroups,
+        args: { ...pattern.args, ...args },
+      };
+    },
+  };
+}
+
+function* arrangeBlocks(pattern: Pattern, owner: Resources): Task<Arrangement> {
+  const { context } = pattern;
+  const plan = yield* planBlocks(yield* pattern.rowPointers.reading());
+  const blocks = owner.own(Vector.upload(Int32Array.from(plan.blocks), 'int32', context));
+  const pieces = owner.own(Vector.upload(Int32Array.from(plan.pieces), 'int32', context));
+  const [blockCount, pieceCount] = [blocks.length / 4, pieces.length / 2];
+  // Groups spend much of their time at barriers, so the device needs more of them than usual.
+  const groups = Math.max(1, Math.min(blockCount, 2 * context.profile.maxGroups));
+  return {
+    format: 'csr',
+    *pack(values, valuesOwner) {
+      const { codec, ...coding } = yield* encode(values, valuesOwner);
+      const pieceSums = valuesOwner.own(Vector.allocate(pieceCount, values.dtype, context));
+      const args = {
+        ...pattern.args,
+        ...coding,
+        blocks,
+        block_count: blockCount,
+        pieces,
+        piece_sums: pieceSums,
+      };
+      const prepare = (x: Region): void => sumPieces(context, codec).launch(pieceCount, { ...args, x });
+      return {
+        form: 'rows',
+        traversal: blockedProduct(codec),
+        groups,
+        args,
+        prepare: pieceCount > 0 ? prepare : undefined,
+      };
+    },
+  };
+}
+
+/** Cuts the rows into the blocks and pieces that `blockedProduct` describes. */
+function* planBlocks(rowPointers: Int32Array): Task<{ blocks: number[]; pieces: number[] }> {
+  const rows = rowPointers.length - 1;
+  const blocks: number[] = [];
+  const pieces: number[] = [];
+  let row = 0;
+  const addBlock = (): number => {
+    const firstRow = row++;
+    const begin = rowPointers[firstRow];
+    const end = rowPointers[row];
+    if (end - begin > BLOCK_TERMS) {
+      const size = Math.max(MIN_PIECE, Math.ceil((end - begin) / BLOCK_TERMS));
+      blocks.push(firstRow, 1, ~(pieces.length / 2), Math.ceil((end - begin) / size));
+      for (let start = begin; start < end; start += size) pieces.push(start, Math.min(start + size, end));
+    } else {
+      const limit = Math.min(rows, firstRow + BLOCK_TERMS);
+      while (row < limit && rowPointers[row + 1] - begin <= BLOCK_TERMS) row++;
+      blocks.push(firstRow, row - firstRow, begin, rowPointers[row] - begin);
+    }
+    return row - firstRow;
+  };
+  yield* repeatWhile(() => row < rows, addBlock);
+  return { blocks, pieces };
+}
+
+function* encode(
+  values: Vector<FloatDType>,
+  owner: Resources,
+): Task<{ codec: Codec; coded: Vector; dictionary: Vector }> {
+  const { context, length: count } = values;
+  const coding = yield* chooseCoding(values, owner);
+  const { codec, dictionary } = coding;
+  if (codec.kind === 'plain' || codec.kind === 'constant') return { ...coding, coded: values };
+  const coded = allocateCoded(coding, count, owner);
+  encodeValues(context, codec).launch(groupsFor(context.profile, count), {
+    count,
+    values,
+    coded,
+    dictionary,
+  });
+  return { ...coding, coded };
+}

@@ -1,0 +1,149 @@
+import { groupsFor } from '../../../context/profile';
+import type { Region } from '../../../context/storage';
+import type { FloatDType, Numeric } from '../../../dtype';
+import { gather } from '../../../kernels/gather';
+import * as kernels from '../../../kernels/sparse/diagonal';
+import { FREE_SLOT } from '../../../kernels/sparse/distinct';
+import type { Resources } from '../../../resources';
+import type { Task } from '../../../task';
+import { valueAt } from '../../../vector/host';
+import { alignedPitch } from '../../../vector/layout';
+import type { RowProduct } from '../../../vector/operator';
+import { Vector } from '../../../vector/vector';
+import { MAX_SPARSE_SIZE } from '../host';
+import type { Pattern } from '../pattern';
+import { allocateCoded, chooseCoding, plainCoding } from './coding';
+import type { Arrangement } from './format';
+
+/** Slots for each entry up to which diagonals still move fewer bytes than indexed formats. */
+const MAX_PADDING = 1.6;
+
+export function* arrangeDiagonals(
+  pattern: Pattern,
+  owner: Resources,
+  isDemanded: boolean,
+): Task<Arrangement | undefined> {
+  const { context, nnz, shape } = pattern;
+  using table = Vector.allocate(kernels.MAX_DIAGONALS + 1, 'int32', context).assign(FREE_SLOT);
+  kernels.surveyOffsets(context).launch(pattern.rowGroups, { ...pattern.args, table });
+  const words = yield* table.reading();
+  if (words[kernels.MAX_DIAGONALS] === 1) return undefined;
+  const offsets = words.filter((offset) => offset !== FREE_SLOT).sort();
+  return isDemanded || offsets.length * shape[0] <= MAX_PADDING * nnz
+    ? new Diagonals(pattern, offsets, owner)
+    : undefined;
+}
+
+class Diagonals implements Arrangement {
+  readonly format = 'dia';
+  readonly #masks: Vector;
+  /** The position of one entry of each diagonal. */
+  readonly #firsts: Vector;
+
+  constructor(
+    private readonly pattern: Pattern,
+    private readonly offsets: Int32Array,
+    owner: Resources,
+  ) {
+    const { context, shape } = pattern;
+    const masks = (this.#masks = owner.own(
+      Vector.allocate(shape[0], kernels.maskDType(offsets.length), context),
+    ));
+    const firsts = (this.#firsts = owner.own(
+      Vector.allocate(offsets.length, 'int32', context).assign(MAX_SPARSE_SIZE),
+    ));
+    using uploaded = Vector.upload(offsets, 'int32', context);
+    kernels
+      .maskRows(context, masks.dtype)
+      .launch(pattern.rowGroups, { ...pattern.args, offsets: uploaded, masks, firsts });
+  }
+
+  *pack(values: Vector<FloatDType>, owner: Resources): Task<RowProduct> {
+    const { pattern, offsets } = this;
+    const { context, shape } = pattern;
+    const masks = this.#masks;
+    const { sources, constants } = yield* this.#classify(values);
+    const planes = sources.map((source) => (source.kind === 'stored' ? source.plane : -1));
+    const planeCount = Math.max(-1, ...planes) + 1;
+    const pitch = alignedPitch(shape[0]);
+
+    // A CPU's vector loop cannot afford table look-ups.
+    const coding =
+      planeCount > 0
+        ? yield* chooseCoding(values, owner, context.profile.style === 'gpu')
+        : plainCoding(values);
+    const { codec, dictionary } = coding;
+    const coded = allocateCoded(coding, planeCount * pitch, owner).assign(0);
+    const args: Record<string, Region | Numeric> = {
+      masks,
+      pitch,
+      coded,
+      dictionary,
+      last_column: Math.max(0, shape[1] - 1),
+    };
+    if (planeCount > 0) {
+      using uploaded = Vector.upload(planes, 'int32', context);
+      kernels.packDiagonals(context, codec, masks.dtype).launch(pattern.rowGroups, {
+        ...pattern.args,
+        values,
+        masks,
+        planes: uploaded,
+        pitch,
+        coded,
+        dictionary,
+      });
+    }
+    offsets.forEach((offset, d) =>
+      Object.assign(args, { [`offset_${d}`]: offset, [`constant_${d}`]: constants[d] }),
+    );
+    return {
+      form: 'rows',
+      traversal: kernels.diagonalProduct(sources, codec),
+      groups: groupsFor(context.profile, shape[0]),
+      args,
+    };
+  }
+
+  /** Finds the diagonals that need no plane: those with one value, and lower ones that mirror an upper one. */
+  *#classify(values: Vector<FloatDType>): Task<{ sources: kernels.DiagonalSource[]; constants: Numeric[] }> {
+    const { pattern, offsets } = this;
+    const { context, shape } = pattern;
+    const { dtype } = values;
+    const count = offsets.length;
+    const across = offsets.map((offset) =>
+      offset < 0 && shape[0] === shape[1] ? offsets.indexOf(-offset) : -1,
+    );
+
+    using samples = Vector.allocate(count, dtype, context);
+    using mirrors = Vector.upload(across, 'int32', context);
+    using flags = Vector.allocate(2, 'uint32', context).assign(0);
+    gather(context, dtype).launch(1, { count, positions: this.#firsts, source: values, target: samples });
+    const compare = context.withoutBuildOptions(() =>
+      kernels.compareDiagonals(context, dtype, this.#masks.dtype),
+    );
+    compare.launch(pattern.rowGroups, {
+      ...pattern.args,
+      values,
+      masks: this.#masks,
+      samples,
+      mirrors,
+      flags,
+    });
+    const [varying, unmatched] = yield* flags.reading();
+    const sampled = yield* samples.reading();
+
+    const has = (bits: number, d: number): boolean => ((bits >>> d) & 1) === 1;
+    const sources: kernels.DiagonalSource[] = [];
+    // Upper diagonals come first, so that a lower one finds its mirror settled.
+    for (let d = count - 1, planes = 0; d >= 0; d--) {
+      const mirror = across[d] >= 0 && !has(unmatched, d) ? sources[across[d]] : undefined;
+      if (!has(varying, d)) sources[d] = { kind: 'constant' };
+      else
+        sources[d] =
+          mirror?.kind === 'stored'
+            ? { kind: 'mirrored', plane: mirror.plane }
+            : { kind: 'stored', plane: planes++ };
+    }
+    return { sources, constants: sources.map((_, d) => valueAt(sampled, dtype, d)) };
+  }
+}

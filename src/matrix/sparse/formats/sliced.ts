@@ -1,0 +1,73 @@
+import { groupsFor } from '../../../context/profile';
+import * as kernels from '../../../kernels/sparse/sliced';
+import type { Resources } from '../../../resources';
+import type { Task } from '../../../task';
+import { Vector } from '../../../vector/vector';
+import type { Pattern } from '../pattern';
+import { allocateCoded, chooseCoding } from './coding';
+import type { Arrangement } from './format';
+
+const { SLICE_ROWS, PADDING } = kernels;
+
+/** Slots for each entry up to which slices beat compressed rows. */
+const MAX_PADDING = 1.4;
+
+/** Turns the measurements of `measureSlices` into the places that the product reads, counted in columns of a slice. */
+function place(slices: Int32Array): { columns: number; wideColumns: number; widest: number } {
+  let [columns, wideColumns, widest] = [0, 0, 0];
+  for (let at = 0; at < slices.length; at += 4) {
+    const width = slices[at];
+    const isWide = slices[at + 2] - slices[at + 1] >= PADDING;
+    slices[at + 2] = columns;
+    slices[at + 3] = isWide ? wideColumns : -1;
+    columns += width;
+    wideColumns += isWide ? width : 0;
+    widest = Math.max(widest, width);
+  }
+  return { columns, wideColumns, widest };
+}
+
+export function* arrangeSlices(
+  pattern: Pattern,
+  owner: Resources,
+  isDemanded: boolean,
+): Task<Arrangement | undefined> {
+  const { context, nnz, rowGroups } = pattern;
+  const { profile } = context;
+  if (!isDemanded && profile.style === 'cpu') return undefined;
+
+  const sliceCount = Math.ceil(pattern.shape[0] / SLICE_ROWS);
+  const occupants = owner.own(Vector.allocate(pattern.shape[0], 'uint8', context));
+  const slices = owner.own(Vector.allocate(4 * sliceCount, 'int32', context));
+  const layout = { ...pattern.args, occupants, slices };
+  kernels.sortWindows(context).launch(rowGroups, layout);
+  kernels.measureSlices(context).launch(groupsFor(profile, sliceCount * profile.unroll), layout);
+  const table = yield* slices.reading();
+  const { columns, wideColumns, widest } = place(table);
+
+  // One work-item sweeps a whole row, so no row may be much more than a work-item's share.
+  const isBalanced = widest <= Math.max(32, (2 * nnz) / (profile.maxGroups * profile.groupSize));
+  if (!isDemanded && (!isBalanced || columns * SLICE_ROWS > MAX_PADDING * nnz)) return undefined;
+
+  slices.write(table);
+  const indices = {
+    ...layout,
+    lower_halves: owner.own(Vector.allocate(columns * SLICE_ROWS, 'uint16', context)),
+    upper_halves: owner.own(Vector.allocate(wideColumns * SLICE_ROWS, 'uint16', context)),
+  };
+  kernels.packSliceIndices(context).launch(rowGroups, indices);
+
+  return {
+    format: 'sell',
+    *pack(values, valuesOwner) {
+      const coding = yield* chooseCoding(values, valuesOwner);
+      const args = {
+        ...indices,
+        dictionary: coding.dictionary,
+        coded: allocateCoded(coding, columns * SLICE_ROWS, valuesOwner),
+      };
+      kernels.packSliceValues(context, coding.codec).launch(rowGroups, { ...args, values });
+      return { form: 'rows', traversal: kernels.slicedProduct(coding.codec), groups: rowGroups, args };
+    },
+  };
+}

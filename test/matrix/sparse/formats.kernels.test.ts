@@ -1,0 +1,48 @@
+import { deviceDTypes, real } from '../../support/device';
+import * as host from '../../support/numbers';
+import { banded, expectProduct, scattered, uploadMatrix } from '../../support/sparse';
+
+const withValues = (matrix, valueOf) => ({
+  ...matrix,
+  entries: matrix.entries.map(([i, j, value], k) => [i, j, valueOf(value, k)]),
+});
+
+describe.each(deviceDTypes)('%s', (dtype) => {
+  const pool = host.randomValues(dtype, 9973, 1);
+
+  test('diagonals that are constant, mirrored, unrelated and gapped', () => {
+    const valueAt = (i, j) => {
+      if (j === i + 1 || j === i - 1) return Math.min(i, j) % 10 === 9 ? undefined : pool[7];
+      if (j === i + 40) return pool[i];
+      return j === i - 40 ? host.conj(pool[j]) : pool[(3 * i + j) % pool.length];
+    };
+    const matrix = banded([1301, 1301], [-77, -40, -1, 0, 1, 40, 77], valueAt);
+    const A = uploadMatrix(dtype, matrix);
+    expect(A.format).toBe('dia');
+    expectProduct(A, matrix);
+  });
+
+  test('rows of every length, in slices and in compressed rows', () => {
+    const lengthOf = (i, next) => ({ 3: 5000, 4: 1000, 300: 1100 })[i] ?? Math.floor(next() ** 3 * 40);
+    const matrix = scattered(dtype, [301, 70_000], lengthOf, 2);
+    const A = uploadMatrix(dtype, matrix);
+    expect(A.format).toBe('csr');
+    expectProduct(A, matrix);
+    expectProduct(A.toFormat('sell'), matrix);
+  });
+});
+
+describe.each(['csr', 'sell', 'dia'])('in %s', (format) => {
+  const band = banded([1700, 1710], [-9, -1, 0, 2, 11], (i, j) => [Math.sin(i + 7 * j), 0]);
+
+  test.each([
+    ['one value', () => [0.1, 0]],
+    ['256 values', (_, k) => [(k % 256) / 7, 0]],
+    ['257 values', (_, k) => [(k % 257) / 7, 0]],
+    ['values that floats hold', ([re]) => [Math.fround(re), 0]],
+    ['all but one that floats hold', ([re], k) => [k === 8000 ? re : Math.fround(re), 0]],
+  ])('compression loses nothing of %s', (_, valueOf) => {
+    const matrix = withValues(band, valueOf);
+    expectProduct(uploadMatrix(real, matrix).toFormat(format), matrix);
+  });
+});
