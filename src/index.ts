@@ -50,3 +50,12 @@ export { Matrix, type MatrixOptions, type Order, type Range } from './matrix/den
 export type { BufferHandle } from './vector/wrap';
 export type { FileSource } from './files/read';
 export type { FileTarget } from './files/write';
+
+export * as gallery from './matrix/gallery';
+export type { COOData, CSRData } from './matrix/sparse/build';
+export type { SparseFormat } from './matrix/sparse/formats/format';
+export { SparseMatrix, type CanonicalCSR } from './matrix/sparse/sparse-matrix';
+
+export type { MethodName, PreconditionerName, Progress, RunOptions, SolveOptions } from './solvers/options';
+export type { SolveResult, StopReason } from './solvers/result';
+export { createSolver, solve, solveSync, type Solver } from './solvers/solver';

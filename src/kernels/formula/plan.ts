@@ -51,8 +51,11 @@ export function plan(statements: readonly Statement[], environment: Environment)
   return planner.finish();
 }
 
-/** `y = I(x)` makes y another name for x, so a formula must be done with y before it changes x. */
-function withoutIdentities(statements: readonly Statement[], { operators }: Environment): Statement[] {
+/** `y = I(x)` makes a temporary y another name for x, so a formula must be done with y before it changes x. */
+function withoutIdentities(
+  statements: readonly Statement[],
+  { operators, symbols }: Environment,
+): Statement[] {
   const aliases = new Map<string, Node>();
   const isIdentity = (node: Node): boolean =>
     node.kind === 'call' && operators?.get(node.name)?.form === 'identity';
@@ -61,7 +64,7 @@ function withoutIdentities(statements: readonly Statement[], { operators }: Envi
     return isIdentity(node) ? resolve(node.args[0]) : { ...node, args: node.args.map(resolve) };
   };
   return statements.flatMap(({ target, value }) => {
-    if (!target || !isIdentity(value)) return [{ target, value: resolve(value) }];
+    if (!target || symbols.has(target) || !isIdentity(value)) return [{ target, value: resolve(value) }];
     aliases.set(target, resolve(value));
     return [];
   });

@@ -1,0 +1,144 @@
+// The stopping rule. It trusts only residuals that are recomputed from an iterate.
+import { dtypes, isDouble } from '../dtype';
+import { ArgumentError } from '../errors';
+import type { Task } from '../task';
+import { Formula } from '../vector/formula';
+import type { VectorSpace } from '../vector/space';
+import type { Vector } from '../vector/vector';
+import type { RunOptions } from './options';
+
+/** The norms of a residual: as it is, and with each row divided by the size of that row of A. */
+export interface Residual {
+  readonly plain: number;
+  readonly equilibrated: number;
+}
+
+/** How much looser the tolerance is for the equilibrated system. */
+const EQUILIBRATED_SLACK = 100;
+
+const measuring = (statement: string): Formula =>
+  new Formula(`
+    ${statement}
+    plain = norm(r)
+    equilibrated = norm(r / rowNorms)
+  `);
+
+const residualOfZero = measuring('r = b');
+const residualOf = measuring('r = b - A(iterate)');
+const dropNoise = measuring('r = peak(r) <= rounding * peak(b) ? 0 : r');
+const sizeOfIterate = new Formula('plain = norm(iterate)');
+const gainOfOperator = new Formula('plain = norm(A(probe)) / norm(probe)');
+
+/** Finds `A` and `b` in the space, and leaves each residual that it measures in `r`. */
+export class Judge {
+  /** Of x = 0. */
+  rightHandSide: Residual = { plain: 0, equilibrated: 0 };
+  #tolerance: Residual = { plain: 0, equilibrated: 0 };
+  #operatorNorm: number | undefined;
+  /** Whether heavy rows have been found to hide the others. */
+  #isLopsided = false;
+
+  /** Without `rowNorms`, as for a matrix-free operator, only the plain residual counts. */
+  constructor(
+    private readonly space: VectorSpace,
+    private readonly rowNorms: Vector | undefined,
+    private readonly options: RunOptions,
+  ) {
+    space.define({
+      rowNorms: rowNorms ?? 1,
+      rounding: 4 * dtypes[space.dtype].epsilon,
+      r: space.vector('r'),
+    });
+  }
+
+  /** Fixes the tolerance. Gives the iterate to start from, which is absent for 0, and its residual. */
+  *begin(x0: Vector | undefined): Task<{ iterate: Vector | undefined; residual: Residual }> {
+    const b = (this.rightHandSide = yield* this.measure(undefined));
+    const guess = x0 ? yield* this.#sizeOf(x0) : 0;
+    for (const [name, norm] of [
+      ['b', b.plain],
+      ['x0', guess],
+    ] as const) {
+      if (!Number.isFinite(norm)) {
+        throw new ArgumentError(
+          `${name} is not finite: it holds a NaN or an infinity, or its norm overflows. Correct it, or scale it.`,
+        );
+      }
+    }
+    const { rtol = isDouble(this.space.dtype) ? 1e-8 : 1e-5, atol = 0, relativeTo = 'b' } = this.options;
+    // With b = 0 only x = 0 could pass.
+    const iterate = guess > 0 && (b.plain > 0 || relativeTo === 'initial') ? x0 : undefined;
+    const residual = iterate ? yield* this.measure(iterate) : b;
+    if (!Number.isFinite(residual.plain))
+      throw new ArgumentError('The residual of x0 is not finite. Check the operator, or scale x0.');
+
+    const reference = relativeTo === 'b' ? b : residual;
+    const relative = reference.plain > 0 ? Math.max(rtol, atol / reference.plain) : 0;
+    this.#tolerance = {
+      plain: Math.max(rtol * reference.plain, atol),
+      equilibrated: EQUILIBRATED_SLACK * relative * reference.equilibrated,
+    };
+    return { iterate, residual };
+  }
+
+  *measure(iterate: Vector | undefined): Task<Residual> {
+    return yield* this.#norms(iterate ? residualOf : residualOfZero, iterate);
+  }
+
+  passes(residual: Residual): boolean {
+    return this.#passesPlain(residual) && residual.equilibrated <= this.#tolerance.equilibrated;
+  }
+
+  /** Whether to stop trying. Where only the equilibrated residual tells anything, it is given no slack. */
+  suffices(residual: Residual): boolean {
+    const slack = this.#isLopsided ? EQUILIBRATED_SLACK : 1;
+    return this.passes({ ...residual, equilibrated: slack * residual.equilibrated });
+  }
+
+  /** By what factor `next` is better than `previous`, in the norm that has yet to pass. */
+  gain(previous: Residual, next: Residual): number {
+    if (!Number.isFinite(next.plain)) return 0;
+    if (!this.#passesPlain(previous)) return this.#passesPlain(next) ? Infinity : previous.plain / next.plain;
+    return this.#passesPlain(next) ? previous.equilibrated / next.equilibrated : 0;
+  }
+
+  /** Readies `r` for the next round. Gives its norm, and the factor by which the round should reduce that. */
+  *aim(residual: Residual): Task<{ norm: number; reduction: number }> {
+    const tolerance = this.#tolerance;
+    if (!this.#passesPlain(residual))
+      return { norm: residual.plain, reduction: tolerance.plain / residual.plain };
+    this.#isLopsided = true;
+    // The rounding errors of heavy rows would hide what is left of the light ones.
+    const { plain, equilibrated } = yield* this.#norms(dropNoise);
+    return { norm: plain, reduction: tolerance.equilibrated / EQUILIBRATED_SLACK / equilibrated };
+  }
+
+  /** Whether the residual is small, and no more than rounding errors explain. */
+  *isAtFloor(iterate: Vector | undefined, residual: Residual): Task<boolean> {
+    const { dtype } = this.space;
+    const b = this.rightHandSide;
+    if (!iterate || residual.plain > (isDouble(dtype) ? 1e-5 : 1e-2) * b.plain) return false;
+    // A random probe sees a typical gain, which falls short of the norm.
+    this.#operatorNorm ??= this.rowNorms ? 1 : 4 * (yield* this.#probeOperator());
+    const scale = this.#operatorNorm * (yield* this.#sizeOf(iterate)) + b.equilibrated;
+    return residual.equilibrated <= 4 * dtypes[dtype].epsilon * scale;
+  }
+
+  #passesPlain({ plain }: Residual): boolean {
+    return plain <= this.#tolerance.plain;
+  }
+
+  *#norms(formula: Formula, iterate?: Vector): Task<Residual> {
+    const [plain, equilibrated] = yield* this.space.measure(formula, ['plain', 'equilibrated'], { iterate });
+    return { plain, equilibrated };
+  }
+
+  *#sizeOf(iterate: Vector): Task<number> {
+    return (yield* this.space.measure(sizeOfIterate, ['plain'], { iterate }))[0];
+  }
+
+  *#probeOperator(): Task<number> {
+    this.space.randomize('probe', 0);
+    return (yield* this.space.measure(gainOfOperator, ['plain']))[0];
+  }
+}

@@ -1,0 +1,119 @@
+import type { Recording } from '../../context/recording';
+import { memo } from '../../memo';
+import { Resources } from '../../resources';
+import { runSync, type Task } from '../../task';
+import { Monitor } from '../../vector/monitor';
+import type { VectorSpace } from '../../vector/space';
+import type { KrylovMethod } from './method';
+
+/** `exhausted`: it ran all the iterations that it was allowed. */
+export type RoundEnd = 'reached' | 'exhausted' | 'stalled' | 'broken';
+
+const isSetback = (end: RoundEnd): boolean => end === 'broken' || end === 'stalled';
+
+export interface RoundRequest {
+  /** The residual norm to reach, on the scale of r. */
+  readonly target: number;
+  readonly maxIterations: number;
+  /** Hears of each batch's residuals, and may throw to end the solve. */
+  observe(residuals: readonly number[]): void;
+}
+
+/** A batch should be long beside one wait, and short beside a user's patience. */
+const BATCH_MS = 20;
+const FIRST_BATCH = 8;
+
+/** Runs a method in batches, with one wait after each. */
+export class Rounds extends Resources {
+  readonly #recordings = new Map<number, Recording>();
+  #setbacks = 0;
+  #batch = FIRST_BATCH;
+
+  constructor(
+    private readonly space: VectorSpace,
+    private readonly method: KrylovMethod,
+    /** If not, each step is queued anew and checked at once, so that the user's code runs no more than it must. */
+    private readonly isRecordable: boolean,
+  ) {
+    super();
+  }
+
+  /** Whether another round on the same residual could end otherwise than the last one did. */
+  variesAfter(end: RoundEnd | undefined): boolean {
+    return end === undefined || (this.method.learnsFromSetbacks === true && isSetback(end));
+  }
+
+  /** Solves for the space's `r`, into its `x`. */
+  *run(request: RoundRequest): Task<RoundEnd> {
+    const { space, method } = this;
+    const limit = Math.min(request.maxIterations, method.cycle ?? Infinity);
+    space.monitor.reset();
+    space.scalar('target').assign(request.target);
+    yield* method.start(this.#setbacks);
+
+    const trend = new Trend();
+    let end: RoundEnd | undefined;
+    while (!end) {
+      const wanted = Math.min(this.#batch, limit - trend.iterations, trend.iterationsTo(request.target));
+      const batch = this.isRecordable ? wanted : 1;
+      const began = performance.now();
+      yield* this.#queue(trend.iterations, batch);
+      const { state, residuals } = yield* space.monitor.poll();
+      const affordable = Math.ceil((BATCH_MS * batch) / (performance.now() - began));
+      this.#batch = Math.max(
+        1,
+        Math.min(4 * this.#batch, Math.max(affordable, batch >> 1), Monitor.capacity),
+      );
+
+      trend.add(residuals);
+      request.observe(residuals);
+      if (state !== 'running') end = state;
+      else if (trend.iterations >= limit) end = 'exhausted';
+      else if (trend.iterationsWithoutGain > method.patience) end = 'stalled';
+    }
+    if (isSetback(end)) this.#setbacks++;
+    if (method.finish) yield* method.finish(trend.iterations);
+    return end;
+  }
+
+  *#queue(first: number, count: number): Task<void> {
+    if (!this.isRecordable) yield* this.method.step(first);
+    else if (this.method.cycle === undefined) this.#recording(0).replay(count);
+    else for (let index = first; index < first + count; index++) this.#recording(index).replay();
+  }
+
+  #recording(index: number): Recording {
+    return memo(this.#recordings, index, () =>
+      this.own(this.space.context.record(() => runSync(this.method.step(index)))),
+    );
+  }
+}
+
+/** The course of one round's residuals. */
+class Trend {
+  iterations = 0;
+  #milestone = { residual: Infinity, iteration: 0 };
+  #latest = 1;
+  /** The recent fall in the logarithm of the residual, for each iteration. */
+  #rate = 0;
+
+  get iterationsWithoutGain(): number {
+    return this.iterations - this.#milestone.iteration;
+  }
+
+  add(residuals: readonly number[]): void {
+    for (const residual of residuals) {
+      this.iterations++;
+      if (residual <= this.#milestone.residual / 2)
+        this.#milestone = { residual, iteration: this.iterations };
+    }
+    const latest = residuals.at(-1) ?? this.#latest;
+    this.#rate = Math.log(this.#latest / latest) / residuals.length;
+    this.#latest = latest;
+  }
+
+  /** Kernels launched after the stop do nothing, but they still take time, so a batch aims at the end. */
+  iterationsTo(target: number): number {
+    return this.#rate > 0 ? Math.max(1, Math.ceil(Math.log(this.#latest / target) / this.#rate)) : Infinity;
+  }
+}

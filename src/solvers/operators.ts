@@ -1,0 +1,95 @@
+// How a solver takes hold of the user's operators.
+import { types } from 'node:util';
+import { checkShape, show, type Shape } from '../arguments';
+import type { Context } from '../context/context';
+import { checkFloatDType, type FloatDType } from '../dtype';
+import { ArgumentError, DTypeError, ShapeError } from '../errors';
+import type { Resources } from '../resources';
+import type { Task } from '../task';
+import { mismatch } from '../vector/array';
+import { isOperator } from '../vector/operand';
+import type { LinearOperator } from '../vector/operator';
+import { hasSnapshot, type StoredMatrix } from '../vector/stored';
+import type { Vector } from '../vector/vector';
+
+/** An operator as one solve sees it. */
+export interface HeldOperator {
+  readonly operator: LinearOperator;
+  /** The same object, if its entries are known. */
+  readonly stored?: StoredMatrix;
+}
+
+export function checkSquareOperator(
+  operator: LinearOperator,
+  name: string,
+): { shape: Shape; dtype: FloatDType } {
+  if (!isOperator(operator) || typeof operator.apply !== 'function') {
+    throw new ArgumentError(
+      `${name} must be a matrix or { shape, dtype, apply(x, y) }; got ${show(operator)}.`,
+    );
+  }
+  const shape = checkShape(operator.shape);
+  if (shape[0] !== shape[1]) throw new ShapeError(`${name} must be square, but it is ${shape.join('×')}.`);
+  return { shape, dtype: checkFloatDType(operator.dtype, 'A solver') };
+}
+
+export function checkPreconditioner(preconditioner: LinearOperator, A: LinearOperator): void {
+  const { shape, dtype } = checkSquareOperator(preconditioner, 'The preconditioner');
+  if (shape[0] !== A.shape[1]) {
+    throw new ShapeError(
+      `The preconditioner is ${shape.join('×')} but A is ${A.shape.join('×')}. Build it from the same matrix.`,
+    );
+  }
+  if (dtype !== A.dtype)
+    throw new DTypeError(`The preconditioner is ${dtype} but A is ${A.dtype}. Convert one with .astype().`);
+}
+
+/** The context of a matrix or vector. A matrix-free operator has none. */
+export function contextOf(operand: unknown): Context | undefined {
+  const { context } = Object(operand) as { context?: Partial<Context> };
+  return typeof context?.runAsync === 'function' ? (context as Context) : undefined;
+}
+
+/** Fixes a matrix's entries as they are now, until `owner` is disposed. */
+export function hold(operator: LinearOperator, context: Context, owner: Resources): HeldOperator {
+  const home = contextOf(operator) ?? context;
+  if (home !== context) throw mismatch(context, home);
+  if (!hasSnapshot(operator)) return { operator: operator.fusion ? operator : withWholeInputs(operator) };
+  const stored = owner.own(operator.snapshot());
+  return { operator: stored, stored };
+}
+
+/** Refuses a matrix with an entry that is not finite, and readies it for products. */
+export function* prepare({ stored }: HeldOperator, name: string): Task<void> {
+  if (!stored) return;
+  const { firstNotFinite } = yield* stored.surveyRows();
+  if (firstNotFinite !== undefined) {
+    throw new ArgumentError(
+      `${name} is not finite: row ${firstNotFinite} holds a NaN or an infinity. Correct it.`,
+    );
+  }
+  yield* stored.prepare();
+}
+
+/** The user's code may take a vector's raw handle, so it never gets a view into the middle of a buffer. */
+function withWholeInputs(operator: LinearOperator): LinearOperator {
+  const whole = (x: Vector, use: (x: Vector) => unknown): unknown => {
+    if (x.offset === 0) return use(x);
+    const copy = x.clone();
+    const result = use(copy);
+    if (types.isPromise(result)) return result.finally(() => copy.dispose());
+    copy.dispose();
+    return result;
+  };
+  const { shape, dtype, hermitian, recordable } = operator;
+  const applyDot: LinearOperator['applyDot'] = (x, y, dot) =>
+    whole(x, (input) => operator.applyDot?.(input, y, dot));
+  return {
+    shape,
+    dtype,
+    hermitian,
+    recordable,
+    apply: (x, y) => whole(x, (input) => operator.apply(input, y)),
+    applyDot: operator.applyDot && applyDot,
+  };
+}

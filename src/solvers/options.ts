@@ -1,0 +1,112 @@
+import { checkChoice, checkInteger, checkNonNegative, checkOptions, show } from '../arguments';
+import type { DType } from '../dtype';
+import { ArgumentError } from '../errors';
+import type { HostData } from '../vector/host';
+import type { LinearOperator } from '../vector/operator';
+import type { Vector } from '../vector/vector';
+import { krylovMethods } from './krylov';
+import { preconditioners } from './preconditioners';
+
+export type MethodName = keyof typeof krylovMethods;
+export type PreconditionerName = 'none' | keyof typeof preconditioners;
+
+export const methodChoices = ['auto', ...Object.keys(krylovMethods)];
+export const preconditionerChoices = ['auto', 'none', ...Object.keys(preconditioners)];
+
+/** How far a solve has come. */
+export interface Progress {
+  iterations: number;
+  /** The method's own estimate of ‖b − Ax‖₂ / ‖b‖₂. */
+  residual: number;
+}
+
+/** The options that may change from one solve to the next. */
+export interface RunOptions {
+  /** Stop at ‖b − Ax‖₂ ≤ max(rtol·‖b‖₂, atol). By default 1e-8, or 1e-5 in single precision. A given value is strict. */
+  rtol?: number;
+  atol?: number;
+  /** With `initial`, `rtol` is relative to the residual of `x0` instead of to b. */
+  relativeTo?: 'b' | 'initial';
+  /** By default ten for each unknown, and at least 1000. */
+  maxIterations?: number;
+  /** Where to start; by default, 0. */
+  x0?: Vector | HostData;
+  /** Receives the solution. It may be `b` or `x0`. */
+  out?: Vector;
+  signal?: AbortSignal;
+  /** Called after each batch of iterations. */
+  onProgress?: (progress: Progress) => void;
+  /** Whether a solve that does not converge throws `ConvergenceError`, as by default, or returns its result. */
+  onFailure?: 'throw' | 'return';
+}
+
+/** How to solve. */
+export interface SolveOptions<D extends DType = DType> extends RunOptions {
+  method?: 'auto' | MethodName;
+  /** A name, or an operator that approximates the inverse. */
+  preconditioner?: 'auto' | PreconditionerName | LinearOperator<D>;
+  /** The iterations in a GMRES cycle; by default 30. */
+  restart?: number;
+  /** Makes a solver keep its preconditioner when the matrix's values change. */
+  reusePreconditioner?: boolean;
+}
+
+const runKeys = [
+  'rtol',
+  'atol',
+  'relativeTo',
+  'maxIterations',
+  'x0',
+  'out',
+  'signal',
+  'onProgress',
+  'onFailure',
+] as const;
+
+function checkKind(value: unknown, isRight: boolean, name: string, kind: string): void {
+  if (value !== undefined && !isRight)
+    throw new ArgumentError(`${name} must be ${kind}; got ${show(value)}.`);
+}
+
+/** A copy without the keys that are undefined, so that it can be spread over defaults. */
+const defined = <T extends object>(options: T): T =>
+  Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as T;
+
+function checkRunValues<T extends RunOptions>(options: T): T {
+  const {
+    rtol = 0,
+    atol = 0,
+    relativeTo = 'b',
+    maxIterations = 0,
+    onFailure = 'throw',
+    signal,
+    onProgress,
+  } = options;
+  checkNonNegative(rtol, 'rtol');
+  checkNonNegative(atol, 'atol');
+  checkChoice(relativeTo, ['b', 'initial'], 'relativeTo');
+  if (maxIterations !== Infinity) checkInteger(maxIterations, 'maxIterations');
+  checkChoice(onFailure, ['throw', 'return'], 'onFailure');
+  checkKind(signal, typeof signal?.throwIfAborted === 'function', 'signal', 'an AbortSignal');
+  checkKind(onProgress, typeof onProgress === 'function', 'onProgress', 'a function');
+  return defined(options);
+}
+
+export const checkRunOptions = (options: RunOptions): RunOptions =>
+  checkRunValues(checkOptions(options, runKeys));
+
+export function checkSolveOptions(options: SolveOptions): SolveOptions {
+  checkOptions(options, ['method', 'preconditioner', 'restart', 'reusePreconditioner', ...runKeys]);
+  const { method = 'auto', preconditioner = 'auto', restart = 1, reusePreconditioner } = options;
+  checkChoice(method, methodChoices, 'method');
+  if (typeof preconditioner !== 'object')
+    checkChoice(preconditioner, preconditionerChoices, 'preconditioner');
+  checkInteger(restart, 'restart', 1);
+  checkKind(
+    reusePreconditioner,
+    typeof reusePreconditioner === 'boolean',
+    'reusePreconditioner',
+    'true or false',
+  );
+  return checkRunValues(options);
+}

@@ -1,0 +1,74 @@
+import type { Context } from '../context/context';
+import { groupsFor } from '../context/profile';
+import type { FloatDType } from '../dtype';
+import { addPartials, combineBasis, panelWidth, projectOnBasis } from '../kernels/basis';
+import { memo } from '../memo';
+import { Resources } from '../resources';
+import { Formula } from './formula';
+import { alignedPitch } from './layout';
+import type { Monitor } from './monitor';
+import type { LinearOperator } from './operator';
+import type { Basis, VectorSpace } from './space';
+import { Vector } from './vector';
+
+const product = new Formula('y = V(x)');
+
+/** Columns side by side in one buffer, so that one kernel reaches them all. */
+export class DeviceBasis extends Resources implements Basis {
+  readonly #count: number;
+  readonly #dtype: FloatDType;
+  readonly #context: Context;
+  readonly #monitor: Monitor;
+  readonly #pitch: number;
+  readonly #basis: Vector;
+  readonly #columns = new Map<number, Vector>();
+
+  constructor({ dimension, dtype, context, monitor }: VectorSpace, capacity: number) {
+    super();
+    this.#count = dimension;
+    this.#dtype = dtype;
+    this.#context = context;
+    this.#monitor = monitor;
+    this.#pitch = alignedPitch(dimension);
+    this.#basis = this.own(Vector.allocate(capacity * this.#pitch, dtype, context));
+  }
+
+  column(index: number): Vector {
+    const start = index * this.#pitch;
+    return memo(this.#columns, index, () => this.own(this.#basis.slice(start, start + this.#count)));
+  }
+
+  project(used: number, w: Vector, products: Vector): void {
+    const [context, dtype, count] = [this.#context, this.#dtype, this.#count];
+    const { profile } = context;
+    const panels = Math.ceil(used / panelWidth(dtype));
+    const shares = Math.min(groupsFor(profile, count), Math.max(1, Math.floor(profile.maxGroups / panels)));
+    using partials = Vector.allocate(2 * used * shares, dtype, context);
+    projectOnBasis(context, dtype).launch(panels * shares, {
+      ...this.#monitor.args,
+      ...this.#leading(used),
+      count,
+      panels,
+      w,
+      partials,
+    });
+    addPartials(context, dtype).launch(2 * used, { partials, shares, sums: products });
+  }
+
+  leading(used: number): LinearOperator {
+    const dtype = this.#dtype;
+    const { profile } = this.#context;
+    const groups = groupsFor(profile, this.#count * profile.unroll);
+    const V: LinearOperator = {
+      shape: [this.#count, used],
+      dtype,
+      fusion: { form: 'rows', traversal: combineBasis(dtype), groups, args: this.#leading(used) },
+      apply: (x, y) => product.run(dtype, { y, V, x }),
+    };
+    return V;
+  }
+
+  #leading(used: number): { basis: Vector; pitch: number; used: number } {
+    return { basis: this.#basis, pitch: this.#pitch, used };
+  }
+}

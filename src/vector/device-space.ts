@@ -1,0 +1,122 @@
+import { types } from 'node:util';
+import type { Context } from '../context/context';
+import { realOf, type FloatDType } from '../dtype';
+import { ArgumentError } from '../errors';
+import type { SymbolType } from '../kernels/formula/pass';
+import { memo } from '../memo';
+import { Resources } from '../resources';
+import { wait, type Task } from '../task';
+import type { DenseArray } from './array';
+import { DeviceBasis } from './device-basis';
+import type { Monitoring } from './execution';
+import { Formula } from './formula';
+import { Monitor } from './monitor';
+import type { Operand, Operands } from './operand';
+import { Scalar } from './scalar';
+import type { Basis, VectorSpace } from './space';
+import { Vector } from './vector';
+
+const centre = new Formula('centred = uniform - 0.5');
+
+/** Vectors that lie whole in one context. */
+export class DeviceSpace extends Resources implements VectorSpace {
+  readonly monitor: Monitor;
+  readonly #defined: Record<string, Operand | undefined> = {};
+  readonly #workspace = new Map<string, DenseArray>();
+
+  constructor(
+    readonly dimension: number,
+    readonly dtype: FloatDType,
+    readonly context: Context,
+  ) {
+    super();
+    this.monitor = this.own(new Monitor(dtype, context));
+  }
+
+  define(operands: Operands): void {
+    Object.assign(this.#defined, operands);
+  }
+
+  vector(name: string): Vector {
+    return this.#temporary(
+      name,
+      { role: 'array', dtype: this.dtype, layout: 'dense' },
+      this.dimension,
+    ) as Vector;
+  }
+
+  scalar(name: string): Scalar {
+    return this.#temporary(name, { role: 'scalar', dtype: realOf(this.dtype) }, 1) as Scalar;
+  }
+
+  short(length: number, dtype = this.dtype): Vector {
+    return this.own(Vector.allocate(length, dtype, this.context));
+  }
+
+  randomize(name: string, seed: number): void {
+    const { dimension, dtype, context } = this;
+    using uniform = Vector.random(dimension, { seed, dtype, context: context.id });
+    centre.run(dtype, { centred: this.vector(name), uniform });
+  }
+
+  basis(capacity: number): Basis {
+    return this.own(new DeviceBasis(this, capacity));
+  }
+
+  run(formula: Formula, operands?: Operands): Task<void> {
+    return this.#execute(formula, operands);
+  }
+
+  iterate(formula: Formula, operands?: Operands): Task<void> {
+    return this.#execute(formula, operands, this.monitor.args);
+  }
+
+  *measure(formula: Formula, results: readonly string[], operands?: Operands): Task<number[]> {
+    using scalars = new Resources();
+    using values = Vector.allocate(results.length, realOf(this.dtype), this.context);
+    const cell = (offset: number): Scalar =>
+      scalars.own(
+        new Scalar({ storage: values.storage.retain(), offset, dtype: values.dtype, shape: [], strides: [] }),
+      );
+    const targets = Object.fromEntries(results.map((name, index) => [name, cell(index)]));
+    yield* this.#execute(formula, { ...operands, ...targets }, undefined, true);
+    return Array.from(yield* values.reading());
+  }
+
+  *#execute(
+    formula: Formula,
+    operands: Operands | undefined,
+    monitoring?: Monitoring,
+    isStrict = false,
+  ): Task<void> {
+    const all = { ...this.#defined, ...operands };
+    using execution = formula.prepare(
+      this.dtype,
+      all,
+      (...temporary) => this.#temporary(...temporary),
+      monitoring,
+    );
+    for (const stage of execution.stages) {
+      const run = (): unknown => execution.run(stage);
+      const result = isStrict ? this.context.withoutBuildOptions(run) : run();
+      if (types.isPromise(result)) yield* wait({ sync: () => refuseToBlock(result), async: () => result });
+    }
+  }
+
+  #temporary(name: string, { role, dtype }: SymbolType, length: number): DenseArray {
+    return memo(this.#workspace, name, () => {
+      const array =
+        role === 'array'
+          ? Vector.allocate(length, dtype, this.context)
+          : Scalar.allocate(dtype, this.context);
+      return (this.#defined[name] = this.own(array));
+    });
+  }
+}
+
+function refuseToBlock(abandoned: Promise<unknown>): never {
+  abandoned.catch(() => undefined);
+  throw new ArgumentError(
+    "An operator's apply returned a promise, which a Sync call cannot wait for. Use the async form.",
+  );
+}

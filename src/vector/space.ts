@@ -1,0 +1,49 @@
+import type { Context } from '../context/context';
+import type { FloatDType } from '../dtype';
+import type { Task } from '../task';
+import type { Formula } from './formula';
+import type { Monitor } from './monitor';
+import type { Operands } from './operand';
+import type { LinearOperator } from './operator';
+import type { Scalar } from './scalar';
+import type { Vector } from './vector';
+
+/**
+ * All that a Krylov method may do with long vectors, so that one text serves however they are stored. It is also one
+ * solve's workspace: it remembers operands by name, and owns whatever it allocates.
+ */
+export interface VectorSpace extends Disposable {
+  readonly dtype: FloatDType;
+  readonly dimension: number;
+  /** Where short vectors and scalars live. */
+  readonly context: Context;
+  readonly monitor: Monitor;
+
+  /** Names operands for every later formula. */
+  define(operands: Operands): void;
+  /** The vector of this name, allocated on first use. */
+  vector(name: string): Vector;
+  /** The real scalar of this name, allocated on first use. */
+  scalar(name: string): Scalar;
+  /** A vector with a few elements, which no formula maps over. */
+  short(length: number, dtype?: FloatDType): Vector;
+  /** Sets a named vector to values in [-0.5, 0.5) that depend only on the seed. */
+  randomize(name: string, seed: number): void;
+  basis(capacity: number): Basis;
+
+  /** Queues a formula. Names that it assigns first become part of the workspace. */
+  run(formula: Formula, operands?: Operands): Task<void>;
+  /** Like `run`, for part of an iteration: it may `report`, and it does nothing once the monitor has stopped. */
+  iterate(formula: Formula, operands?: Operands): Task<void>;
+  /** Runs a formula without the user's build options, and waits for the real scalars that it assigns to `results`. */
+  measure(formula: Formula, results: readonly string[], operands?: Operands): Task<number[]>;
+}
+
+/** Room for a sequence of vectors. */
+export interface Basis {
+  column(index: number): Vector;
+  /** Writes Vᴴw and then Vᴴv to `products`, where V is the first `used` columns and v the last of them. */
+  project(used: number, w: Vector, products: Vector): void;
+  /** The first `used` columns, as a map from short vectors. */
+  leading(used: number): LinearOperator;
+}
