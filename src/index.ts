@@ -57,5 +57,7 @@ export type { SparseFormat } from './matrix/sparse/formats/format';
 export { SparseMatrix, type CanonicalCSR } from './matrix/sparse/sparse-matrix';
 
 export type { MethodName, PreconditionerName, Progress, RunOptions, SolveOptions } from './solvers/options';
+export { jacobi } from './solvers/preconditioners/diagonal';
+export type { PreconditionerOperator } from './solvers/preconditioners/operator';
 export type { SolveResult, StopReason } from './solvers/result';
 export { createSolver, solve, solveSync, type Solver } from './solvers/solver';

@@ -21,6 +21,7 @@ import {
   type HeldOperator,
 } from './operators';
 import { checkRunOptions, checkSolveOptions, type RunOptions, type SolveOptions } from './options';
+import { HeldPreconditioner, PreconditionerOperator } from './preconditioners/operator';
 import { Refinement } from './refinement';
 import { explainFailure, makeResult, type SolveResult } from './result';
 import { chooseStrategy, type Strategy } from './strategy';
@@ -32,7 +33,7 @@ const DEFAULT_RESTART = 30;
 interface Job {
   readonly context: Context;
   readonly A: HeldOperator;
-  readonly M: HeldOperator | undefined;
+  readonly M: HeldOperator | HeldPreconditioner | undefined;
   readonly b: Vector;
   readonly x0: Vector | undefined;
   readonly out: Vector | undefined;
@@ -99,9 +100,13 @@ export class Solver<D extends DType = DType> implements Disposable {
 
     const began = performance.now();
     using strategy = yield* this.#strategyFor(job);
+    const M =
+      job.M instanceof HeldPreconditioner
+        ? yield* job.M.build(options.reusePreconditioner)
+        : (job.M?.operator ?? strategy.preconditioner);
     const setup = performance.now() - began;
     options.signal?.throwIfAborted();
-    const found = yield* this.#iterate(job, strategy);
+    const found = yield* this.#iterate(job, strategy, M);
     const total = performance.now() - began;
 
     if (job.out) job.out.copyFrom(memory.own(found.x));
@@ -112,7 +117,12 @@ export class Solver<D extends DType = DType> implements Disposable {
         converged:
           found.reason === 'tolerance' || (found.reason === 'precision' && options.rtol === undefined),
         method: strategy.method,
-        preconditioner: job.M ? 'custom' : strategy.preconditionerName,
+        preconditioner:
+          job.M instanceof HeldPreconditioner
+            ? (job.M.cache.name as 'custom')
+            : job.M
+              ? 'custom'
+              : strategy.preconditionerName,
         timings: { setup, solve: total - setup, total },
       },
       !options.out,
@@ -130,7 +140,12 @@ export class Solver<D extends DType = DType> implements Disposable {
       context,
       options,
       A: hold(this.#A, context, memory),
-      M: typeof preconditioner === 'object' ? hold(preconditioner, context, memory) : undefined,
+      M:
+        preconditioner instanceof PreconditionerOperator
+          ? memory.own(preconditioner.hold())
+          : typeof preconditioner === 'object'
+            ? hold(preconditioner, context, memory)
+            : undefined,
       b: checkOperand(home, memory.own(packedCopy(b, home)), 'rows'),
       x0: x0 === undefined ? undefined : checkOperand(home, memory.own(packedCopy(x0, home)), 'columns'),
       out: out === undefined ? undefined : memory.own(checkOperand(home, out, 'columns').slice()),
@@ -140,7 +155,7 @@ export class Solver<D extends DType = DType> implements Disposable {
   /** For the caller to dispose of. */
   *#strategyFor({ A, M, options }: Job): Task<Strategy> {
     yield* prepare(A, 'A');
-    if (M) yield* prepare(M, 'The preconditioner');
+    if (M && !(M instanceof HeldPreconditioner)) yield* prepare(M, 'The preconditioner');
     const known = this.#setUp;
     if (known && (options.reusePreconditioner || known.madeFor?.deref() === A.stored))
       return known.strategy.retain();
@@ -155,10 +170,10 @@ export class Solver<D extends DType = DType> implements Disposable {
   *#iterate(
     job: Job,
     strategy: Strategy,
+    M: LinearOperator,
   ): Task<Pick<SolveResult, 'x' | 'reason' | 'iterations' | 'residual' | 'history'>> {
     const { context, b, x0, options } = job;
     const A = job.A.operator;
-    const M = job.M?.operator ?? strategy.preconditioner;
     using space = new DeviceSpace(b.length, this.#dtype, context);
     space.define({ A, M, b });
     const survey = job.A.stored && (yield* job.A.stored.surveyRows());

@@ -1,4 +1,5 @@
 import type { Context } from '../context/context';
+import type { Premise } from '../context/recording';
 import type { FloatDType } from '../dtype';
 import type { Task } from '../task';
 import type { LinearOperator } from './operator';
@@ -15,7 +16,7 @@ export interface RowSurvey {
 }
 
 /** A matrix whose entries are known and fixed: what a solver holds while the user's matrix moves on. */
-export interface StoredMatrix extends LinearOperator<FloatDType>, Disposable {
+export interface StoredMatrix extends LinearOperator<FloatDType>, Premise, Disposable {
   readonly context: Context;
   /** Adds a holder, who must dispose of it once. */
   retain(): this;

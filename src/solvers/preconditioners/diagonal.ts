@@ -1,11 +1,12 @@
 import type { Shape } from '../../arguments';
-import type { FloatDType } from '../../dtype';
+import type { DType, FloatDType } from '../../dtype';
 import { SingularMatrixError } from '../../errors';
 import type { Task } from '../../task';
 import { Formula } from '../../vector/formula';
-import type { Fusion } from '../../vector/operator';
+import type { Fusion, LinearOperator } from '../../vector/operator';
 import type { StoredMatrix } from '../../vector/stored';
 import type { Vector } from '../../vector/vector';
+import { PreconditionerOperator } from './operator';
 import type { Preconditioner } from './preconditioner';
 
 const scale = new Formula('y = diagonal * x');
@@ -17,6 +18,7 @@ export function identity({ shape, dtype }: { shape: Shape; dtype: FloatDType }):
     shape,
     dtype,
     recordable: true,
+    hermitian: true,
     fusion: { form: 'identity' },
     apply: (x, y) => y.assign(x),
     [Symbol.dispose]: () => undefined,
@@ -27,6 +29,7 @@ export function identity({ shape, dtype }: { shape: Shape; dtype: FloatDType }):
 export class Diagonal implements Preconditioner {
   readonly shape: Shape;
   readonly recordable = true;
+  readonly hermitian = true;
   readonly fusion: Fusion;
 
   constructor(
@@ -46,7 +49,7 @@ export class Diagonal implements Preconditioner {
   }
 }
 
-export function* jacobi(matrix: StoredMatrix): Task<Preconditioner> {
+export function* buildJacobi(matrix: StoredMatrix): Task<Preconditioner> {
   const { diagonal, firstZeroDiagonal } = yield* matrix.surveyRows();
   if (firstZeroDiagonal !== undefined) {
     throw new SingularMatrixError(
@@ -56,4 +59,9 @@ export function* jacobi(matrix: StoredMatrix): Task<Preconditioner> {
   const inverse = diagonal.blank();
   invert.run(matrix.dtype, { inverse, diagonal });
   return new Diagonal(inverse, matrix.dtype);
+}
+
+/** The inverse of a matrix's diagonal. */
+export function jacobi<D extends DType>(A: LinearOperator<D>): PreconditionerOperator<D> {
+  return new PreconditionerOperator('jacobi', A, buildJacobi);
 }

@@ -1,5 +1,5 @@
-import { jacobi } from './diagonal';
+import { buildJacobi } from './diagonal';
 import type { PreconditionerFactory } from './preconditioner';
 
 /** The preconditioners that can be asked for by name. */
-export const preconditioners = { jacobi } satisfies Record<string, PreconditionerFactory>;
+export const preconditioners = { jacobi: buildJacobi } satisfies Record<string, PreconditionerFactory>;

@@ -1,0 +1,36 @@
+import { Resources } from '../../resources';
+import type { Task } from '../../task';
+import type { StoredMatrix } from '../../vector/stored';
+import type { Preconditioner, PreconditionerFactory } from './preconditioner';
+
+/** A preconditioner that lasts as long as anybody holds it. */
+export class Built<P extends Preconditioner = Preconditioner> extends Resources {
+  constructor(readonly preconditioner: P) {
+    super();
+    this.own(preconditioner);
+  }
+}
+
+/** Keeps one kind of preconditioner in step with a matrix whose values change. */
+export class PreconditionerCache<P extends Preconditioner = Preconditioner> extends Resources {
+  #latest: { readonly built: Built<P>; readonly madeFor: WeakRef<StoredMatrix> } | undefined;
+
+  constructor(
+    readonly name: string,
+    private readonly factory: PreconditionerFactory<P>,
+  ) {
+    super();
+    this.own({ [Symbol.dispose]: () => this.#latest?.built[Symbol.dispose]() });
+  }
+
+  /** For the caller to dispose of. With `reuse`, one that was made for older values will do. */
+  *for(matrix: StoredMatrix, reuse = false): Task<Built<P>> {
+    const latest = this.#latest;
+    if (latest && (reuse || latest.madeFor.deref() === matrix)) return latest.built.retain();
+    using stale = latest?.built.retain();
+    const built = new Built((yield* stale?.preconditioner.refresh?.(matrix) ?? this.factory(matrix)) as P);
+    this.#latest?.built[Symbol.dispose]();
+    this.#latest = { built, madeFor: new WeakRef(matrix) };
+    return built.retain();
+  }
+}

@@ -1,0 +1,127 @@
+import { show, type Shape } from '../../arguments';
+import type { Context } from '../../context/context';
+import type { DType } from '../../dtype';
+import { ArgumentError, DisposedError } from '../../errors';
+import { Resources } from '../../resources';
+import { runSync, type Task } from '../../task';
+import { mayOverlap } from '../../vector/layout';
+import type { LinearOperator } from '../../vector/operator';
+import { checkOperand } from '../../vector/operator-checks';
+import { hasSnapshot, type HasSnapshot, type StoredMatrix } from '../../vector/stored';
+import type { Vector } from '../../vector/vector';
+import { checkSquareOperator, prepare } from '../operators';
+import { PreconditionerCache, type Built } from './cache';
+import type { Preconditioner, PreconditionerFactory } from './preconditioner';
+
+/** A preconditioner operator as one call sees it, whatever happens to it or its matrix meanwhile. */
+export class HeldPreconditioner<P extends Preconditioner = Preconditioner> extends Resources {
+  /** Takes over one hold on each. */
+  constructor(
+    readonly cache: PreconditionerCache<P>,
+    private readonly matrix: StoredMatrix,
+  ) {
+    super();
+    this.own(cache);
+    this.own(matrix);
+  }
+
+  /** Lasts as long as this hold. */
+  *build(reuse = false): Task<P> {
+    const { matrix } = this;
+    yield* prepare({ operator: matrix, stored: matrix }, "The preconditioner's matrix");
+    const built: Built<P> = this.own(yield* this.cache.for(matrix, reuse));
+    return built.preconditioner;
+  }
+}
+
+/**
+ * An approximate inverse of a matrix, to apply by itself or to give to a solver as `preconditioner`. It is set up at
+ * its first use, and again after the matrix's values have changed.
+ */
+export class PreconditionerOperator<D extends DType = DType, P extends Preconditioner = Preconditioner>
+  implements LinearOperator<D>, Disposable
+{
+  readonly shape: Shape;
+  readonly dtype: D;
+  /** The context of its matrix. */
+  readonly context: Context;
+  readonly recordable = true;
+
+  readonly #source: HasSnapshot;
+  /** The values last seen, which serve once the matrix has been disposed of. */
+  #matrix: StoredMatrix;
+  #cache: PreconditionerCache<P> | undefined;
+
+  /** @internal */
+  constructor(
+    /** What a solve's result calls it. */
+    readonly name: string,
+    A: LinearOperator<D>,
+    factory: PreconditionerFactory<P>,
+  ) {
+    this.shape = checkSquareOperator(A, 'A').shape;
+    if (!hasSnapshot(A)) throw new ArgumentError(`${name} needs a stored matrix; got ${show(A)}.`);
+    this.dtype = A.dtype;
+    this.#source = A;
+    this.#matrix = A.snapshot();
+    this.context = this.#matrix.context;
+    this.#cache = new PreconditionerCache(name, factory);
+  }
+
+  /** Sets it up now for the matrix's present values, without blocking. */
+  async setUp(): Promise<this> {
+    using held = this.hold();
+    await this.context.runAsync(held.build());
+    return this;
+  }
+
+  /** Like `setUp`, but blocks. */
+  setUpSync(): this {
+    return this.use(() => this);
+  }
+
+  /** Overwrites `y` with the approximate inverse times `x`. The two may overlap. */
+  apply(x: Vector, y: Vector): void {
+    checkOperand(this, x, 'columns');
+    checkOperand(this, y, 'rows');
+    this.use((preconditioner) => {
+      using input = x.strides[0] === 1 && !mayOverlap(x, y) ? undefined : x.clone();
+      using output = y.strides[0] === 1 ? undefined : y.blank();
+      preconditioner.apply((input ?? x) as Vector<never>, (output ?? y) as Vector<never>);
+      if (output) y.copyFrom(output);
+    });
+  }
+
+  /** Gives its memory back, once no solve needs it. */
+  dispose(): void {
+    if (!this.#cache) return;
+    this.#cache[Symbol.dispose]();
+    this.#matrix[Symbol.dispose]();
+    this.#cache = undefined;
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  /** @internal Lends what has been built for the present values, and blocks to build it if need be. */
+  use<T>(body: (preconditioner: P) => T): T {
+    using held = this.hold();
+    const { dispatcher } = this.context.runtime;
+    dispatcher.assume(this.#matrix);
+    return body(dispatcher.unrecorded(() => runSync(held.build())));
+  }
+
+  /** @internal */
+  hold(): HeldPreconditioner<P> {
+    if (!this.#cache) throw new DisposedError('preconditioner');
+    try {
+      const present = this.#source.snapshot();
+      this.#matrix[Symbol.dispose]();
+      this.#matrix = present;
+    } catch (error) {
+      if (!(error instanceof DisposedError)) throw error;
+    }
+    return new HeldPreconditioner(this.#cache.retain(), this.#matrix.retain());
+  }
+}
