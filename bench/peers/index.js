@@ -19,4 +19,11 @@ const sparsePeers = {
   cupy: { ...python('cupy'), devices: ['gpu'] },
 };
 
-module.exports = { sparsePeers };
+/** The programs of the dense suite. */
+const densePeers = {
+  prater: { command: [process.execPath, source('prater-dense.js')], devices: ['gpu', 'cpu'] },
+  'viennacl-opencl': { ...compiled('viennacl-dense-opencl'), devices: ['gpu', 'cpu'] },
+  'viennacl-openmp': { ...compiled('viennacl-dense-openmp'), devices: ['cpu'] },
+};
+
+module.exports = { densePeers, sparsePeers };

@@ -1,12 +1,5 @@
 // Prater in the sparse and solve suites. It runs in a process of its own, like every other peer.
-const { readArray, writeArray } = require('../harness/arrays');
-const { medianSeconds } = require('../harness/timing');
-const { version } = require('../../package.json');
-
-const settings = Object.fromEntries(process.argv.slice(2).map((pair) => pair.split(/=(.*)/s, 2)));
-const read = (name, Type) => readArray(settings.folder, name, Type);
-const time = (run) => medianSeconds(Number(settings.seconds), run);
-const print = (line) => console.log(JSON.stringify(line));
+const { read, runPrater, settings, time } = require('./protocol');
 
 /** Times `make`, to completion. Gives the last thing made, and disposes the earlier ones. */
 async function timeMaking(context, make) {
@@ -66,12 +59,7 @@ async function solve({ prater, context, A, b }) {
 
 const tasks = { spmv: multiply, square, solve, cg: iterate, bicgstab: iterate, gmres: iterate };
 
-async function main() {
-  const prater = require('../../dist');
-  prater.setContextDeviceType(0, settings.device);
-  const context = prater.currentContext();
-  print({ about: `Prater ${version} on ${context.device.name}` });
-
+runPrater(async (prater, context) => {
   const [x, b] = ['x', 'b'].map((name) => prater.Vector.from(read(name, Float64Array)));
   const y = prater.Vector.zeros(x.length);
   const csr = {
@@ -86,20 +74,9 @@ async function main() {
     return matrix;
   });
 
-  for (const task of settings.tasks.split(',')) {
-    try {
-      const { result, ...measurement } = await tasks[task]({ prater, context, A, x, y, b }, task);
-      const output = `output-${task}`;
-      writeArray(settings.folder, output, result);
-      print({ task, variant: A.format, setup, output, ...measurement });
-    } catch (error) {
-      print({ task, error: error.message.split('\n')[0] });
-    }
-  }
-}
-
-main().catch((error) => {
-  // The harness reports the last line.
-  console.error(`${error.stack}\n${error.message.split('\n')[0]}`);
-  process.exitCode = 1;
+  return async (task) => ({
+    variant: A.format,
+    setup,
+    ...(await tasks[task]({ prater, context, A, x, y, b }, task)),
+  });
 });

@@ -1,6 +1,4 @@
 // ViennaCL in the sparse and solve suites: on OpenCL if VIENNACL_WITH_OPENCL is defined, else on OpenMP.
-#include <omp.h>
-
 #include <cmath>
 #include <functional>
 #include <memory>
@@ -17,32 +15,14 @@
 #include <viennacl/linalg/ilu.hpp>
 #include <viennacl/linalg/jacobi_precond.hpp>
 #include <viennacl/sliced_ell_matrix.hpp>
-#include <viennacl/version.hpp>
 
 #include "host_matrix.hpp"
 #include "protocol.hpp"
+#include "viennacl_device.hpp"
 
 namespace linalg = viennacl::linalg;
 using Vector = viennacl::vector<double>;
 using Csr = viennacl::compressed_matrix<double>;
-
-// Returns the device's name.
-std::string select_device([[maybe_unused]] const std::string& kind) {
-#ifdef VIENNACL_WITH_OPENCL
-  const cl_device_type type = kind == "gpu" ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU;
-  auto platforms = viennacl::ocl::get_platforms();
-  for (size_t index = 0; index < platforms.size(); ++index) {
-    cl_device_id device;
-    if (clGetDeviceIDs(platforms[index].id(), type, 1, &device, nullptr) != CL_SUCCESS) continue;
-    viennacl::ocl::set_context_platform_index(0, index);
-    viennacl::ocl::setup_context(0, std::vector<cl_device_id>{device});
-    return viennacl::ocl::current_device().name();
-  }
-  throw std::runtime_error("no OpenCL device of type " + kind);
-#else
-  return std::to_string(omp_get_max_threads()) + " OpenMP threads";
-#endif
-}
 
 Vector upload(const std::vector<double>& host) {
   Vector device(host.size());
@@ -270,10 +250,7 @@ class Benchmark {
 
 int main(int argc, char** argv) try {
   const Settings settings(argc, argv);
-  std::ostringstream about;
-  about << "ViennaCL " << VIENNACL_MAJOR_VERSION << "." << VIENNACL_MINOR_VERSION << " on "
-        << select_device(settings.text("device"));
-  Line().set("about", about.str()).print();
+  Line().set("about", select_device(settings.text("device"))).print();
   Benchmark(settings).run();
 } catch (const std::exception& error) {
   std::cerr << error.what() << std::endl;

@@ -1,0 +1,39 @@
+// Prater's side of the protocol in bench/README.md.
+const { readArray, writeArray } = require('../harness/arrays');
+const { medianSeconds } = require('../harness/timing');
+const { version } = require('../../package.json');
+
+const settings = Object.fromEntries(process.argv.slice(2).map((pair) => pair.split(/=(.*)/s, 2)));
+const read = (name, Type) => readArray(settings.folder, name, Type);
+const time = (run) => medianSeconds(Number(settings.seconds), run);
+const print = (line) => console.log(JSON.stringify(line));
+
+async function runTasks(setUp) {
+  const prater = require('../../dist');
+  prater.setContextDeviceType(0, settings.device);
+  const context = prater.currentContext();
+  print({ about: `Prater ${version} on ${context.device.name}` });
+
+  const measure = await setUp(prater, context);
+  for (const task of settings.tasks.split(',')) {
+    try {
+      const { result, ...measurement } = await measure(task);
+      const output = `output-${task}`;
+      writeArray(settings.folder, output, result);
+      print({ task, output, ...measurement });
+    } catch (error) {
+      print({ task, error: error.message.split('\n')[0] });
+    }
+  }
+}
+
+/** `setUp(prater, context)` gives a function from a task's name to `{ result, ...measurement }`. */
+function runPrater(setUp) {
+  runTasks(setUp).catch((error) => {
+    // The harness reports the last line.
+    console.error(`${error.stack}\n${error.message.split('\n')[0]}`);
+    process.exitCode = 1;
+  });
+}
+
+module.exports = { read, runPrater, settings, time };
