@@ -47,6 +47,15 @@ export type { NdArrayOf } from './vector/ndarray';
 
 export * as blas from './matrix/dense/blas';
 export { Matrix, type MatrixOptions, type Order, type Range } from './matrix/dense/matrix';
+export { cholesky, type Cholesky, type CholeskyOptions } from './matrix/dense/factor/cholesky';
+export type { LogDeterminant } from './matrix/dense/factor/determinant';
+export type { Factorization } from './matrix/dense/factor/factorization';
+export { det, inv, lu, slogdet, type LU } from './matrix/dense/factor/lu';
+export { qr, type QR } from './matrix/dense/factor/qr';
+export type { RankUpdateOptions } from './matrix/dense/gemm';
+export type { Triangle } from './matrix/dense/gemm/launch';
+export type { RightHandSide, SolutionFor } from './matrix/dense/sides';
+export { solveTriangular, type TriangularOptions } from './matrix/dense/triangular';
 export type { BufferHandle } from './vector/wrap';
 export type { FileSource } from './files/read';
 export type { FileTarget } from './files/write';

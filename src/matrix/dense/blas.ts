@@ -9,3 +9,5 @@ export { gemv } from './gemv';
 export * from './updates';
 
 // Matrix-matrix operations.
+export { gemm, gemmBatched, herk, syrk } from './gemm';
+export { trsm, trsv } from './triangular';

@@ -17,6 +17,8 @@ import { randomize } from '../../vector/random';
 import type { Scalar } from '../../vector/scalar';
 import { Vector } from '../../vector/vector';
 import { wrapBuffer, type BufferHandle } from '../../vector/wrap';
+import { checkMatrix } from './blocks';
+import { gemm } from './gemm';
 import { gemv } from './gemv';
 import { dtypeOfRows, isRows, joinRows } from './rows';
 import { matrixNorm, sumsAlong } from './sums';
@@ -212,6 +214,16 @@ export class Matrix<D extends DType = DType> extends DenseArray<D> implements Li
     using uploaded = isHostData(x) ? Vector.upload(x, this.dtype, this.context) : undefined;
     return Vector.allocate(this.shape[0], this.dtype, this.context).filled((y) =>
       this.apply(uploaded ?? (x as Vector<D>), y),
+    );
+  }
+
+  /** AB, as a new matrix. */
+  matmul(B: Matrix<D> | readonly HostData[]): Matrix<D> {
+    const { dtype, context } = this;
+    using uploaded = isRows(B) ? Matrix.from(B, { dtype, context: context.id }) : undefined;
+    const right = checkMatrix(uploaded ?? (B as Matrix<D>));
+    return Matrix.allocate([this.shape[0], right.shape[1]], dtype, context).filled((C) =>
+      gemm(1, this, right, 0, C),
     );
   }
 

@@ -1,0 +1,57 @@
+// Kernels that look over finished factors, in column-major storage whose columns are `pitch` apart.
+import { dtypes, type DType } from '../../dtype';
+import { arithmetic, literal } from '../arithmetic';
+import { defineKernel, input, output } from '../kernel';
+import { forEach } from '../map';
+
+/** What a factorization makes of a pivot. */
+export const verdicts = { sound: 0, negligible: 1, notFinite: 2 };
+
+export const verdictOn = (pivot: string, noise: string): string =>
+  `isfinite(${pivot}) && isfinite(${noise}) ? (${pivot} > ${noise} ? ${verdicts.sound} : ${verdicts.negligible}) : ${verdicts.notFinite}`;
+
+/**
+ * Judges the pivots of LU or Cholesky factors. One is negligible if it is within the rounding error of the terms that
+ * were subtracted to make it. No scaling of rows or columns changes that.
+ */
+export const judgePivotsKernel = defineKernel(
+  'judge_pivots',
+  (profile, dtype: DType, isCholesky: boolean) => ({
+    groupSize: Math.min(32, profile.groupSize),
+    parameters: { a: input(dtype), pitch: 'int64', size: 'int32', verdicts: output('uint8') },
+    prelude: `
+    ${arithmetic(dtype)}
+    #define TOLERANCE ${literal(dtype, 2 * dtypes[dtype].epsilon)}
+    #define RUN ${profile.style === 'cpu' ? 16 : 1}
+    #define upper(k, j) a[${isCholesky ? '(j) + (k) * pitch' : '(k) + (j) * pitch'}]`,
+    body: `
+    for (int first = (group * GROUP_SIZE + lane) * RUN; first < size; first += groups * GROUP_SIZE * RUN) {
+      const int run = min(RUN, size - first);
+      real noise[RUN] = {0};
+      #pragma unroll ${profile.style === 'cpu' ? 1 : 16}
+      for (int k = 0; k < first + run - 1; k++) {
+        for (int w = 0; w < RUN; w++) {
+          const int j = first + w;
+          if (w < run && k < j) noise[w] += TOLERANCE * peak(a[j + k * pitch]) * peak(upper(k, j));
+        }
+      }
+      for (int j = first; j < first + run; j++) {
+        const real pivot = ${isCholesky ? 'squared' : 'peak'}(upper(j, j));
+        verdicts[j] = ${verdictOn('pivot', 'noise[j - first]')};
+      }
+    }`,
+  }),
+);
+
+/** Zeroes what lies above the diagonal of a square matrix. */
+export const clearUpperKernel = defineKernel('clear_upper', (profile, dtype: DType) => ({
+  parameters: { a: output(dtype), a_row: 'int64', a_column: 'int64', size: 'int64' },
+  body: forEach(
+    profile,
+    'size * size',
+    'if (i % size > i / size) a[i / size * a_row + i % size * a_column] = 0;',
+    {
+      vectorize: false,
+    },
+  ),
+}));

@@ -1,0 +1,58 @@
+// Kernels that give each element of C to one work-item.
+import type { Profile } from '../../../context/profile';
+import { isComplex } from '../../../dtype';
+import { defineKernel, input } from '../../kernel';
+import { forEach } from '../../map';
+import { factors, operandParameters, productPrelude, resultParameters, storeElement } from './product';
+import type { ProductTypes, Side } from './product';
+
+const forEachElement = (profile: Profile, types: ProductTypes, accumulate: string): string => `
+  ${factors(types)}
+  ${forEach(
+    profile,
+    'items * m * n',
+    `const long index = i, line = index / n, item = items > 1 ? line / m : 0;
+    {
+      const long i = line - item * m, j = index - line * n;
+      if (!is_wanted(i, j)) continue;
+      global element* const target = c + item * c_item;
+      element sum = 0;
+      ${accumulate}
+      ${storeElement('sum')}
+    }`,
+    { unroll: 1, vectorize: false },
+  )}`;
+
+/** For matrices too small to fill a tile. Here `k` counts elements. */
+export const plainKernel = defineKernel('gemm_plain', (profile, types: ProductTypes) => {
+  const { dtype } = types;
+  const entry = (side: Side, line: string): string =>
+    `${side}[item * ${side}_item + ${line} * ${side}_line + p * ${side}_depth]` +
+    (isComplex(dtype) ? ` * (element)(1, ${side}_sign)` : '');
+  return {
+    parameters: {
+      ...operandParameters('a', dtype),
+      ...operandParameters('b', dtype),
+      k: 'int32',
+      ...resultParameters(types),
+    },
+    prelude: productPrelude(dtype),
+    body: forEachElement(
+      profile,
+      types,
+      `for (int p = 0; p < k; p++) sum += multiply(${entry('a', 'i')}, ${entry('b', 'j')});`,
+    ),
+  };
+});
+
+/** Ends a product whose inner dimension was summed in slices. */
+export const joinKernel = defineKernel('gemm_join', (profile, types: ProductTypes) => ({
+  parameters: { partials: input(types.dtype), slices: 'int32', ...resultParameters(types) },
+  prelude: productPrelude(types.dtype),
+  body: forEachElement(
+    profile,
+    types,
+    `#pragma unroll 8
+    for (int slice = 0; slice < slices; slice++) sum += partials[((item * slices + slice) * m + i) * n + j];`,
+  ),
+}));

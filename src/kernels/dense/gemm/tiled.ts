@@ -1,0 +1,147 @@
+// The portable GPU product: tiles staged in local memory, and a block of sums in each work-item's registers.
+import { dtypes, realOf } from '../../../dtype';
+import { defineKernel, input, type Parameters } from '../../kernel';
+import { depthParameters, factors, forEachTile, operandParameters, productPrelude } from './product';
+import { resultParameters, storeSums, vectorType } from './product';
+import type { KeyedTiling, ProductTypes, Side } from './product';
+
+/** How an operand's next slab gets into registers while this one is multiplied, and from there into local memory. */
+interface Staging {
+  readonly declare: string;
+  readonly fetch: string;
+  readonly stash: string;
+}
+
+const names = {
+  a: { tile: 'TILE_ROWS', panel: 'PANEL_ROWS', first: 'first_row', lines: 'm' },
+  b: { tile: 'TILE_COLUMNS', panel: 'PANEL_COLUMNS', first: 'first_column', lines: '(n * PARTS)' },
+};
+
+const share = (count: string): string => `(${count} + GROUP_SIZE - 1) / GROUP_SIZE`;
+
+const forShare = (count: string, body: string): string => `
+  #pragma unroll
+  for (int part = 0; part < ${share(count)}; part++) {
+    const uint at = lane + part * GROUP_SIZE;
+    if (${count} % GROUP_SIZE == 0 || at < ${count}) {
+      ${body}
+    }
+  }`;
+
+function fromPanels(side: Side): Staging {
+  const { tile, panel, first, lines } = names[side];
+  const count = `(DEPTH * ${tile} / WIDTH)`;
+  const place = `const uint line = at % (${tile} / WIDTH), p = at / (${tile} / WIDTH);`;
+  return {
+    declare: `
+      const long ${side}_panel = item * ((${lines} + ${panel} - 1) / ${panel}) + ${first} / ${panel};
+      global const strip* ${side}_source =
+        (global const strip*)(${side} + (${side}_panel * k + first_depth) * ${panel} + ${first} % ${panel});
+      strip ${side}_next[${share(count)}];`,
+    fetch: `
+      ${forShare(count, `${place}\n${side}_next[part] = ${side}_source[p * (${panel} / WIDTH) + line];`)}
+      ${side}_source += DEPTH * ${panel} / WIDTH;`,
+    stash: forShare(count, `${place}\n${side}_slabs[current ^ 1][p][line] = ${side}_next[part];`),
+  };
+}
+
+function fromStrided(side: Side): Staging {
+  const { tile, first, lines } = names[side];
+  const count = `(DEPTH * ${tile})`;
+  const place = `
+    const uint line = ${side}_along_depth ? at / DEPTH : at % ${tile};
+    const uint p = ${side}_along_depth ? at % DEPTH : at / ${tile};`;
+  return {
+    declare: `
+      const bool ${side}_along_depth = abs(${side}_depth) < abs(${side}_line);
+      global const element* const ${side}_source = ${side} + item * ${side}_item;
+      real ${side}_next[${share(count)}];`,
+    fetch: forShare(
+      count,
+      `${place}
+      const bool is_inside = ${first} + line < ${lines} && ahead + p < end_depth;
+      ${side}_next[part] = is_inside ? entry_${side}(${side}_source, ${first} + line, ahead + p) : 0;`,
+    ),
+    stash: forShare(
+      count,
+      `${place}\n((local real*)${side}_slabs[current ^ 1][p])[line] = ${side}_next[part];`,
+    ),
+  };
+}
+
+const multiplySlabs = `
+  #pragma unroll
+  for (int p = 0; p < DEPTH; p++) {
+    union { strip strips[ROWS / WIDTH]; real at[ROWS]; } left;
+    union { strip strips[COLUMNS / WIDTH]; real at[COLUMNS]; } right;
+    #pragma unroll
+    for (int r = 0; r < ROWS / WIDTH; r++) left.strips[r] = a_slabs[current][p][r * DOWN + y];
+    #pragma unroll
+    for (int s = 0; s < COLUMNS / WIDTH; s++) right.strips[s] = b_slabs[current][p][s * ACROSS + x];
+    #pragma unroll
+    for (int r = 0; r < ROWS; r++) {
+      #pragma unroll
+      for (int s = 0; s < COLUMNS; s++) sums[r][s] += left.at[r] * right.at[s];
+    }
+  }`;
+
+/** Reads packed panels as wide as the tile, or else the operands as they lie. */
+export const tiledKernel = defineKernel(
+  'gemm_tiled',
+  (profile, types: ProductTypes, { rows, columns, down, across, depth }: KeyedTiling, isPacked: boolean) => {
+    const { dtype } = types;
+    const real = realOf(dtype);
+    const width = Math.min(dtypes[real].bytes === 8 ? 2 : 4, rows, columns);
+    const [a, b] = (['a', 'b'] as const).map(isPacked ? fromPanels : fromStrided);
+    const operands: Parameters = isPacked
+      ? { a: input(real), b: input(real) }
+      : { ...operandParameters('a', dtype), ...operandParameters('b', dtype) };
+    return {
+      groupSize: Math.min(down * across, profile.groupSize),
+      parameters: { ...operands, ...depthParameters, ...resultParameters(types) },
+      prelude: `
+        ${productPrelude(dtype)}
+        typedef ${vectorType(dtype, width)} strip;
+        #define WIDTH ${width}
+        #define ROWS ${rows}
+        #define COLUMNS ${columns}
+        #define DEPTH ${depth}
+        #define ACROSS (GROUP_SIZE < ${across} ? GROUP_SIZE : ${across})
+        #define DOWN (GROUP_SIZE / ACROSS)
+        #define TILE_ROWS (ROWS * DOWN)
+        #define TILE_COLUMNS (COLUMNS * ACROSS)
+        #define PANEL_ROWS ${rows * down}
+        #define PANEL_COLUMNS ${columns * across}
+        #define PADDING ${isPacked ? 0 : 1}`,
+      body: `
+        local strip a_slabs[2][DEPTH][TILE_ROWS / WIDTH + PADDING], b_slabs[2][DEPTH][TILE_COLUMNS / WIDTH + PADDING];
+        // Four neighbouring lanes form a square, which halves the traffic to local memory for both operands.
+        const uint x = DOWN > 1 ? lane / 2 % ACROSS : lane, y = DOWN > 1 ? lane / (2 * ACROSS) * 2 + lane % 2 : 0;
+        ${factors(types)}
+        ${forEachTile(`
+          real sums[ROWS][COLUMNS] = {{0}};
+          ${a.declare}
+          ${b.declare}
+          // The first round only fetches, and the last only multiplies.
+          uint current = 0;
+          for (long ahead = first_depth; ahead < end_depth + DEPTH; ahead += DEPTH, current ^= 1) {
+            if (ahead < end_depth) {
+              ${a.fetch}
+              ${b.fetch}
+            }
+            if (ahead > first_depth) {
+              ${multiplySlabs}
+            }
+            if (ahead < end_depth) {
+              ${a.stash}
+              ${b.stash}
+            }
+            barrier(CLK_LOCAL_MEM_FENCE);
+          }
+          ${storeSums(
+            'first_row + (r / WIDTH * DOWN + y) * WIDTH + r % WIDTH',
+            'first_column + (s / WIDTH * ACROSS + x) * WIDTH + s % WIDTH',
+          )}`)}`,
+    };
+  },
+);

@@ -1,0 +1,51 @@
+// For kernels in which one work-group works down one column.
+import type { Profile } from '../../context/profile';
+import { lines } from '../text';
+
+/** A barrier, which a CPU's groups of one do without. */
+export const meet = (profile: Profile, memory: 'LOCAL' | 'GLOBAL'): string =>
+  profile.style === 'cpu' ? '' : `barrier(CLK_${memory}_MEM_FENCE);`;
+
+/** A `#pragma unroll` for GPUs, which can keep only arrays with constant indices in registers. */
+export const unrolled = ({ style }: Profile): string => (style === 'gpu' ? '#pragma unroll' : '');
+
+/** Rows that a GPU's work-item has in flight. */
+export const SWEEP_BATCH = 8;
+
+/**
+ * Runs `body` for each row `i` in a range, with the elements that `loads` names. A GPU issues the loads of several rows
+ * before the first store, which its compiler would not dare.
+ */
+export function sweep(
+  profile: Profile,
+  [from, to]: readonly [string, string],
+  loads: Readonly<Record<string, string>>,
+  body: string,
+  { vectorize = true } = {},
+): string {
+  const each = (line: (name: string, load: string) => string): string =>
+    lines(Object.entries(loads), ([name, load]) => line(name, load));
+  if (profile.style === 'cpu') {
+    return `
+      ${vectorize ? '#pragma clang loop vectorize(assume_safety) vectorize_width(8) interleave_count(2)' : ''}
+      for (long i = ${from}; i < ${to}; i++) {
+        ${each((name, load) => `const element ${name} = ${load};`)}
+        ${body}
+      }`;
+  }
+  const forBatch = (statements: string): string => `
+    #pragma unroll
+    for (int part = 0; part < ${SWEEP_BATCH}; part++) {
+      const long i = first + part * GROUP_SIZE;
+      ${statements}
+    }`;
+  return `
+    for (long first = ${from} + lane; first < ${to}; first += ${SWEEP_BATCH} * GROUP_SIZE) {
+      ${each((name) => `element ${name}_batch[${SWEEP_BATCH}];`)}
+      ${forBatch(each((name, load) => `${name}_batch[part] = i < ${to} ? ${load} : (element)0;`))}
+      ${forBatch(`if (i < ${to}) {
+        ${each((name) => `const element ${name} = ${name}_batch[part];`)}
+        ${body}
+      }`)}
+    }`;
+}

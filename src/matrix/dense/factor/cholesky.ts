@@ -1,0 +1,120 @@
+import { checkOptions } from '../../../arguments';
+import { dtypes, realOf, type DType, type ValueOf } from '../../../dtype';
+import { ArgumentError, SingularMatrixError } from '../../../errors';
+import { choleskyBlockKernel } from '../../../kernels/dense/cholesky';
+import { SMALL_TRIANGLE } from '../../../kernels/dense/triangular';
+import { runSync, type Task } from '../../../task';
+import { Formula } from '../../../vector/formula';
+import { transposed } from '../../../vector/layout';
+import { Scalar } from '../../../vector/scalar';
+import type { Vector } from '../../../vector/vector';
+import { adjoint, asColumns, block, checkSquare, splitPoint } from '../blocks';
+import { checkTriangle } from '../gemm';
+import type { Triangle } from '../gemm/launch';
+import { subtractProduct } from '../gemm/multiply';
+import { Matrix } from '../matrix';
+import { substitute } from '../substitution';
+import { Determinant, type LogDeterminant } from './determinant';
+import { Factorization } from './factorization';
+import { clearUpper, judgePivots, kept, workspace } from './workspace';
+
+/** How to read a Hermitian matrix. */
+export interface CholeskyOptions {
+  /** The only triangle to read. By default both are read, and must agree. */
+  triangle?: Triangle;
+}
+
+/** Factors the columns from `start` to `end`, which are up to date with all before them. */
+function factorColumns(a: Matrix, start: number, end: number): void {
+  const [size] = a.shape;
+  if (end - start <= SMALL_TRIANGLE) {
+    const corner = block(a, start, end, start, end);
+    choleskyBlockKernel(a.context, a.dtype).launch(1, { a: corner, pitch: a.strides[1], size: end - start });
+    return substitute(transposed(adjoint(corner)), 'lower', transposed(block(a, end, size, start, end)));
+  }
+  const middle = start + splitPoint(end - start, SMALL_TRIANGLE);
+  factorColumns(a, start, middle);
+  const done = block(a, middle, size, start, middle);
+  subtractProduct(block(a, middle, size, middle, end), done, adjoint(block(done, 0, end - middle)), 'lower');
+  factorColumns(a, middle, end);
+}
+
+/** A = L·Lᴴ, for a Hermitian positive definite matrix. */
+export class Cholesky<D extends DType = DType> extends Factorization<D> {
+  readonly hermitian = true;
+  readonly #lower: Matrix<D>;
+
+  /** @internal */
+  constructor(lower: Matrix<D>) {
+    super(lower.shape, [lower]);
+    this.#lower = lower;
+  }
+
+  /** A copy of the lower triangular factor. */
+  factors(): { l: Matrix<D> } {
+    return { l: this.#lower.clone().filled(clearUpper) };
+  }
+
+  /** The determinant of A. It waits for the device. */
+  determinant(): ValueOf<D> {
+    return new Determinant(this.#lower, 1, 2).value;
+  }
+
+  /** The determinant of A by its sign and logarithm. It waits for the device. */
+  logDeterminant(): LogDeterminant<D> {
+    return new Determinant(this.#lower, 1, 2).logarithm;
+  }
+
+  /** @internal */
+  solveInto(b: Vector | Matrix, x: Vector | Matrix): void {
+    const sides = asColumns(x.copyFrom(b));
+    substitute(this.#lower, 'lower', sides);
+    substitute(adjoint(this.#lower), 'upper', sides);
+  }
+}
+
+// Each difference counts against its two diagonal elements, so that the scaling of the unknowns does not matter.
+const asymmetry = new Formula('result = max(abs(a - mirror) / sqrt(abs(down)) / sqrt(abs(across)))');
+
+/** Queues the measure of how far a matrix is from Hermitian. */
+function measureAsymmetry(A: Matrix, copy: Matrix): Scalar {
+  const step = A.strides[0] + A.strides[1];
+  using down = new Matrix(A.viewing(0, A.shape, [step, 0]));
+  using across = down.T;
+  using mirror = copy.H;
+  return Scalar.allocate(realOf(A.dtype), A.context).filled((result) =>
+    asymmetry.run(A.dtype, { result, a: A, mirror, down, across }),
+  );
+}
+
+/** `cholesky` as a task, which copies A before its first wait. */
+export function* factoringCholesky<D extends DType>(
+  A: Matrix<D>,
+  options: CholeskyOptions = {},
+): Task<Cholesky<D>> {
+  const size = checkSquare(A, 'Cholesky');
+  const { triangle } = checkOptions(options, ['triangle']);
+  using mirror = triangle !== undefined && checkTriangle(triangle) === 'upper' ? A.H : undefined;
+  using lower = workspace(A.shape, A.dtype, A.context);
+  lower.copyFrom(mirror ?? A);
+  using measure = triangle === undefined && size > 0 ? measureAsymmetry(A, lower) : undefined;
+  factorColumns(lower, 0, size);
+
+  const flaw = yield* judgePivots(lower, 'cholesky');
+  if (flaw) {
+    throw new SingularMatrixError(
+      `The matrix is not positive definite: pivot ${flaw.index} is not a positive number above its rounding error. Use lu instead.`,
+    );
+  }
+  if (measure && !((yield* measure.reading())[0] <= dtypes[A.dtype].epsilon ** (2 / 3))) {
+    throw new ArgumentError(
+      "The matrix is not Hermitian (symmetric). Use lu, or pass { triangle: 'lower' } or 'upper' if only one is filled in.",
+    );
+  }
+  return new Cholesky(kept(lower));
+}
+
+/** Factors a Hermitian positive definite matrix, and waits to see that it is one. */
+export function cholesky<D extends DType>(A: Matrix<D>, options: CholeskyOptions = {}): Cholesky<D> {
+  return runSync(factoringCholesky(A, options));
+}

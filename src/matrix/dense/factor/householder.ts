@@ -1,0 +1,138 @@
+// Blocked Householder reflections. The product of the reflectors in the columns of V is I - V·S⁻¹·Vᴴ, where S is the
+// upper triangle of VᴴV with its diagonal halved (Joffrain et al., "Accumulating Householder transformations, revisited").
+import { SWEEP_BATCH } from '../../../kernels/dense/sweep';
+import { qrStepKernel } from '../../../kernels/dense/qr';
+import { allocate } from '../../../vector/array';
+import { Formula } from '../../../vector/formula';
+import type { Strided } from '../../../vector/layout';
+import { Vector } from '../../../vector/vector';
+import { adjoint, block, splitPoint } from '../blocks';
+import { multiply, subtractProduct } from '../gemm/multiply';
+import type { Matrix } from '../matrix';
+import { substitute } from '../substitution';
+import { workspace } from './workspace';
+
+/** The widths of the panels that one kernel factors, and of the bands of reflectors that are applied together. */
+export const WIDTHS = { cpu: { panel: 16, band: 128 }, gpu: { panel: 32, band: 256 } };
+/** Every group adds up its column's chunks by itself, so they must be few. */
+const MAX_CHUNKS = 64;
+
+const halve = new Formula('x = x / 2');
+
+/** The orthogonal factor Q of a matrix. */
+export class Reflectors implements Disposable {
+  readonly #v: Matrix;
+  /** The bands' triangles S, side by side. */
+  readonly #couplings: Matrix;
+  readonly #band: number;
+
+  private constructor(v: Matrix, couplings: Matrix) {
+    this.#v = v;
+    this.#couplings = couplings;
+    this.#band = couplings.shape[0];
+  }
+
+  /** Overwrites the upper triangle of a workspace with R, and what lies below with rubbish. */
+  static triangulate(a: Matrix): Reflectors {
+    const { context, dtype } = a;
+    const [rows, columns] = a.shape;
+    const count = Math.min(rows, columns);
+    const band = Math.min(count, WIDTHS[context.profile.style].band);
+    using v = workspace([rows, count], dtype, context);
+    using couplings = workspace([band, count], dtype, context);
+    const building = new Reflectors(v.assign(0), couplings);
+    for (let left = 0; left < count; left += band) {
+      const right = Math.min(left + band, count);
+      building.#factorColumns(a, left, right);
+      building.#reflect(left, right, block(a, 0, rows, right), true);
+    }
+    return new Reflectors(v.slice(), couplings.slice());
+  }
+
+  /** C ← Q·C or Qᴴ·C, for the square Q. */
+  apply(c: Strided, isAdjoint: boolean): void {
+    const count = this.#v.shape[1];
+    const lefts = Array.from({ length: count && Math.ceil(count / this.#band) }, (_, i) => i * this.#band);
+    for (const left of isAdjoint ? lefts : lefts.reverse())
+      this.#reflect(left, Math.min(left + this.#band, count), c, isAdjoint);
+  }
+
+  [Symbol.dispose](): void {
+    this.#v.dispose();
+    this.#couplings.dispose();
+  }
+
+  #factorColumns(a: Matrix, start: number, end: number): void {
+    const { panel } = WIDTHS[a.context.profile.style];
+    if (end - start <= panel) {
+      this.#factorPanel(a, start, end);
+      const { storage, offset, dtype, strides } = this.#couple(start, end, start, end);
+      using diagonal = new Vector({
+        storage: storage.retain(),
+        offset,
+        dtype,
+        shape: [end - start],
+        strides: [1 + strides[1]],
+      });
+      return halve.run(dtype, { x: diagonal });
+    }
+    const middle = start + splitPoint(end - start, panel);
+    this.#factorColumns(a, start, middle);
+    this.#reflect(start, middle, block(a, 0, a.shape[0], middle, end), true);
+    this.#factorColumns(a, middle, end);
+    this.#couple(start, middle, middle, end);
+  }
+
+  #factorPanel(a: Matrix, start: number, end: number): void {
+    const { context, dtype } = a;
+    const { style, groupSize, grain } = context.profile;
+    const [rows, width] = [a.shape[0] - start, end - start];
+    const chunks = Math.min(
+      MAX_CHUNKS,
+      Math.ceil(rows / (style === 'gpu' ? SWEEP_BATCH * groupSize : grain)),
+    );
+    using first = Vector.allocate(width * (chunks + 1), dtype, context);
+    using second = first.blank();
+    const kernel = qrStepKernel(context, dtype);
+    const [panel, v] = [a, this.#v].map((matrix) => block(matrix, start, start + rows, start, end));
+    for (let step = 0; step <= width; step++) {
+      kernel.launch(Math.max(1, chunks * (width - step)), {
+        a: panel,
+        v,
+        earlier: step % 2 ? first : second,
+        sums: step % 2 ? second : first,
+        pitch: a.strides[1],
+        rows,
+        chunk_rows: Math.ceil(rows / chunks),
+        chunks,
+        width,
+        step,
+      });
+    }
+  }
+
+  /** The part of S for two ranges of reflectors in one band. */
+  #coupling(top: number, bottom: number, left: number, right: number): Strided {
+    const row = top % this.#band;
+    return block(this.#couplings, row, row + bottom - top, left, right);
+  }
+
+  #couple(top: number, bottom: number, left: number, right: number): Strided {
+    const below = block(this.#v, left, this.#v.shape[0]);
+    const columns = (from: number, to: number): Strided => block(below, 0, below.shape[0], from, to);
+    const c = this.#coupling(top, bottom, left, right);
+    multiply({ alpha: 1, a: adjoint(columns(top, bottom)), b: columns(left, right), beta: 0, c });
+    return c;
+  }
+
+  #reflect(start: number, end: number, c: Strided, isAdjoint: boolean): void {
+    const [rows, columns] = c.shape;
+    const [v, lower] = [block(this.#v, start, rows, start, end), block(c, start, rows)];
+    const weights = allocate([end - start, columns], c.dtype, c.storage.context);
+    using _ = weights.storage;
+    multiply({ alpha: 1, a: adjoint(v), b: lower, beta: 0, c: weights });
+    const s = this.#coupling(start, end, start, end);
+    substitute(isAdjoint ? adjoint(s) : s, isAdjoint ? 'lower' : 'upper', weights);
+    subtractProduct(lower, v, weights);
+  }
+}

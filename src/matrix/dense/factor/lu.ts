@@ -1,0 +1,169 @@
+import { groupsFor } from '../../../context/profile';
+import type { DType, ValueOf } from '../../../dtype';
+import { SingularMatrixError } from '../../../errors';
+import { gatherRowsKernel, luPanelKernel, swapRowsKernel } from '../../../kernels/dense/lu';
+import { runSync, type Task } from '../../../task';
+import { Vector } from '../../../vector/vector';
+import { adjoint, asColumns, block, checkSquare, splitPoint } from '../blocks';
+import { subtractProduct } from '../gemm/multiply';
+import type { Matrix } from '../matrix';
+import { substitute } from '../substitution';
+import { Determinant, type LogDeterminant } from './determinant';
+import { Factorization } from './factorization';
+import { clearUpper, judgePivots, kept, notFiniteMessage, workspace, type Flaw } from './workspace';
+
+/** The widths of the panels that one kernel factors, and of the bands whose updates the rest of the matrix waits for. */
+export const WIDTHS = { cpu: { panel: 16, band: 256 }, gpu: { panel: 64, band: 512 } };
+
+/** Overwrites a column-major matrix with its factors, and notes the row that each step swaps with. */
+function eliminate(a: Matrix, pivots: Vector<'int32'>): void {
+  const { context, dtype } = a;
+  const [[size], [, pitch]] = [a.shape, a.strides];
+  const { style } = context.profile;
+  const { panel, band } = WIDTHS[style];
+
+  const swapRows = (start: number, end: number, left: number, right: number, settled: number): void => {
+    const count = right - left;
+    const groups = Math.ceil(
+      style === 'cpu' ? Math.min(count / 64, (count * (end - start)) / 8192) : count / 32,
+    );
+    swapRowsKernel(context, dtype).launch(groups, { a, pivots, pitch, left, count, start, end, settled });
+  };
+  const factorPanel = (start: number, end: number): void => {
+    const kernel = luPanelKernel(context, dtype);
+    const launch = (groups: number, limit: number): void =>
+      kernel.launch(groups, { a, pivots, pitch, rows: size, start, limit });
+    if (style === 'cpu') return launch(1, end);
+    for (let step = start; step < end; step++) launch(step === start ? 1 : end - step, step);
+  };
+  /** Brings the columns from `middle` to `end` up to date with those from `start` to `middle`. */
+  const update = (start: number, middle: number, end: number): void => {
+    const upper = block(a, start, middle, middle, end);
+    substitute(block(a, start, middle, start, middle), 'lower', upper, true);
+    subtractProduct(block(a, middle, size, middle, end), block(a, middle, size, start, middle), upper);
+  };
+
+  for (let left = 0; left < size; left += band) {
+    const right = Math.min(left + band, size);
+    const factorColumns = (start: number, end: number): void => {
+      if (end - start <= panel) {
+        factorPanel(start, end);
+        return swapRows(start, end, left, right, 0);
+      }
+      const middle = start + splitPoint(end - start, panel);
+      factorColumns(start, middle);
+      update(start, middle, end);
+      factorColumns(middle, end);
+    };
+    factorColumns(left, right);
+    if (size > band) swapRows(left, right, 0, size, 1);
+    update(left, right, size);
+  }
+}
+
+/** P·A = L·U, with partial pivoting. */
+export class LU<D extends DType = DType> extends Factorization<D> {
+  readonly #factors: Matrix<D>;
+  /** The permutation, and then its inverse. */
+  readonly #orders: Vector<'int32'>;
+  readonly #sign: number;
+
+  /** @internal */
+  constructor(factors: Matrix<D>, pivots: Int32Array) {
+    const { length } = pivots;
+    const orders = new Int32Array(2 * length).map((_, row) => row);
+    pivots.forEach((other, row) => ([orders[row], orders[other]] = [orders[other], orders[row]]));
+    for (let row = 0; row < length; row++) orders[length + orders[row]] = row;
+    const uploaded = Vector.upload(orders, 'int32', factors.context);
+    const own = kept(factors);
+    super(factors.shape, [own, uploaded]);
+    this.#factors = own;
+    this.#orders = uploaded;
+    this.#sign = pivots.reduce((sign, other, row) => (other === row ? sign : -sign), 1);
+  }
+
+  /** Copies of the factors. Row i of L·U is row `permutation[i]` of A. */
+  factors(): { l: Matrix<D>; u: Matrix<D>; permutation: Vector<'int32'> } {
+    const [l, u] = [this.#factors.clone(), this.#factors.clone()];
+    using diagonal = l.diagonal();
+    using mirror = u.T;
+    using order = this.#orders.slice(0, this.shape[0]);
+    [l, mirror].forEach(clearUpper);
+    diagonal.assign(1);
+    return { l, u, permutation: order.clone() };
+  }
+
+  /** The determinant of A. It waits for the device. */
+  determinant(): ValueOf<D> {
+    return new Determinant(this.#factors, this.#sign, 1).value;
+  }
+
+  /** The determinant of A by its sign and logarithm. It waits for the device. */
+  logDeterminant(): LogDeterminant<D> {
+    return new Determinant(this.#factors, this.#sign, 1).logarithm;
+  }
+
+  /** @internal */
+  solveInto(b: Vector | Matrix, x: Vector | Matrix, isAdjoint: boolean): void {
+    using copy = isAdjoint || b.conjugated ? b.clone() : undefined;
+    const [source, target] = [asColumns(copy ?? b), asColumns(x)];
+    const factors = isAdjoint ? adjoint(this.#factors) : this.#factors;
+    const [size, width] = target.shape;
+    const permute = (): void =>
+      gatherRowsKernel(this.context, this.dtype).launch(groupsFor(this.context.profile, size * width), {
+        x: source,
+        x_row: source.strides[0],
+        x_column: source.strides[1],
+        order: { storage: this.#orders.storage, offset: isAdjoint ? size : 0 },
+        y: target,
+        width,
+        count: size * width,
+      });
+    if (!isAdjoint) permute();
+    substitute(factors, 'lower', isAdjoint ? source : target, !isAdjoint);
+    substitute(factors, 'upper', isAdjoint ? source : target, isAdjoint);
+    if (isAdjoint) permute();
+  }
+}
+
+function singularity(flaw: Flaw): SingularMatrixError {
+  return new SingularMatrixError(
+    flaw.isFinite
+      ? `The matrix is singular: pivot ${flaw.index} is zero or lost in rounding, so column ${flaw.index} depends on those before it. Remove the dependence, or use the singular value decomposition.`
+      : notFiniteMessage(flaw),
+  );
+}
+
+/** `lu` as a task, which copies A before its first wait. Only a determinant can do with a singular matrix. */
+export function* factoringLU<D extends DType>(A: Matrix<D>, mayBeSingular = false): Task<LU<D>> {
+  const size = checkSquare(A, 'LU');
+  using factors = workspace(A.shape, A.dtype, A.context);
+  using pivots = Vector.allocate(size, 'int32', A.context);
+  eliminate(factors.copyFrom(A), pivots);
+  const flaw = mayBeSingular ? undefined : yield* judgePivots(factors, 'lu');
+  if (flaw) throw singularity(flaw);
+  return new LU(factors, yield* pivots.reading());
+}
+
+/** Factors a square matrix, and waits to see that it is not singular. */
+export function lu<D extends DType>(A: Matrix<D>): LU<D> {
+  return runSync(factoringLU(A));
+}
+
+/** The inverse of a square matrix. To solve a system, `lu(A).solve(b)` is faster and more accurate. */
+export function inv<D extends DType>(A: Matrix<D>): Matrix<D> {
+  using factored = lu(A);
+  return factored.inverse();
+}
+
+/** The determinant of a square matrix, which may be singular. It waits for the device. */
+export function det<D extends DType>(A: Matrix<D>): ValueOf<D> {
+  using factored = runSync(factoringLU(A, true));
+  return factored.determinant();
+}
+
+/** Like `det`, by the sign and the logarithm of the magnitude. */
+export function slogdet<D extends DType>(A: Matrix<D>): LogDeterminant<D> {
+  using factored = runSync(factoringLU(A, true));
+  return factored.logDeterminant();
+}

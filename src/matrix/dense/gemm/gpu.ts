@@ -1,0 +1,101 @@
+import type { Context } from '../../../context/context';
+import type { Storage } from '../../../context/storage';
+import { dtypes, realOf } from '../../../dtype';
+import { OutOfMemoryError } from '../../../errors';
+import { packDepth, packKernel } from '../../../kernels/dense/gemm/pack';
+import type { KeyedTiling, Side } from '../../../kernels/dense/gemm/product';
+import { tensorKernel } from '../../../kernels/dense/gemm/tensor';
+import { tiledKernel } from '../../../kernels/dense/gemm/tiled';
+import { roundUp } from '../blocks';
+import { argumentsOf, extentsOf, inSlices, typesOf, type Extents, type Product } from './launch';
+import { unpacked } from './tilings';
+import { tilingFor } from './tuning';
+
+/** Packing costs two launches and a pass over each operand, which only so much work and reuse pay for. */
+export const PACKING = { work: 2 ** 26, side: 96, depth: 64 };
+/** Kernels loop over what is left. */
+const MAX_GROUPS = 2 ** 20;
+
+const tileCount = ({ rows, columns, items }: Extents, tiling: KeyedTiling): number =>
+  items *
+  Math.ceil(rows / (tiling.rows * tiling.down)) *
+  Math.ceil(columns / (tiling.columns * tiling.across));
+
+/** Enough slices to give each compute unit two groups, while none is shallower than `least`. */
+const sliceCount = ({ device }: Context, tiles: number, depth: number, least: number): number =>
+  Math.floor(Math.min((2 * device.computeUnits) / tiles, depth / least));
+
+export function multiplyOnGpu(context: Context, product: Product): void {
+  const extents = extentsOf(product);
+  const { rows, columns, depth, items } = extents;
+  const units = context.device.computeUnits;
+  const isWorthPacking =
+    Math.min(rows, columns) >= PACKING.side &&
+    depth >= PACKING.depth &&
+    items * rows * columns * depth >= PACKING.work;
+  if (isWorthPacking) {
+    const large = tilingFor(context, product.c.dtype, 'large');
+    const isLarge = tileCount(extents, large) >= 3 * units;
+    try {
+      return multiplyPacked(
+        context,
+        product,
+        isLarge ? large : tilingFor(context, product.c.dtype, 'medium'),
+      );
+    } catch (error) {
+      // Nothing has been written yet, and the operands can be read where they lie.
+      if (!(error instanceof OutOfMemoryError)) throw error;
+    }
+  }
+  const isMany = tileCount(extents, unpacked.square) * Math.max(1, depth / 512) >= units;
+  let tiling = isMany && Math.min(rows, columns) > 32 ? unpacked.square : unpacked.small;
+  if (columns <= 16 && rows > 64) tiling = unpacked.tall;
+  if (rows <= 16 && columns > 64) tiling = unpacked.wide;
+  multiplyUnpacked(context, product, tiling);
+}
+
+export function multiplyUnpacked(context: Context, product: Product, tiling: KeyedTiling): void {
+  const extents = extentsOf(product);
+  const tiles = tileCount(extents, tiling);
+  const wanted = extents.depth > 256 ? sliceCount(context, tiles / 2, extents.depth, 64) : 1;
+  inSlices(context, product, extents.depth, wanted, (types, args, slices) =>
+    tiledKernel(context, types, tiling, false).launch(Math.min(tiles * slices, MAX_GROUPS), args),
+  );
+}
+
+export function multiplyPacked(context: Context, product: Product, tiling: KeyedTiling): void {
+  const extents = extentsOf(product);
+  const { rows, columns, depth, items } = extents;
+  const { dtype } = typesOf(product);
+  const onTensorCores = tiling.kind === 'tensor';
+  const paddedDepth = roundUp(depth, packDepth(dtype));
+
+  const pack = (side: Side, lines: number, width: number): Storage => {
+    const panels = Math.ceil(lines / width);
+    const count = width * (items * panels * paddedDepth + tiling.depth);
+    const storage = context.runtime.pool.allocate(count * dtypes[realOf(dtype)].bytes);
+    packKernel(context, dtype, side, width, onTensorCores).launch(
+      Math.min((items * panels * paddedDepth) / packDepth(dtype), MAX_GROUPS),
+      Object.assign(argumentsOf(product), {
+        packed: { storage, offset: 0 },
+        lines,
+        k: depth,
+        panels,
+        items,
+        padded_depth: paddedDepth,
+      }),
+    );
+    return storage;
+  };
+  using a = pack('a', rows, tiling.rows * (onTensorCores ? 1 : tiling.down));
+  using b = pack('b', columns, tiling.columns * (onTensorCores ? 1 : tiling.across));
+
+  const tiles = tileCount(extents, tiling);
+  inSlices(context, product, paddedDepth, sliceCount(context, tiles, depth, 256), (types, args, slices) => {
+    const kernel = onTensorCores
+      ? tensorKernel(context, types, tiling)
+      : tiledKernel(context, types, tiling, true);
+    const panels = { a: { storage: a, offset: 0 }, b: { storage: b, offset: 0 } };
+    kernel.launch(Math.min(tiles * slices, MAX_GROUPS), Object.assign(args, panels));
+  });
+}

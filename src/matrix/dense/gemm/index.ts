@@ -1,0 +1,143 @@
+// The public matrix products.
+import { checkChoice, checkInteger, checkOptions, show } from '../../../arguments';
+import { DTypeError, ShapeError } from '../../../errors';
+import { isComplex } from '../../../dtype';
+import type { DenseArray } from '../../../vector/array';
+import { checkFactor, type Factor } from '../../../vector/checks';
+import { isComplexNumber } from '../../../vector/host';
+import { mayOverlap, transposed, type Strided } from '../../../vector/layout';
+import { Scalar } from '../../../vector/scalar';
+import { adjoint, block, checkMatrix } from '../blocks';
+import type { Matrix } from '../matrix';
+import type { Product, Triangle } from './launch';
+import { multiply } from './multiply';
+
+/** Which part of a symmetric result to compute. */
+export interface RankUpdateOptions {
+  /** The only triangle of C to read and write, for half the work. By default, all of C. */
+  triangle?: Triangle;
+}
+
+type Arrangement = Pick<Product, 'a' | 'b' | 'c' | 'triangle' | 'batch'>;
+
+/** Checks the operands, and sets apart those that C would overwrite, before `arrange` says how they multiply. */
+function update(
+  alpha: Factor,
+  A: Matrix,
+  B: Matrix,
+  beta: Factor,
+  C: Matrix,
+  arrange: (a: Strided, b: Strided, c: Strided) => Arrangement,
+): void {
+  if (checkMatrix(C).conjugated) {
+    using plain = C.clone();
+    update(alpha, A, B, beta, plain, arrange);
+    C.copyFrom(plain);
+    return;
+  }
+  const copies: DenseArray[] = [];
+  const apart = (operand: DenseArray): Strided => {
+    if (!mayOverlap(C.checkCompanion(operand), C)) return operand;
+    return copies[copies.push(operand.clone()) - 1];
+  };
+  try {
+    const a = apart(checkMatrix(A));
+    const b = B === A ? a : apart(checkMatrix(B));
+    const product = Object.assign(arrange(a, b, C), {
+      alpha: checkFactor(alpha, C),
+      beta: checkFactor(beta, C),
+    });
+    checkShapes(product);
+    multiply(product);
+  } finally {
+    for (const copy of copies) copy.dispose();
+  }
+}
+
+function checkShapes({ a, b, c }: Arrangement): void {
+  const size = ({ shape }: Pick<Strided, 'shape'>): string => shape.join('×');
+  if (a.shape[1] !== b.shape[0]) {
+    throw new ShapeError(
+      `Cannot multiply ${size(a)} by ${size(b)}. The second needs as many rows as the first has columns.`,
+    );
+  }
+  if (c.shape[0] !== a.shape[0] || c.shape[1] !== b.shape[1]) {
+    const wanted = size({ shape: [a.shape[0], b.shape[1]] });
+    throw new ShapeError(
+      `${size(a)} times ${size(b)} is ${wanted}, not ${size(c)}. Give a result of that shape.`,
+    );
+  }
+}
+
+/** C ← alpha·A·B + beta·C. For a transpose, pass the view `A.T` or `A.H`. */
+export function gemm(alpha: Factor, A: Matrix, B: Matrix, beta: Factor, C: Matrix): void {
+  update(alpha, A, B, beta, C, (a, b, c) => ({ a, b, c }));
+}
+
+/**
+ * `count` products of one shape at once: Cᵢ ← alpha·Aᵢ·Bᵢ + beta·Cᵢ. Each operand holds its matrices one below another.
+ * An A or B that is only one matrix high is shared by all.
+ */
+export function gemmBatched(
+  alpha: Factor,
+  A: Matrix,
+  B: Matrix,
+  beta: Factor,
+  C: Matrix,
+  options: { count: number },
+): void {
+  const items = checkInteger(checkOptions(options, ['count']).count, 'count', 1);
+  update(alpha, A, B, beta, C, (a, b, c) => {
+    const [m, k] = [c.shape[0] / items, a.shape[1]];
+    if (!Number.isInteger(m)) {
+      throw new ShapeError(
+        `C's ${c.shape[0]} rows are not ${items} matrices of one height. Check the count.`,
+      );
+    }
+    const step = (name: string, { shape: [rows], strides }: Strided, height: number): number => {
+      if (rows === height) return 0;
+      if (rows === items * height) return height * strides[0];
+      throw new ShapeError(
+        `${name} has ${rows} rows. Give it ${items * height} for ${items} matrices, or ${height} for one that is shared.`,
+      );
+    };
+    const batch = { items, a: step('A', a, m), b: step('B', b, k), c: step('C', c, m) };
+    return { a: block(a, 0, m), b: block(b, 0, k), c: block(c, 0, m), batch };
+  });
+}
+
+export const checkTriangle = (triangle: unknown): Triangle =>
+  checkChoice(triangle, ['lower', 'upper'], 'triangle');
+
+function triangleOf(options: RankUpdateOptions): Triangle | undefined {
+  const { triangle } = checkOptions(options, ['triangle']);
+  return triangle === undefined ? undefined : checkTriangle(triangle);
+}
+
+/** C ← alpha·A·Aᵀ + beta·C. */
+export function syrk(
+  alpha: Factor,
+  A: Matrix,
+  beta: Factor,
+  C: Matrix,
+  options: RankUpdateOptions = {},
+): void {
+  update(alpha, A, A, beta, C, (a, _, c) => ({ a, b: transposed(a), c, triangle: triangleOf(options) }));
+}
+
+/** C ← alpha·A·Aᴴ + beta·C, for real alpha and beta. */
+export function herk(
+  alpha: number | Scalar,
+  A: Matrix,
+  beta: number | Scalar,
+  C: Matrix,
+  options: RankUpdateOptions = {},
+): void {
+  for (const factor of [alpha, beta]) {
+    if (factor instanceof Scalar ? isComplex(factor.dtype) : isComplexNumber(factor))
+      throw new DTypeError(
+        `herk takes real factors; got ${show(factor)}. For complex ones, use gemm with A.H.`,
+      );
+  }
+  update(alpha, A, A, beta, C, (a, _, c) => ({ a, b: adjoint(a), c, triangle: triangleOf(options) }));
+}

@@ -1,0 +1,45 @@
+// The tilings in force, and their file in the user's cache folder. The file is disposable, and holds only names of
+// candidates, so one that is missing, damaged or out of date gives the defaults.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { binaryKey, cacheFolder, writeAtomically } from '../../../context/binary-cache';
+import type { Context } from '../../../context/context';
+import type { Profile } from '../../../context/profile';
+import { realOf, type DType } from '../../../dtype';
+import type { KeyedTiling } from '../../../kernels/dense/gemm/product';
+import { memo } from '../../../memo';
+import type { Device } from '../../../opencl/device';
+import { candidates, type SizeClass } from './tilings';
+
+/** Names of tilings, by `slotOf`. */
+export type Choices = Partial<Record<string, string>>;
+
+let inForce = new WeakMap<Profile, Map<string, KeyedTiling>>();
+
+export const slotOf = (dtype: DType, size: SizeClass): string => `${realOf(dtype)} ${size}`;
+
+export const tuningFile = ({ root }: Device): string =>
+  join(cacheFolder('tuning'), `${binaryKey(root, '', 'gemm').slice(0, 16)}.json`);
+
+export function storedChoices(device: Device): Choices {
+  try {
+    return { ...(JSON.parse(readFileSync(tuningFile(device), 'utf8')) as Choices) };
+  } catch {
+    return {};
+  }
+}
+
+export function storeChoices(device: Device, choices: Choices): void {
+  writeAtomically(tuningFile(device), `${JSON.stringify({ device: device.name, ...choices }, null, 2)}\n`);
+  inForce = new WeakMap();
+}
+
+export function tilingFor(context: Context, dtype: DType, size: SizeClass): KeyedTiling {
+  const slot = slotOf(dtype, size);
+  const tilings = memo(inForce, context.profile, () => new Map<string, KeyedTiling>());
+  return memo(tilings, slot, () => {
+    const chosen = storedChoices(context.device)[slot];
+    const all = candidates(context, dtype, size);
+    return all.find(({ key }) => key === chosen) ?? all[0];
+  });
+}

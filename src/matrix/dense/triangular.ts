@@ -1,0 +1,75 @@
+import { checkChoice, checkOptions, show } from '../../arguments';
+import { partsOf, type DType } from '../../dtype';
+import { ArgumentError, SingularMatrixError } from '../../errors';
+import { mayOverlap } from '../../vector/layout';
+import type { Vector } from '../../vector/vector';
+import { asColumns, checkMatrix, checkSquare } from './blocks';
+import { checkTriangle } from './gemm';
+import type { Triangle } from './gemm/launch';
+import { otherTriangle } from './gemm/multiply';
+import type { Matrix } from './matrix';
+import { checkSides, solveFor, type RightHandSide, type SolutionFor } from './sides';
+import { substitute } from './substitution';
+
+/** How to read a matrix as a triangular one. */
+export interface TriangularOptions {
+  /** The triangle that holds it, in the view as given. The other is never read. */
+  triangle: Triangle;
+  /** Whether to take the diagonal as ones, without reading it. */
+  unitDiagonal?: boolean;
+}
+
+function checkTriangular(A: Matrix, options: TriangularOptions): [Triangle, isUnit: boolean] {
+  checkSquare(A, 'A triangular solve');
+  const { triangle, unitDiagonal = false } = checkOptions(options, ['triangle', 'unitDiagonal']);
+  if (typeof unitDiagonal !== 'boolean')
+    throw new ArgumentError(`unitDiagonal must be true or false; got ${show(unitDiagonal)}.`);
+  return [checkTriangle(triangle), unitDiagonal];
+}
+
+function solveInPlace(A: Matrix, sides: Vector | Matrix, options: TriangularOptions): void {
+  const [triangle, isUnit] = checkTriangular(A, options);
+  checkSides(A, A.shape[0], sides);
+  using copy = sides.conjugated || mayOverlap(A, sides) ? sides.clone() : undefined;
+  substitute(A, triangle, asColumns(copy ?? sides), isUnit);
+  if (copy) sides.copyFrom(copy);
+}
+
+/** x ← A⁻¹x for a triangular A. It does not wait, so a zero on the diagonal gives infinities. */
+export function trsv(A: Matrix, x: Vector, options: TriangularOptions): void {
+  solveInPlace(A, x, options);
+}
+
+/** B ← A⁻¹B for a triangular A, or B·A⁻¹ on the `right` side. It does not wait, so a zero on the diagonal gives infinities. */
+export function trsm(A: Matrix, B: Matrix, options: TriangularOptions & { side?: 'left' | 'right' }): void {
+  const { side = 'left', ...how } = checkOptions(options, ['triangle', 'unitDiagonal', 'side']);
+  if (checkChoice(side, ['left', 'right'], 'side') === 'left') return solveInPlace(A, B, how);
+  using transpose = checkMatrix(A).T;
+  using sides = checkMatrix(B).T;
+  solveInPlace(transpose, sides, { ...how, triangle: otherTriangle(checkTriangle(how.triangle)) });
+}
+
+/** The solution of A·x = b for a triangular A. It waits to see that no pivot is zero. */
+export function solveTriangular<D extends DType, B extends RightHandSide>(
+  A: Matrix<D>,
+  b: B,
+  options: TriangularOptions,
+): SolutionFor<B, D> {
+  const [, isUnit] = checkTriangular(A, options);
+  return solveFor(A, A.shape, b, (sides, x) => {
+    if (!isUnit) checkDiagonal(A);
+    solveInPlace(A, x.copyFrom(sides), options);
+  });
+}
+
+function checkDiagonal(A: Matrix): void {
+  using diagonal = A.diagonal();
+  const [values, parts] = [diagonal.readSync(), partsOf(A.dtype)];
+  for (let i = 0; i < diagonal.length; i++) {
+    if (values[parts * i] === 0 && values[parts * (i + 1) - 1] === 0) {
+      throw new SingularMatrixError(
+        `The triangular matrix is singular: pivot ${i}, at row and column ${i}, is zero. If its diagonal stands for ones, pass { unitDiagonal: true }.`,
+      );
+    }
+  }
+}
