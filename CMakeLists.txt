@@ -20,3 +20,8 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Idle background threads may outlive the worker that loaded the addon.
   target_link_options(prater PRIVATE -Wl,-z,nodelete)
 endif()
+
+# The package leaves the tests out.
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/test/addon)
+  add_subdirectory(test/addon)
+endif()

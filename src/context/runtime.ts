@@ -73,7 +73,8 @@ export class Runtime {
     }
   }
 
-  compiler({ root }: Device, options: string): Compiler {
+  compiler(device: Device, options: string): Compiler {
+    const { root } = device;
     const byOptions = memo(this.#compilers, root, () => new Map<string, Compiler>());
     return memo(
       byOptions,
@@ -81,7 +82,7 @@ export class Runtime {
       () =>
         new Compiler(
           this.cl,
-          this.devices.filter((device) => device.root === root),
+          this.devices.filter((member) => member.root === root),
           options,
         ),
     );

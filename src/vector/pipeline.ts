@@ -50,6 +50,7 @@ class Pipeline {
   /** The downloads of chunks on the device, oldest first. */
   readonly #inFlight: Promise<HostArray>[] = [];
   readonly #results: HostArray[] = [];
+  #depth = DEPTH;
   #started = 0;
   #delivered = 0;
 
@@ -62,7 +63,7 @@ class Pipeline {
   async run(chunks: Iterable<HostData> | AsyncIterable<HostData>): Promise<HostArray[]> {
     try {
       for await (const chunk of chunks) {
-        if (this.#inFlight.length === DEPTH) await this.#deliver();
+        if (this.#inFlight.length >= this.#depth) await this.#deliver();
         await this.#start(chunk, this.#started++);
       }
       while (this.#inFlight.length > 0) await this.#deliver();
@@ -111,6 +112,7 @@ class Pipeline {
         return Vector.allocate(length, dtype, this.context);
       } catch (error) {
         if (!(error instanceof OutOfMemoryError) || this.#inFlight.length === 0) throw error;
+        this.#depth = this.#inFlight.length;
         await this.#deliver();
       }
     }

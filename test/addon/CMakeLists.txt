@@ -1,0 +1,11 @@
+find_library(OPENCL_LOADER NAMES OpenCL libOpenCL.so.1)
+if(NOT OPENCL_LOADER)
+  message(WARNING "There is no OpenCL library, so the addon that the tests need is not built.")
+  return()
+endif()
+
+add_library(foreign SHARED foreign.cc ${CMAKE_JS_SRC})
+set_target_properties(foreign PROPERTIES PREFIX "" SUFFIX ".node")
+target_include_directories(foreign SYSTEM PRIVATE ${CMAKE_JS_INC} ${OPENCL_HEADERS})
+target_compile_definitions(foreign PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS)
+target_link_libraries(foreign PRIVATE ${CMAKE_JS_LIB} ${OPENCL_LOADER})
