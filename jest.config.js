@@ -13,6 +13,8 @@ module.exports = {
   setupFiles: ['<rootDir>/test/support/setup.ts'],
   testMatch: testMatch(),
   transform: { '\\.ts$': ['ts-jest', { tsconfig: { rootDir: '.' } }] },
+  // By default jest leaves one core idle, which is half of a small machine.
+  maxWorkers: '100%',
   // A first run compiles every kernel that it uses.
   testTimeout: 180_000,
 };

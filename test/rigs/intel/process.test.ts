@@ -1,0 +1,2 @@
+// Intel's runtime has signal handlers and threads of its own.
+import '../../context/process.test';
