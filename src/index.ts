@@ -55,7 +55,8 @@ export { qr, type QR } from './matrix/dense/factor/qr';
 export type { RankUpdateOptions } from './matrix/dense/gemm';
 export type { Triangle } from './matrix/dense/gemm/launch';
 export type { RightHandSide, SolutionFor } from './matrix/dense/sides';
-export { solveTriangular, type TriangularOptions } from './matrix/dense/triangular';
+export type { TriangularOptions } from './matrix/dense/triangular';
+export { solveTriangular } from './matrix/triangular';
 export type { BufferHandle } from './vector/wrap';
 export type { FileSource } from './files/read';
 export type { FileTarget } from './files/write';
@@ -66,6 +67,8 @@ export type { SparseFormat } from './matrix/sparse/formats/format';
 export { SparseMatrix, type CanonicalCSR } from './matrix/sparse/sparse-matrix';
 
 export type { MethodName, PreconditionerName, Progress, RunOptions, SolveOptions } from './solvers/options';
+export type { ILUTOptions } from './solvers/direct/ilut';
+export { ilut } from './solvers/preconditioners/pivoted';
 export { jacobi } from './solvers/preconditioners/diagonal';
 export type { PreconditionerOperator } from './solvers/preconditioners/operator';
 export type { SolveResult, StopReason } from './solvers/result';

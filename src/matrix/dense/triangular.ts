@@ -21,6 +21,10 @@ export interface TriangularOptions {
 
 function checkTriangular(A: Matrix, options: TriangularOptions): [Triangle, isUnit: boolean] {
   checkSquare(A, 'A triangular solve');
+  return checkTriangularOptions(options);
+}
+
+export function checkTriangularOptions(options: TriangularOptions): [Triangle, isUnit: boolean] {
   const { triangle, unitDiagonal = false } = checkOptions(options, ['triangle', 'unitDiagonal']);
   if (typeof unitDiagonal !== 'boolean')
     throw new ArgumentError(`unitDiagonal must be true or false; got ${show(unitDiagonal)}.`);
@@ -49,8 +53,7 @@ export function trsm(A: Matrix, B: Matrix, options: TriangularOptions & { side?:
   solveInPlace(transpose, sides, { ...how, triangle: otherTriangle(checkTriangle(how.triangle)) });
 }
 
-/** The solution of A·x = b for a triangular A. It waits to see that no pivot is zero. */
-export function solveTriangular<D extends DType, B extends RightHandSide>(
+export function solveDenseTriangular<D extends DType, B extends RightHandSide>(
   A: Matrix<D>,
   b: B,
   options: TriangularOptions,

@@ -8,11 +8,26 @@ import { MinHeap } from './min-heap';
 import type { LUPlan } from './plan';
 import type { ColumnList } from './storage';
 
+/** What `ilut` keeps, and how it pivots. */
 export interface ILUTOptions extends LUOptions {
   /** Entries are dropped below this fraction of their row's norm (in L) or of its pivot (in U). */
   dropTolerance?: number;
   /** L and U together hold at most this many times the entries of A, but every row keeps its pivot. */
   fillFactor?: number;
+}
+
+/** Fills in the defaults. */
+export function checkILUTOptions(
+  options: ILUTOptions,
+): ILUTOptions & Required<Omit<ILUTOptions, 'maxEntries'>> {
+  checkOptions(options, ['dropTolerance', 'fillFactor', 'pivotThreshold', 'maxEntries']);
+  const { dropTolerance = 1e-4, fillFactor = 10, pivotThreshold = 0.01, maxEntries } = options;
+  return {
+    dropTolerance: checkNonNegative(dropTolerance, 'dropTolerance'),
+    fillFactor: checkNonNegative(fillFactor, 'fillFactor'),
+    pivotThreshold,
+    maxEntries,
+  };
 }
 
 /** Relative to the row's norm: where candidates count as zero, and the pivot that then stands in for them. */
@@ -24,11 +39,7 @@ const LEAST_STAND_IN = 1e-4;
  * A row without a usable pivot gets a small one, so the factors are never singular.
  */
 export function* factorILUT(matrix: HostCSR, plan: LUPlan, options: ILUTOptions = {}): Task<LUFactors> {
-  checkOptions(options, ['dropTolerance', 'fillFactor', 'pivotThreshold', 'maxEntries']);
-  const { dropTolerance = 1e-4, fillFactor = 10, pivotThreshold = 0.01, maxEntries } = options;
-  checkNonNegative(dropTolerance, 'dropTolerance');
-  checkNonNegative(fillFactor, 'fillFactor');
-  const pivoting = { pivotThreshold, maxEntries };
+  const { dropTolerance, fillFactor, ...pivoting } = checkILUTOptions(options);
   return yield* new IncompleteElimination(matrix, plan, pivoting, dropTolerance, fillFactor).run();
 }
 

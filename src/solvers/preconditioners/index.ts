@@ -1,5 +1,9 @@
 import { buildJacobi } from './diagonal';
+import { ilutFactory } from './pivoted';
 import type { PreconditionerFactory } from './preconditioner';
 
 /** The preconditioners that can be asked for by name. */
-export const preconditioners = { jacobi: buildJacobi } satisfies Record<string, PreconditionerFactory>;
+export const preconditioners = {
+  jacobi: buildJacobi,
+  ilut: ilutFactory(),
+} satisfies Record<string, PreconditionerFactory>;

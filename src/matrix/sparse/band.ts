@@ -1,0 +1,69 @@
+import type { FloatDType } from '../../dtype';
+import { copyRuns, measureBand } from '../../kernels/sparse/part';
+import { Resources } from '../../resources';
+import type { Task } from '../../task';
+import { scan } from '../../vector/scan';
+import { Vector } from '../../vector/vector';
+import { MAX_SPARSE_SIZE } from './host';
+import { Pattern } from './pattern';
+
+/** Which entries of a square pattern to keep. By default, all. */
+export interface BandLimits {
+  /** The least and greatest of column − row. */
+  readonly lowest?: number;
+  readonly highest?: number;
+  /** Keeps only the diagonal blocks of this many rows. */
+  readonly blockSize?: number;
+  /** The row to put in each place. */
+  readonly order?: Vector<'int32'>;
+}
+
+export const strictly = { lower: { highest: -1 }, upper: { lowest: 1 } } satisfies Record<string, BandLimits>;
+
+/** Part of a pattern, which remembers where its entries came from. */
+export class Band extends Resources {
+  private constructor(
+    readonly pattern: Pattern,
+    /** Where each row begins in the whole pattern. */
+    private readonly starts: Vector<'int32'>,
+  ) {
+    super();
+    this.own(pattern);
+    this.own(starts);
+  }
+
+  static *of(whole: Pattern, limits: BandLimits): Task<Band> {
+    const { lowest = -MAX_SPARSE_SIZE, highest = MAX_SPARSE_SIZE, blockSize = Infinity, order } = limits;
+    const { context, shape } = whole;
+    using starts = Vector.allocate(shape[0], 'int32', context);
+    using rowPointers = Vector.allocate(shape[0] + 1, 'int32', context);
+    using lengths = rowPointers.slice(0, -1);
+    measureBand(context, order !== undefined).launch(whole.rowGroups, {
+      ...whole.args,
+      ...(order && { order }),
+      lowest,
+      highest,
+      block_size: Math.min(blockSize, MAX_SPARSE_SIZE),
+      starts,
+      lengths,
+    });
+    scan('exclusive', lengths, rowPointers);
+    using total = rowPointers.slice(-1);
+    const [nnz] = yield* total.reading();
+    const columnIndices = Vector.allocate(nnz, 'int32', context);
+    const band = new Band(new Pattern(shape, rowPointers.slice(), columnIndices), starts.slice());
+    band.#pack(whole.columnIndices, columnIndices);
+    return band;
+  }
+
+  /** Its share of the whole pattern's values, as a new vector. */
+  valuesFrom(values: Vector<FloatDType>): Vector<FloatDType> {
+    const { nnz, context } = this.pattern;
+    return Vector.allocate(nnz, values.dtype, context).filled((packed) => this.#pack(values, packed));
+  }
+
+  #pack(source: Vector, packed: Vector): void {
+    const { context, rowGroups, args } = this.pattern;
+    copyRuns(context, source.dtype).launch(rowGroups, { ...args, starts: this.starts, source, packed });
+  }
+}

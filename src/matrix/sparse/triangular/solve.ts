@@ -1,0 +1,70 @@
+import type { DType, FloatDType } from '../../../dtype';
+import { ShapeError, SingularMatrixError } from '../../../errors';
+import { memo } from '../../../memo';
+import { Resources } from '../../../resources';
+import { runSync, type Task } from '../../../task';
+import { isPacked } from '../../../vector/layout';
+import { Vector } from '../../../vector/vector';
+import type { Matrix } from '../../dense/matrix';
+import { solveFor, type RightHandSide, type SolutionFor } from '../../dense/sides';
+import { checkTriangularOptions, type TriangularOptions } from '../../dense/triangular';
+import type { SparseData } from '../data';
+import type { Pattern } from '../pattern';
+import type { Side } from './levels';
+import { Schedule } from './schedule';
+import { Triangle } from './triangle';
+
+// The analysis belongs to the pattern, so that it outlasts `setValues`.
+const triangles = { lower: new WeakMap<Pattern, Triangle>(), upper: new WeakMap<Pattern, Triangle>() };
+const triangleValues = {
+  lower: new WeakMap<SparseData, Vector<FloatDType>>(),
+  upper: new WeakMap<SparseData, Vector<FloatDType>>(),
+};
+
+export function solveSparseTriangular<D extends DType, B extends RightHandSide>(
+  data: SparseData,
+  b: B,
+  options: TriangularOptions,
+): SolutionFor<B, D> {
+  const [side, isUnit] = checkTriangularOptions(options);
+  const { pattern, shape, context } = data;
+  if (shape[0] !== shape[1]) {
+    throw new ShapeError(`A triangular solve needs a square matrix, not ${shape.join('×')}.`);
+  }
+  const { dispatcher } = context.runtime;
+  dispatcher.assume(data);
+  return solveFor(data.values as Vector<D>, shape, b, (sides, solution) => {
+    const { triangle, values, diagonal } = dispatcher.unrecorded(() => {
+      const diagonal = isUnit ? undefined : runSync(divisors(data));
+      const triangle = memo(triangles[side], pattern, () => pattern.own(runSync(analyse(pattern, side))));
+      const values = memo(triangleValues[side], data, () => data.own(triangle.band.valuesFrom(data.values)));
+      return { triangle, values, diagonal };
+    });
+    for (let index = 0; index < (sides.shape[1] ?? 1); index++) {
+      using given = columnOf(sides, index);
+      using wanted = columnOf(solution, index);
+      using packed = isPacked(given) ? given.slice() : given.clone();
+      using x = isPacked(wanted) ? wanted.slice() : wanted.blank();
+      triangle.solve(values, packed, x, isUnit ? 'unit' : 'divides', diagonal);
+      if (!isPacked(wanted)) wanted.copyFrom(x);
+    }
+  });
+}
+
+const columnOf = (sides: Vector | Matrix, index: number): Vector =>
+  sides instanceof Vector ? sides.slice() : sides.column(index);
+
+function* analyse(pattern: Pattern, side: Side): Task<Triangle> {
+  using memory = new Resources();
+  const [schedule] = yield* Schedule.plan(pattern, [side], memory);
+  return yield* Triangle.of(pattern, schedule);
+}
+
+function* divisors(data: SparseData): Task<Vector> {
+  const { diagonal, firstZeroDiagonal } = yield* data.surveyRows();
+  if (firstZeroDiagonal === undefined) return diagonal;
+  throw new SingularMatrixError(
+    `The triangle is singular: row ${firstZeroDiagonal} has no nonzero diagonal entry. ` +
+      'If the diagonal is all ones and not stored, pass unitDiagonal: true.',
+  );
+}
