@@ -1,4 +1,5 @@
 // Copies between the host and device storage. Offsets are in bytes.
+import { setImmediate } from 'node:timers/promises';
 import type { CLEvent } from '../opencl/event';
 import { copyBytes, copyPrivateBytes } from '../opencl/host-memory';
 import { runAsync, runSync, wait, type Task } from '../task';
@@ -115,6 +116,21 @@ export function* download(
   });
 }
 
+/**
+ * Waking a sleeping thread takes as long as several kernels, so a short wait polls instead, between turns of the event
+ * loop. A CPU device needs the core more.
+ */
+function arrival(event: CLEvent, { device }: Queue): Task<void> {
+  const pollThenSleep = async (): Promise<void> => {
+    const deadline = performance.now() + (device.type === 'cpu' ? 0.05 : 2);
+    do await setImmediate();
+    while (!event.done && performance.now() < deadline);
+    if (event.done) event.waitSync();
+    else await event.wait();
+  };
+  return wait({ sync: () => event.waitSync(), async: pollThenSleep });
+}
+
 function* startRead(
   lease: Lease,
   queue: Queue,
@@ -135,7 +151,7 @@ function* read(lease: Lease, queue: Queue, target: ArrayBufferView, blocking: bo
   using event = yield* startRead(lease, queue, 0, target, blocking);
   // From here on the queues order later writes, which saves them a copy.
   lease[Symbol.dispose]();
-  if (!blocking) yield* wait(event.completion);
+  if (!blocking) yield* arrival(event, queue);
 }
 
 /** While the host empties one slot, the device fills the next. */
@@ -146,11 +162,12 @@ function* readStaged(
   { isPrivate = false, slots = 2 }: DownloadOptions,
 ): Task<void> {
   const { staging } = lease.storage.context.runtime;
-  function* unload(arrival: CLEvent, slot: Uint8Array<ArrayBuffer>, piece: Uint8Array): Task<void> {
-    using event = arrival;
-    yield* wait(event.completion);
+  function* unload(started: CLEvent, slot: Uint8Array<ArrayBuffer>, piece: Uint8Array): Task<void> {
+    using event = started;
+    yield* arrival(event, queue);
     const copy = (): void => copyBytes(piece, slot);
-    if (isPrivate) yield* wait({ sync: copy, async: () => copyPrivateBytes(piece, slot) });
+    if (isPrivate && piece.length > SMALL_BYTES)
+      yield* wait({ sync: copy, async: () => copyPrivateBytes(piece, slot) });
     else copy();
     staging.giveBack(slot);
   }
