@@ -65,7 +65,7 @@ export const smallTriangleKernel = defineKernel('small_triangle', (profile, dtyp
           `if (!is_unit) ${forRun('solution[j][w] = divide(solution[j][w], triangle[j][j]);')}
           element known[RUN];
           ${forRun('known[w] = solution[j][w];')}
-          ${forRows('i', 'j + 1', forRun('solution[i][w] -= multiply(triangle[j][i], known[w]);'))}`,
+          ${forRows('i', onGpu ? '0' : 'j + 1', `if (i > j) ${forRun('solution[i][w] -= multiply(triangle[j][i], known[w]);')}`)}`,
         )}
         ${forRows('i', '0', forRun(`if (i < size && first + w < count) ${place} = solution[i][w];`))}
       }`,

@@ -107,9 +107,10 @@ export const storeElement = (sum: string, beta = 'beta'): string => `
 
 /**
  * Runs `body` for this group's tiles of TILE_ROWS × TILE_COLUMNS real numbers. It is given the `item`, the tile's
- * `first_row` and `first_column`, its range from `first_depth` to `end_depth`, and the `target` matrix.
+ * `first_row` and `first_column`, its range from `first_depth` to `end_depth`, and the `target` matrix. A compiler that
+ * is told that each group has only one tile needs far fewer registers.
  */
-export const forEachTile = (body: string): string => `
+export const forEachTile = (body: string, isOnlyOne = 'false'): string => `
   const uint tiles_down = (m + TILE_ROWS - 1) / TILE_ROWS, tiles_across = (n * PARTS + TILE_COLUMNS - 1) / TILE_COLUMNS;
   const uint tiles = tiles_down * tiles_across, jobs = tiles * slices * items;
   for (uint job = group; job < jobs; job += groups) {
@@ -125,31 +126,42 @@ export const forEachTile = (body: string): string => `
     if (${meetsTriangle('first_row', 'TILE_ROWS', 'first_column', 'TILE_COLUMNS')}) {
       ${body}
     }
+    if (${isOnlyOne}) break;
   }`;
 
 /** Whether a block of real numbers holds any element of the wanted triangle. */
 export const meetsTriangle = (row: string, rows: string, column: string, columns: string): string =>
   `triangle > 0 ? ${column} / PARTS < ${row} + ${rows} : triangle == 0 || ${row} < (${column} + ${columns}) / PARTS`;
 
-/** Writes a GPU worker's `sums[ROWS][COLUMNS]`, given C expressions for the row of `r` and the real column of `s`. */
-export function storeSums(row: string, column: string): string {
-  const each = (body: string): string => `
+/**
+ * Writes a GPU worker's `sums[ROWS][COLUMNS]`. The C expressions give the row and real column of its first sum, and
+ * how far from there those numbered `r` and `s` lie.
+ */
+export function storeSums([row, column]: Place, [down, across]: Place): string {
+  const forPairOfRows = (body: string): string => `
     #pragma unroll
-    for (int r = 0; r < ROWS; r++) {
+    for (int r = pair; r < pair + 2; r++) {
       #pragma unroll
       for (int q = 0; q < COLUMNS / PARTS; q++) {
-        const int s = q * PARTS;
-        const long i = ${row}, j = (${column}) / PARTS;
+        const int s = q * PARTS, i = ${down}, j = (${across}) / PARTS;
+        const bool is_stored = i < rows_left && j < columns_left && triangle * (i - j) >= least;
+        global element* const place = corner + i * c_row + j * c_column;
         ${body}
       }
     }`;
-  // All of C is read before any is written, or each load would wait for the store before it.
+  // Two rows are read before either is written. Else each load would wait for the store before it.
   return `
-    element results[ROWS][COLUMNS / PARTS];
-    ${each('results[r][q] = scaled(alpha, element_at(sums[r], q));')}
-    if (!is_zero(beta)) {
-      ${each(`const element old = is_wanted(i, j) ? target[i * c_row + j * c_column] : (element)0;
-        results[r][q] += scaled(beta, old);`)}
-    }
-    ${each('if (is_wanted(i, j)) target[i * c_row + j * c_column] = results[r][q];')}`;
+    const long corner_row = ${row}, corner_column = (${column}) / PARTS;
+    const int rows_left = min(m - corner_row, 4096L), columns_left = min(n - corner_column, 4096L);
+    const int least = triangle * (int)(corner_column - corner_row);
+    global element* const corner = target + corner_row * c_row + corner_column * c_column;
+    #pragma unroll
+    for (int pair = 0; pair < ROWS; pair += 2) {
+      element old[2][COLUMNS / PARTS];
+      ${forPairOfRows('old[r - pair][q] = is_stored && !is_zero(beta) ? *place : (element)0;')}
+      ${forPairOfRows(`const element product = scaled(alpha, element_at(sums[r], q));
+        if (is_stored) *place = product + scaled(beta, old[r - pair][q]);`)}
+    }`;
 }
+
+type Place = readonly [row: string, column: string];

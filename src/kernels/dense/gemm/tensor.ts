@@ -30,7 +30,8 @@ const fetch = (stage: string): string => `
 
 /**
  * Each warp streams its own fragments from packed panels straight into registers, several steps ahead. The warps of a
- * group meet in the first-level cache, so there is no local memory and no barrier. It reads `depth` past a panel's end.
+ * group meet in the first-level cache, so there is no local memory and no barrier. `depth` is 8 or 16, and it reads so far past
+ * a panel's end.
  */
 export const tensorKernel = defineKernel(
   'gemm_tensor',
@@ -43,6 +44,7 @@ export const tensorKernel = defineKernel(
       #define WARP_COLUMNS ${columns}
       #define ROWS (WARP_ROWS / 8)
       #define COLUMNS (WARP_COLUMNS / 4)
+      #define ONE_TILE (GROUP_SIZE == ${32 * down * across})
       #define STAGES ${depth / 4}
       #define ACROSS (GROUP_SIZE / 32 < ${across} ? GROUP_SIZE / 32 : ${across})
       #define TILE_ROWS (GROUP_SIZE / 32 / ACROSS * WARP_ROWS)
@@ -60,7 +62,10 @@ export const tensorKernel = defineKernel(
       ${factors(types)}
       ${forEachTile(`
         const long row = first_row + warp / ACROSS * WARP_ROWS, column = first_column + warp % ACROSS * WARP_COLUMNS;
-        if (row >= m || column >= n * PARTS) continue;
+        if (row >= m || column >= n * PARTS) {
+          if (ONE_TILE) break;
+          continue;
+        }
         global const double2* a_source =
           (global const double2*)(a + (item * a_panels * WARP_ROWS + row) * k + first_depth * WARP_ROWS) + member;
         global const double2* b_source =
@@ -74,7 +79,6 @@ export const tensorKernel = defineKernel(
         for (int steps = (end_depth - first_depth) / 4; steps > 0; steps -= STAGES) {
           #pragma unroll
           for (int stage = 0; stage < STAGES; stage++) {
-            if (4 % STAGES != 0 && stage >= steps) break;
             ${fetch('(stage + STAGES - 1) % STAGES')}
             #pragma unroll
             for (int r = 0; r < ROWS / 2; r++) {
@@ -86,6 +90,6 @@ export const tensorKernel = defineKernel(
             }
           }
         }
-        ${storeSums('row + 8 * r + member / 4', 'column + s / 2 * 8 + member % 4 * 2 + s % 2')}`)}`,
+        ${storeSums(['row + member / 4', 'column + member % 4 * 2'], ['8 * r', 's / 2 * 8 + s % 2'])}`, 'ONE_TILE')}`,
   }),
 );

@@ -123,25 +123,27 @@ export const tiledKernel = defineKernel(
           ${a.declare}
           ${b.declare}
           // The first round only fetches, and the last only multiplies.
-          uint current = 0;
-          for (long ahead = first_depth; ahead < end_depth + DEPTH; ahead += DEPTH, current ^= 1) {
-            if (ahead < end_depth) {
+          const int rounds = (end_depth - first_depth + DEPTH - 1) / DEPTH;
+          for (int round = 0; round <= rounds; round++) {
+            const long ahead = first_depth + (long)round * DEPTH;
+            const uint current = round & 1;
+            if (round < rounds) {
               ${a.fetch}
               ${b.fetch}
             }
-            if (ahead > first_depth) {
+            if (round > 0) {
               ${multiplySlabs}
             }
-            if (ahead < end_depth) {
+            if (round < rounds) {
               ${a.stash}
               ${b.stash}
             }
             barrier(CLK_LOCAL_MEM_FENCE);
           }
           ${storeSums(
-            'first_row + (r / WIDTH * DOWN + y) * WIDTH + r % WIDTH',
-            'first_column + (s / WIDTH * ACROSS + x) * WIDTH + s % WIDTH',
-          )}`)}`,
+            ['first_row + y * WIDTH', 'first_column + x * WIDTH'],
+            ['r / WIDTH * DOWN * WIDTH + r % WIDTH', 's / WIDTH * ACROSS * WIDTH + s % WIDTH'],
+          )}`, `GROUP_SIZE == ${down * across}`)}`,
     };
   },
 );

@@ -13,8 +13,6 @@ import { tilingFor } from './tuning';
 
 /** Packing costs two launches and a pass over each operand, which only so much work and reuse pay for. */
 export const PACKING = { work: 2 ** 26, side: 96, depth: 64 };
-/** Kernels loop over what is left. */
-const MAX_GROUPS = 2 ** 20;
 
 const tileCount = ({ rows, columns, items }: Extents, tiling: KeyedTiling): number =>
   items *
@@ -59,7 +57,7 @@ export function multiplyUnpacked(context: Context, product: Product, tiling: Key
   const tiles = tileCount(extents, tiling);
   const wanted = extents.depth > 256 ? sliceCount(context, tiles / 2, extents.depth, 64) : 1;
   inSlices(context, product, extents.depth, wanted, (types, args, slices) =>
-    tiledKernel(context, types, tiling, false).launch(Math.min(tiles * slices, MAX_GROUPS), args),
+    tiledKernel(context, types, tiling, false).launch(tiles * slices, args),
   );
 }
 
@@ -75,7 +73,7 @@ export function multiplyPacked(context: Context, product: Product, tiling: Keyed
     const count = width * (items * panels * paddedDepth + tiling.depth);
     const storage = context.runtime.pool.allocate(count * dtypes[realOf(dtype)].bytes);
     packKernel(context, dtype, side, width, onTensorCores).launch(
-      Math.min((items * panels * paddedDepth) / packDepth(dtype), MAX_GROUPS),
+      (items * panels * paddedDepth) / packDepth(dtype),
       Object.assign(argumentsOf(product), {
         packed: { storage, offset: 0 },
         lines,
@@ -96,6 +94,6 @@ export function multiplyPacked(context: Context, product: Product, tiling: Keyed
       ? tensorKernel(context, types, tiling)
       : tiledKernel(context, types, tiling, true);
     const panels = { a: { storage: a, offset: 0 }, b: { storage: b, offset: 0 } };
-    kernel.launch(Math.min(tiles * slices, MAX_GROUPS), Object.assign(args, panels));
+    kernel.launch(tiles * slices, Object.assign(args, panels));
   });
 }
