@@ -61,3 +61,54 @@ export function expectProduct(A, matrix) {
   for (const [i, , value] of matrix.entries) scales[i] += host.abs(value);
   host.expectClose(download(y), multiply(matrix, x), (_, i) => 16 * host.epsilon(A.dtype) * scales[i]);
 }
+
+/** The entries of a matrix on the device, which must be in the canonical order. */
+export function downloadMatrix(A) {
+  const { shape, dtype, rowPointers, columnIndices, values } = A.toCSRSync();
+  const numbers = host.pairs(dtype, values);
+  const entries = [];
+  for (let i = 0; i < shape[0]; i++) {
+    for (let k = rowPointers[i]; k < rowPointers[i + 1]; k++) entries.push([i, columnIndices[k], numbers[k]]);
+  }
+  return { shape, entries };
+}
+
+/** Sorts the entries and sums repeated ones. */
+export function canonical({ shape, entries }) {
+  const merged = [];
+  for (const [i, j, value] of entries.toSorted((a, b) => a[0] - b[0] || a[1] - b[1])) {
+    const last = merged.at(-1);
+    if (last?.[0] === i && last[1] === j) last[2] = host.plus(last[2], value);
+    else merged.push([i, j, value]);
+  }
+  return { shape, entries: merged };
+}
+
+export const transposed = ({ shape, entries }, change = (value) => value) => ({
+  shape: shape.toReversed(),
+  entries: entries.map(([i, j, value]) => [j, i, change(value)]),
+});
+
+export function productOf(left, right) {
+  const rows = Array.from({ length: right.shape[0] }, () => []);
+  for (const [k, j, value] of right.entries) rows[k].push([j, value]);
+  const entries = left.entries.flatMap(([i, k, a]) => rows[k].map(([j, b]) => [i, j, host.times(a, b)]));
+  return { shape: [left.shape[0], right.shape[1]], entries };
+}
+
+/** Checks the shape, the pattern and, to within rounding, the values. */
+export function expectMatrix(A, matrix) {
+  const [actual, expected] = [downloadMatrix(A), canonical(matrix)];
+  const sizes = canonical({
+    ...matrix,
+    entries: matrix.entries.map(([i, j, v]) => [i, j, [host.abs(v), 0]]),
+  });
+  const places = ({ entries }) => entries.map(([i, j]) => `${i},${j}`).join(' ');
+  const values = ({ entries }) => entries.map((entry) => entry[2]);
+  expect([actual.shape, places(actual)]).toEqual([expected.shape, places(expected)]);
+  host.expectClose(
+    values(actual),
+    values(expected),
+    (_, k) => 32 * host.epsilon(A.dtype) * sizes.entries[k][2][0],
+  );
+}

@@ -1,0 +1,121 @@
+// The values of a product of two sparse matrices, given its pattern. No sum depends on timing.
+import type { FloatDType } from '../../dtype';
+import { arithmetic } from '../arithmetic';
+import { defineKernel, input, output } from '../kernel';
+import { findEntry, forEachRow, patternParameters } from './csr';
+import { forEachEntry } from './entries';
+import { factorParameters, forEachDealtRow, forEachTerm } from './product-pattern';
+
+const valueParameters = (dtype: FloatDType) => ({
+  ...factorParameters,
+  ...patternParameters,
+  left_values: input(dtype),
+  right_values: input(dtype),
+  values: output(dtype),
+});
+
+/** Gustavson's method, for CPUs. Each group adds up a row in its own dense row of `sums`, which start at 0. */
+export const sumInDenseRows = defineKernel('sum_in_dense_rows', (_, dtype: FloatDType) => ({
+  parameters: { ...valueParameters(dtype), columns: 'int64', sums: output(dtype) },
+  prelude: arithmetic(dtype),
+  body: `
+    sums += group * columns;
+    ${forEachDealtRow(`
+      ${forEachTerm('sums[column] += multiply(factor, right_values[m]);', {
+        before: 'const element factor = left_values[k];',
+      })}
+      #pragma clang loop vectorize(disable) unroll(disable)
+      for (long k = row_pointers[i], end = row_pointers[i + 1]; k < end; k++) {
+        const int column = column_indices[k];
+        values[k] = sums[column];
+        sums[column] = 0;
+      }`)}`,
+}));
+
+/** Searches for each term, and searches by one work-item, beyond which a row is better pushed than pulled. */
+const MOST_SEARCHES_PER_TERM = 12;
+const MOST_SEARCHES = 4096;
+
+/** Marks the rows that `pullTerms` should leave to `pushTerms`, and appends them to `pushed`, after its length. */
+export const choosePushedRows = defineKernel('choose_pushed_rows', (profile) => ({
+  parameters: {
+    rows: 'int64',
+    row_pointers: input('int32'),
+    left_pointers: input('int32'),
+    term_counts: input('int32'),
+    is_pushed: output('uint8'),
+    pushed: output('int32'),
+  },
+  body: forEachRow(
+    profile,
+    `const long searches = left_pointers[i + 1] - left_pointers[i];
+     is_pushed[i] = searches > ${MOST_SEARCHES} || searches * (end - begin) > ${MOST_SEARCHES_PER_TERM}L * term_counts[i];
+     if (is_pushed[i]) pushed[1 + atomic_inc(pushed)] = i;`,
+  ),
+}));
+
+/** Each entry looks for its column in every row on the right that adds to its row. Pushed rows become 0. */
+export const pullTerms = defineKernel('pull_terms', (_, dtype: FloatDType) => ({
+  parameters: { ...valueParameters(dtype), is_pushed: input('uint8') },
+  prelude: arithmetic(dtype),
+  body: forEachEntry(`
+    const int column = column_indices[k], left_end = is_pushed[i] ? 0 : left_pointers[i + 1];
+    element sum = 0;
+    for (int term = left_pointers[i]; term < left_end; term++) {
+      uint m = right_pointers[left_columns[term]], length = right_pointers[left_columns[term] + 1] - m;
+      if (length == 0) continue;
+      for (; length > 1; length -= length / 2) m += right_columns[m + length / 2] <= column ? length / 2 : 0;
+      if (right_columns[m] == column) sum += multiply(left_values[term], right_values[m]);
+    }
+    values[k] = sum;`),
+}));
+
+/**
+ * A group takes one of the `count` rows in `pushed`, and a term for each work-item at a time. Of the terms that meet in
+ * one entry, the first adds them all to it.
+ */
+export const pushTerms = defineKernel('push_terms', (profile, dtype: FloatDType) => ({
+  parameters: { ...valueParameters(dtype), count: 'uint32', pushed: input('int32') },
+  groupSize: Math.min(profile.groupSize, 64),
+  prelude: arithmetic(dtype) + findEntry,
+  body: `
+    local int lengths[GROUP_SIZE], firsts[GROUP_SIZE], shifts[GROUP_SIZE], places[GROUP_SIZE];
+    local element terms[GROUP_SIZE];
+    for (uint index = group; index < count; index += groups) {
+      const int i = pushed[index], begin = row_pointers[i], end = row_pointers[i + 1];
+      const uint left_end = left_pointers[i + 1];
+      for (uint tile = left_pointers[i]; tile < left_end; tile += GROUP_SIZE) {
+        const int right_row = left_columns[min(tile + lane, left_end - 1)], right_begin = right_pointers[right_row];
+        lengths[lane] = tile + lane < left_end ? right_pointers[right_row + 1] - right_begin : 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        uint total = 0, first = 0;
+        for (uint other = 0; other < GROUP_SIZE; other++) {
+          if (other == lane) first = total;
+          total += lengths[other];
+        }
+        firsts[lane] = first;
+        shifts[lane] = right_begin - first;
+        barrier(CLK_LOCAL_MEM_FENCE);
+
+        for (uint done = 0; done < total; done += GROUP_SIZE) {
+          const uint term = min(done + lane, total - 1);
+          uint owner = 0;
+          for (uint leap = GROUP_SIZE / 2; leap > 0; leap /= 2) owner += firsts[owner + leap] <= term ? leap : 0;
+          const int m = shifts[owner] + term;
+          const int place = done + lane < total ? find_entry(column_indices, begin, end, right_columns[m]) : -1;
+          places[lane] = place;
+          terms[lane] = multiply(left_values[tile + owner], right_values[m]);
+          barrier(CLK_LOCAL_MEM_FENCE);
+          element sum = 0;
+          bool is_first = place >= 0;
+          for (uint other = 0; other < GROUP_SIZE; other++) {
+            if (places[other] != place) continue;
+            is_first &= other >= lane;
+            sum += terms[other];
+          }
+          if (is_first) values[place] += sum;
+          barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        }
+      }
+    }`,
+}));

@@ -1,0 +1,163 @@
+// The two ways to multiply sparse matrices: with dense rows as workspace on a CPU, and with hash tables elsewhere.
+import { groupsFor } from '../../../context/profile';
+import type { FloatDType } from '../../../dtype';
+import type { Arguments } from '../../../kernels/kernel';
+import { entryGroups } from '../../../kernels/sparse/entries';
+import { hashColumns, markColumns, tableSlots, TEAM_SLOTS } from '../../../kernels/sparse/product-pattern';
+import type { factorParameters, Phase } from '../../../kernels/sparse/product-pattern';
+import {
+  choosePushedRows,
+  pullTerms,
+  pushTerms,
+  sumInDenseRows,
+} from '../../../kernels/sparse/product-values';
+import type { Resources } from '../../../resources';
+import type { Task } from '../../../task';
+import { Vector } from '../../../vector/vector';
+import { MAX_SPARSE_SIZE } from '../host';
+import type { Pattern } from '../pattern';
+import type { Indices, Tally } from './rows';
+
+/** Two patterns to multiply, and what a first look at them has shown. */
+export interface Factors {
+  readonly left: Pattern;
+  readonly args: Arguments<typeof factorParameters> & { readonly rows: number; readonly columns: number };
+  /** How many terms add up to each row. */
+  readonly termCounts: Indices;
+  readonly terms: Tally;
+  /** Elements of scratch memory that are in proportion to the factors or the result. */
+  readonly workspace: number;
+}
+
+export type Summation = (args: Record<'left_values' | 'right_values' | 'values', Vector<FloatDType>>) => void;
+
+interface Method {
+  /** Writes each row's length. Its result lists the rows' columns, once the lengths have become pointers. */
+  count(pointers: Indices, owner: Resources): Task<(columns: Indices) => void>;
+  prepareSums(pattern: Pattern, owner: Resources): Task<Summation>;
+}
+
+/** Declines a GPU, and a product with far more columns than entries. */
+export function byDenseRows({ left: { context }, args, terms, workspace }: Factors): Method | undefined {
+  const { profile, device } = context;
+  const { columns } = args;
+  if (profile.style !== 'cpu' || columns > 4 * workspace) return undefined;
+  const affordable = Math.ceil((4 * workspace) / columns);
+  const groups = Math.min(groupsFor(profile, terms.total), device.computeUnits, affordable);
+  return {
+    // eslint-disable-next-line require-yield
+    *count(pointers) {
+      const mark = (phase: Phase, columnIndices: Indices): void => {
+        using marks = Vector.allocate(groups * columns, 'int32', context).assign(-1);
+        const result = { row_pointers: pointers, column_indices: columnIndices };
+        markColumns(context, phase).launch(groups, { ...args, ...result, marks });
+      };
+      mark('count', pointers);
+      return (columnIndices) => mark('list', columnIndices);
+    },
+    // eslint-disable-next-line require-yield
+    *prepareSums(pattern) {
+      return (operands) => {
+        const { dtype } = operands.values;
+        using sums = Vector.allocate(groups * columns, dtype, context).assign(0);
+        sumInDenseRows(context, dtype).launch(groups, { ...args, ...pattern.args, ...operands, sums });
+      };
+    },
+  };
+}
+
+const ceilPowerOfTwo = (value: number): number => 2 ** Math.ceil(Math.log2(Math.max(1, value)));
+
+/** Terms for each member of a team, beyond which a row goes to a whole group. */
+const MOST_TERMS = 512;
+
+/** A table with room for all the terms of a usual row, unless they are so many that most must share columns. */
+function teamFor(meanTerms: number): number {
+  return ceilPowerOfTwo(
+    Math.max(Math.min((1.25 * meanTerms) / TEAM_SLOTS, 32), (4 * meanTerms) / MOST_TERMS),
+  );
+}
+
+/** A list of rows that kernels append to, after its length. */
+function emptyList({ context }: Pattern, room: number, owner: Resources): Indices {
+  return owner.own(Vector.allocate(room + 1, 'int32', context)).set(0, 0);
+}
+
+function* itemsOf(list: Indices, owner: Resources): Task<Indices> {
+  using head = list.slice(0, 1);
+  const [length] = yield* head.reading();
+  return owner.own(list.slice(1, 1 + length));
+}
+
+/** Rows go to small teams first, then to whole groups, and then to groups with tables in global memory. */
+export function byHashing({ left, args, termCounts, terms, workspace }: Factors): Method {
+  const { context } = left;
+  const { profile } = context;
+  const { rows, columns } = args;
+  const mostGroups = 8 * profile.maxGroups;
+  const usualTeam = Math.min(teamFor(terms.total / Math.max(1, rows)), profile.groupSize);
+  const stages = [
+    { space: 'local', team_size: usualTeam, most_terms: MOST_TERMS * usualTeam },
+    { space: 'local', team_size: profile.groupSize, most_terms: MAX_SPARSE_SIZE },
+    { space: 'global', team_size: profile.groupSize, most_terms: MAX_SPARSE_SIZE },
+  ] as const;
+  const reach = Math.min(ceilPowerOfTwo(terms.total / Math.max(1, left.nnz) / 2), 32);
+
+  return {
+    *count(pointers, owner) {
+      const passes: ((phase: Phase, columnIndices: Indices) => void)[] = [];
+      let chosen: Indices | undefined;
+      for (const { space, ...team } of stages) {
+        const count = chosen?.length ?? rows;
+        if (count === 0) break;
+        const pitch = space === 'global' ? tableSlots(Math.min(terms.longest, columns)) : 0;
+        const wanted = Math.ceil((count * team.team_size) / profile.groupSize);
+        const groups = Math.min(wanted, mostGroups, Math.ceil(workspace / pitch));
+        const stage = {
+          ...args,
+          ...team,
+          row_pointers: pointers,
+          term_counts: termCounts,
+          count,
+          is_chosen: Number(chosen !== undefined),
+          chosen: chosen ?? termCounts,
+          reach,
+          deferred: emptyList(left, count, owner),
+          pitch,
+          tables: owner.own(Vector.allocate(groups * pitch, 'int32', context)),
+        };
+        const pass = (phase: Phase, columnIndices: Indices): void =>
+          hashColumns(context, phase, space).launch(groups, { ...stage, column_indices: columnIndices });
+        pass('count', pointers);
+        passes.push(pass);
+        chosen = yield* itemsOf(stage.deferred, owner);
+      }
+      return (columnIndices) => passes.forEach((pass) => pass('list', columnIndices));
+    },
+
+    *prepareSums(pattern, owner) {
+      const common = {
+        ...args,
+        ...pattern.args,
+        is_pushed: owner.own(Vector.allocate(rows, 'uint8', context)),
+      };
+      const list = emptyList(left, rows, owner);
+      choosePushedRows(context).launch(left.rowGroups, { ...common, term_counts: termCounts, pushed: list });
+      const pushed = yield* itemsOf(list, owner);
+      const count = pushed.length;
+      return (operands) => {
+        const { dtype } = operands.values;
+        // An entry is much work, so even a small product spreads over the device.
+        const groups = entryGroups(profile, profile.unroll * pattern.nnz);
+        pullTerms(context, dtype).launch(groups, { ...common, ...operands });
+        if (count === 0) return;
+        pushTerms(context, dtype).launch(Math.min(count, 4 * mostGroups), {
+          ...common,
+          ...operands,
+          count,
+          pushed,
+        });
+      };
+    },
+  };
+}

@@ -1,0 +1,85 @@
+// Products of two sparse matrices. The pattern is planned once; the values then cost one pass and no wait.
+import type { FloatDType } from '../../../dtype';
+import { ShapeError } from '../../../errors';
+import { boundRows } from '../../../kernels/sparse/product-pattern';
+import { Resources } from '../../../resources';
+import type { Task } from '../../../task';
+import { Vector } from '../../../vector/vector';
+import { SparseData } from '../data';
+import { MAX_SPARSE_SIZE } from '../host';
+import { Pattern } from '../pattern';
+import { byDenseRows, byHashing, type Factors, type Summation } from './product-methods';
+import { accumulateLengths, sortedRows, tally } from './rows';
+
+/** The product of two patterns, which serves every pair of values that they get. Terms that cancel leave a stored zero. */
+export class Product extends Resources {
+  private constructor(
+    readonly pattern: Pattern,
+    private readonly sum: Summation,
+  ) {
+    super();
+  }
+
+  /** Holds both patterns for as long as it lives. */
+  static *plan(left: Pattern, right: Pattern): Task<Product> {
+    const { context } = left;
+    const shape = Object.freeze([left.shape[0], right.shape[1]] as const);
+    using kept = new Resources();
+    using scratch = new Resources();
+    const factors = yield* measure(kept.own(left.retain()), kept.own(right.retain()), scratch);
+    const method = byDenseRows(factors) ?? byHashing(factors);
+
+    using pointers = Vector.allocate(shape[0] + 1, 'int32', context);
+    const list = yield* method.count(pointers, scratch);
+    const columns = sortedRows(pointers, yield* accumulateLengths(pointers), 'int32', list);
+    const pattern = kept.own(new Pattern(shape, pointers.slice(), columns));
+    const product = new Product(pattern, yield* method.prepareSums(pattern, kept));
+    product.own(kept.retain());
+    return product;
+  }
+
+  /** The product's values, given those of the factors: packed, and of one dtype. */
+  values(left: Vector<FloatDType>, right: Vector<FloatDType>): Vector<FloatDType> {
+    const { nnz, context } = this.pattern;
+    return Vector.allocate(nnz, left.dtype, context).filled((values) =>
+      this.sum({ left_values: left, right_values: right, values }),
+    );
+  }
+}
+
+/** The product of two matrices of one dtype and context, whose shapes fit. */
+export function* multiply(left: SparseData, right: SparseData): Task<SparseData> {
+  using product = yield* Product.plan(left.pattern, right.pattern);
+  const values = product.values(left.values, right.values);
+  return new SparseData(product.pattern.retain(), values);
+}
+
+/** Refuses a product that is sure to be too large, in time proportional to the left factor alone. */
+function* measure(left: Pattern, right: Pattern, owner: Resources): Task<Factors> {
+  const { context } = left;
+  const [rows, columns] = [left.shape[0], right.shape[1]];
+  const args = {
+    rows,
+    columns,
+    left_pointers: left.rowPointers,
+    left_columns: left.columnIndices,
+    right_pointers: right.rowPointers,
+    right_columns: right.columnIndices,
+  };
+  const termCounts = owner.own(Vector.allocate(rows, 'int32', context));
+  using leastLengths = Vector.allocate(rows, 'int32', context);
+  boundRows(context).launch(left.rowGroups, {
+    ...args,
+    term_counts: termCounts,
+    least_lengths: leastLengths,
+  });
+  const { total: leastEntries } = yield* tally(leastLengths);
+  if (leastEntries >= MAX_SPARSE_SIZE) {
+    throw new ShapeError(
+      `This ${rows}×${columns} product would have at least ${leastEntries} entries, and a sparse matrix must have ` +
+        `fewer than ${MAX_SPARSE_SIZE}. Apply the factors one after the other instead.`,
+    );
+  }
+  const workspace = Math.max(2 ** 20, leastEntries, left.nnz + right.nnz);
+  return { left, args, termCounts, terms: yield* tally(termCounts), workspace };
+}

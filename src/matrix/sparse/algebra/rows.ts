@@ -1,0 +1,115 @@
+// The steps that build compressed rows on the device.
+import { groupsFor } from '../../../context/profile';
+import type { DType } from '../../../dtype';
+import { gather } from '../../../kernels/gather';
+import { entryGroups, expandRows } from '../../../kernels/sparse/entries';
+import * as kernels from '../../../kernels/sparse/sort';
+import type { Task } from '../../../task';
+import { Formula } from '../../../vector/formula';
+import { scan } from '../../../vector/scan';
+import { Vector } from '../../../vector/vector';
+import { checkSparseSize } from '../assemble';
+import type { Pattern } from '../pattern';
+
+export type Indices = Vector<'int32'>;
+
+/** The sum and the greatest of some counts. */
+export interface Tally {
+  readonly total: number;
+  readonly longest: number;
+}
+
+const sumAndMax = new Formula('total = sum(counts)\nlongest = max(counts)');
+
+export function* tally(counts: Indices): Task<Tally> {
+  if (counts.length === 0) return { total: 0, longest: 0 };
+  using results = Vector.allocate(2, 'int64', counts.context);
+  using total = results.cells(0, [], []);
+  using longest = results.cells(1, [], []);
+  sumAndMax.run('int64', { counts, total, longest });
+  const [sum, greatest] = yield* results.reading();
+  return { total: Number(sum), longest: Number(greatest) };
+}
+
+/** Turns the rows' lengths, in all but the last element, into row pointers. It refuses too many entries. */
+export function* accumulateLengths(pointers: Indices): Task<Tally> {
+  using lengths = pointers.slice(0, -1);
+  const counted = yield* tally(lengths);
+  checkSparseSize(counted.total, 'entries');
+  scan('exclusive', lengths, pointers);
+  return counted;
+}
+
+/** `source[positions[i]]` for each i. Both are packed. */
+export function gathered<D extends DType>(source: Vector<D>, positions: Indices): Vector<D> {
+  const { context, dtype } = source;
+  const count = positions.length;
+  return Vector.allocate(count, dtype, context).filled((target) =>
+    gather(context, dtype).launch(groupsFor(context.profile, count), { count, positions, source, target }),
+  );
+}
+
+/** The row of each entry. */
+export function rowIndicesOf({ context, nnz, args }: Pattern): Indices {
+  return Vector.allocate(nnz, 'int32', context).filled((rowIndices) =>
+    expandRows(context).launch(entryGroups(context.profile, nnz), { ...args, row_indices: rowIndices }),
+  );
+}
+
+/** The keys that `write` gives each row, in ascending order. They must be distinct within a row. */
+export function sortedRows<D extends kernels.KeyDType>(
+  pointers: Indices,
+  { total, longest }: Tally,
+  dtype: D,
+  write: (keys: Vector<D>) => void,
+): Vector<D> {
+  const { context } = pointers;
+  const groups = entryGroups(context.profile, total);
+  const layout = { rows: pointers.length - 1, row_pointers: pointers };
+  using first = Vector.allocate(total + kernels.SORT_OVERHANG, dtype, context);
+  using second = Vector.allocate(total, dtype, context);
+  let [keys, sorted] = [first, second];
+  write(keys);
+  kernels.sortRuns(context, dtype).launch(groups, { ...layout, keys, sorted });
+  for (let length = kernels.SORTED_RUN; length < longest; length *= 2) {
+    [keys, sorted] = [sorted, keys];
+    kernels.mergeRuns(context, dtype).launch(groups, { ...layout, keys, sorted, length });
+  }
+  return sorted.slice(0, total);
+}
+
+/** Items listed key by key: those of key j are `order[pointers[j]]` up to `order[pointers[j + 1]]`, and ascend. */
+export interface Grouping extends Disposable {
+  readonly pointers: Indices;
+  readonly order: Indices;
+  readonly counted: Tally;
+}
+
+/** Groups the indices of packed `keys`, each from 0 to `keyCount` - 1. */
+export function* groupByKey(keys: Indices, keyCount: number): Task<Grouping> {
+  const { context, length: count } = keys;
+  const { profile, device } = context;
+  const isInOrder = profile.style === 'cpu';
+  const groups = Math.min(entryGroups(profile, count), isInOrder ? device.computeUnits : Infinity);
+  const args = { count, key_count: keyCount, keys };
+
+  using pointers = Vector.allocate(keyCount + 1, 'int32', context).assign(0);
+  kernels.countKeys(context).launch(groups, { ...args, tickets: pointers });
+  const counted = yield* accumulateLengths(pointers);
+  using tickets = pointers.clone();
+  const list = (order: Indices): void =>
+    kernels.listByKey(context).launch(groups, { ...args, tickets, order });
+  const order = isInOrder
+    ? Vector.allocate(count, 'int32', context).filled(list)
+    : sortedRows(pointers, counted, 'int32', list);
+  const kept = pointers.slice();
+  return {
+    pointers: kept,
+    order,
+    counted,
+    [Symbol.dispose]() {
+      kept.dispose();
+      order.dispose();
+    },
+  };
+}
