@@ -13,6 +13,7 @@ export interface RowSurvey {
   readonly firstNotFinite: number | undefined;
   readonly firstZeroDiagonal: number | undefined;
   readonly hasPositiveDiagonal: boolean;
+  readonly hasNegativeDiagonal: boolean;
 }
 
 /** A matrix whose entries are known and fixed: what a solver holds while the user's matrix moves on. */

@@ -1,69 +1,153 @@
 // What a solver needs to know about a matrix.
+//
+// Each inspection is two kernels. One gives a work-item to each row, and leaves the long rows out; the other gives
+// a whole group to each of those.
+import type { Profile } from '../../context/profile';
 import { dtypes, isComplex, realOf, type FloatDType } from '../../dtype';
 import { arithmetic, literal } from '../arithmetic';
 import { defineKernel, input, output } from '../kernel';
+import { declare, reduceGroup, type Accumulator } from '../reduce';
+import { lines } from '../text';
 import { csrParameters, findEntry, forEachRow } from './csr';
 
-/** The words of `findings`. Each ends as the first row of its kind, if it began above all rows. */
-export const FINDING = {
+/** The words of `firsts`. Each ends as the first row of its kind, if it began above all rows. */
+export const FIRST = {
   NOT_FINITE: 0,
   ZERO_DIAGONAL: 1,
   NON_POSITIVE_DIAGONAL: 2,
-  NOT_HERMITIAN: 3,
-  WORDS: 4,
+  NON_NEGATIVE_DIAGONAL: 3,
+  NOT_HERMITIAN: 4,
+  WORDS: 5,
 };
+
+/** The words of `counts`, which begin at 0. */
+export const COUNT = { LONG: 0, BALANCED: 1, BALANCED_AND_LOCAL: 2, WORDS: 3 };
+
+/** A row with more entries is too long for one work-item of a GPU. */
+export const LONG_ROW = 512;
+
+/** A row is balanced if its entries cancel to this share of its norm. */
+const BALANCE = 2e-3;
+/** A row is local if its weight lies, on average, within this share of the matrix's width from the diagonal. */
+const LOCALITY = 0.04;
+
+export type Rows = 'short' | 'long';
+
+/** What is done with the entries `k` of row `i`, and then with the `sums` over them. */
+interface Inspection {
+  readonly sums: readonly Accumulator[];
+  readonly entry: string;
+  readonly row: string;
+  /** For a long row that is left out. */
+  readonly skip: string;
+}
+
+function inspect(profile: Profile, which: Rows, { sums, entry, row, skip }: Inspection): string {
+  if (which === 'long') {
+    return `
+      const int i = long_rows[group];
+      ${lines(sums, declare)}
+      for (long k = row_pointers[i] + (long)lane; k < row_pointers[i + 1]; k += GROUP_SIZE) {
+        ${entry}
+      }
+      ${reduceGroup(profile, sums, 'first')}
+      if (lane == 0) {
+        ${row}
+      }`;
+  }
+  return forEachRow(
+    profile,
+    `if (end - begin > ${LONG_ROW}) {
+       ${skip}
+     } else {
+       ${lines(sums, declare)}
+       for (int k = begin; k < end; k++) {
+         ${entry}
+       }
+       ${row}
+     }`,
+  );
+}
 
 /** Each work-item meets its rows in order, so it needs to speak up only once for each finding. */
 const note = (finding: number, condition: string): string => `
   if (!(noted >> ${finding} & 1) && (${condition})) {
-    atomic_min(&findings[${finding}], (int)i);
+    atomic_min(&firsts[${finding}], (int)i);
     noted |= 1 << ${finding};
   }`;
 
+const sum = (name: string, dtype: Accumulator['dtype']): Accumulator => ({ name, dtype, reducer: 'sum' });
+
 /** Writes the diagonal and the sum of each row's magnitudes, which for an empty row is infinite, to divide by. */
-export const inspectRows = defineKernel('inspect_rows', (profile, dtype: FloatDType) => ({
+export const inspectRows = defineKernel('inspect_rows', (profile, dtype: FloatDType, which: Rows) => ({
   parameters: {
     ...csrParameters(dtype),
     diagonal: output(dtype),
     row_norms: output(realOf(dtype)),
-    findings: output('int32'),
+    long_rows: output('int32'),
+    firsts: output('int32'),
+    counts: output('int32'),
   },
   prelude: arithmetic(dtype),
   body: `
     uint noted = 0;
-    ${forEachRow(
-      profile,
-      `element own = 0;
-       real norm = 0;
-       bool is_finite = true;
-       for (int k = begin; k < end; k++) {
-         const element value = values[k];
-         is_finite &= ${isComplex(dtype) ? 'all' : ''}(isfinite(value));
-         norm += peak(value);
-         if (column_indices[k] == i) own = value;
-       }
-       diagonal[i] = own;
-       row_norms[i] = norm > 0 ? norm : INFINITY;
-       ${note(FINDING.NOT_FINITE, '!is_finite')}
-       ${note(FINDING.ZERO_DIAGONAL, 'peak(own) == 0')}
-       ${note(FINDING.NON_POSITIVE_DIAGONAL, 'real_part(own) <= 0')}`,
-    )}`,
+    int balanced = 0, balanced_and_local = 0;
+    ${inspect(profile, which, {
+      sums: [
+        sum('own', dtype),
+        sum('total', dtype),
+        sum('norm', realOf(dtype)),
+        sum('moment', realOf(dtype)),
+        sum('not_finite', 'int32'),
+      ],
+      entry: `
+        const element value = values[k];
+        const int reach = abs(column_indices[k] - (int)i);
+        not_finite += !${isComplex(dtype) ? 'all' : ''}(isfinite(value));
+        total += value;
+        norm += peak(value);
+        moment += peak(value) * reach;
+        if (reach == 0) own = value;`,
+      row: `
+        diagonal[i] = own;
+        row_norms[i] = norm > 0 ? norm : INFINITY;
+        const bool is_balanced = peak(total) < ${literal(dtype, BALANCE)} * norm;
+        balanced += is_balanced;
+        balanced_and_local += is_balanced && moment < ${literal(dtype, LOCALITY)} * rows * norm;
+        ${note(FIRST.NOT_FINITE, 'not_finite')}
+        ${note(FIRST.ZERO_DIAGONAL, 'peak(own) == 0')}
+        ${note(FIRST.NON_POSITIVE_DIAGONAL, 'real_part(own) <= 0')}
+        ${note(FIRST.NON_NEGATIVE_DIAGONAL, 'real_part(own) >= 0')}`,
+      skip: `long_rows[atomic_inc(&counts[${COUNT.LONG}])] = i;`,
+    })}
+    if (balanced) atomic_add(&counts[${COUNT.BALANCED}], balanced);
+    if (balanced_and_local) atomic_add(&counts[${COUNT.BALANCED_AND_LOCAL}], balanced_and_local);`,
 }));
 
 /** Assembly leaves rounding errors, so entries count as equal within a few units of the smaller row's norm. */
-export const compareWithAdjoint = defineKernel('compare_with_adjoint', (profile, dtype: FloatDType) => ({
-  parameters: { ...csrParameters(dtype), row_norms: input(realOf(dtype)), findings: output('int32') },
-  prelude: arithmetic(dtype) + findEntry,
-  body: `
-    uint noted = 0;
-    ${forEachRow(
-      profile,
-      `for (int k = begin; k < end && !noted; k++) {
-         const int j = column_indices[k];
-         const int across = find_entry(column_indices, row_pointers[j], row_pointers[j + 1], i);
-         const real gap = peak(values[k] - (across < 0 ? (element)0 : conjugate(values[across])));
-         const real rounding = ${literal(dtype, 4 * dtypes[dtype].epsilon)};
-         ${note(FINDING.NOT_HERMITIAN, 'gap != 0 && !(gap <= rounding * fmin(row_norms[i], row_norms[j]))')}
-       }`,
-    )}`,
-}));
+export const compareWithAdjoint = defineKernel(
+  'compare_with_adjoint',
+  (profile, dtype: FloatDType, which: Rows) => ({
+    parameters: {
+      ...csrParameters(dtype),
+      row_norms: input(realOf(dtype)),
+      long_rows: input('int32'),
+      firsts: output('int32'),
+    },
+    prelude: arithmetic(dtype) + findEntry,
+    body: `
+      uint noted = 0;
+      ${inspect(profile, which, {
+        sums: [],
+        entry: `
+          if (noted) break;
+          const int j = column_indices[k];
+          const int across = j == i ? k : find_entry(column_indices, row_pointers[j], row_pointers[j + 1], i);
+          const real gap = peak(values[k] - (across < 0 ? (element)0 : conjugate(values[across])));
+          const real rounding = ${literal(dtype, 4 * dtypes[dtype].epsilon)};
+          ${note(FIRST.NOT_HERMITIAN, 'gap != 0 && !(gap <= rounding * fmin(row_norms[i], row_norms[j]))')}`,
+        row: '',
+        skip: '',
+      })}`,
+  }),
+);

@@ -1,18 +1,18 @@
 import type { Shape } from '../../arguments';
 import type { Context } from '../../context/context';
 import type { Premise } from '../../context/recording';
-import { realOf, type FloatDType } from '../../dtype';
-import { compareWithAdjoint, FINDING, inspectRows } from '../../kernels/sparse/inspect';
+import type { FloatDType } from '../../dtype';
 import { Resources } from '../../resources';
 import { runSync, type Task } from '../../task';
 import { Formula } from '../../vector/formula';
 import type { RowProduct } from '../../vector/operator';
-import type { RowSurvey, StoredMatrix } from '../../vector/stored';
-import { Vector } from '../../vector/vector';
+import type { StoredMatrix } from '../../vector/stored';
+import type { Vector } from '../../vector/vector';
 import { arrange } from './formats/choose';
 import type { SparseFormat } from './formats/format';
-import { MAX_SPARSE_SIZE, type HostCSR } from './host';
+import type { HostCSR } from './host';
 import type { Pattern } from './pattern';
+import { equalsAdjoint, survey, type SparseSurvey } from './survey';
 
 const product = new Formula('y = A(x)');
 
@@ -31,7 +31,7 @@ export class SparseData extends Resources implements StoredMatrix, Premise {
 
   /** By kernel style, since a context may hold both a GPU and a CPU. */
   readonly #packed = new Map<string, Packed>();
-  #survey: RowSurvey | undefined;
+  #survey: SparseSurvey | undefined;
   #isHermitian: boolean | undefined;
 
   /** Takes over the values, and one hold on the pattern. */
@@ -74,35 +74,18 @@ export class SparseData extends Resources implements StoredMatrix, Premise {
     return this.#packedNow();
   }
 
-  *surveyRows(): Task<RowSurvey> {
+  *surveyRows(): Task<SparseSurvey> {
     if (this.#survey) return this.#survey;
-    const { context, dtype, pattern, values } = this;
     using memory = new Resources();
-    const diagonal = memory.own(Vector.allocate(this.shape[0], dtype, context));
-    const rowNorms = memory.own(Vector.allocate(this.shape[0], realOf(dtype), context));
-    const inspect = context.withoutBuildOptions(() => inspectRows(context, dtype));
-    const found = yield* this.#findings((findings) =>
-      inspect.launch(pattern.rowGroups, { ...pattern.args, values, diagonal, row_norms: rowNorms, findings }),
-    );
+    const found = yield* survey(this.pattern, this.values, memory);
     this.own(memory.retain());
-    return (this.#survey ??= {
-      diagonal,
-      rowNorms,
-      firstNotFinite: found[FINDING.NOT_FINITE],
-      firstZeroDiagonal: found[FINDING.ZERO_DIAGONAL],
-      hasPositiveDiagonal: found[FINDING.NON_POSITIVE_DIAGONAL] === undefined,
-    });
+    return (this.#survey ??= found);
   }
 
   *isHermitian(): Task<boolean> {
-    const { context, dtype, pattern, values, shape } = this;
-    if (this.#isHermitian !== undefined || shape[0] !== shape[1]) return this.#isHermitian ?? false;
-    const { rowNorms } = yield* this.surveyRows();
-    const compare = context.withoutBuildOptions(() => compareWithAdjoint(context, dtype));
-    const found = yield* this.#findings((findings) =>
-      compare.launch(pattern.rowGroups, { ...pattern.args, values, row_norms: rowNorms, findings }),
-    );
-    return (this.#isHermitian = found[FINDING.NOT_HERMITIAN] === undefined);
+    const { pattern, values, shape } = this;
+    if (shape[0] !== shape[1]) return false;
+    return (this.#isHermitian ??= yield* equalsAdjoint(pattern, values, yield* this.surveyRows()));
   }
 
   *toHost(): Task<HostCSR> {
@@ -116,12 +99,5 @@ export class SparseData extends Resources implements StoredMatrix, Premise {
   #packedNow(): Packed {
     const { profile, runtime } = this.context;
     return this.#packed.get(profile.style) ?? runtime.dispatcher.unrecorded(() => runSync(this.prepare()));
-  }
-
-  /** The first row of each kind that a kernel notes. */
-  *#findings(launch: (findings: Vector) => void): Task<(number | undefined)[]> {
-    using findings = Vector.allocate(FINDING.WORDS, 'int32', this.context).assign(MAX_SPARSE_SIZE);
-    launch(findings);
-    return Array.from(yield* findings.reading(), (row) => (row === MAX_SPARSE_SIZE ? undefined : row));
   }
 }

@@ -13,7 +13,8 @@ export class Built<P extends Preconditioner = Preconditioner> extends Resources 
 
 /** Keeps one kind of preconditioner in step with a matrix whose values change. */
 export class PreconditionerCache<P extends Preconditioner = Preconditioner> extends Resources {
-  #latest: { readonly built: Built<P>; readonly madeFor: WeakRef<StoredMatrix> } | undefined;
+  /** A `WeakRef` would keep the matrix from the collector until a synchronous loop has ended. */
+  #latest: { readonly built: Built<P>; readonly madeFor: WeakSet<StoredMatrix> } | undefined;
 
   constructor(
     readonly name: string,
@@ -26,11 +27,11 @@ export class PreconditionerCache<P extends Preconditioner = Preconditioner> exte
   /** For the caller to dispose of. With `reuse`, one that was made for older values will do. */
   *for(matrix: StoredMatrix, reuse = false): Task<Built<P>> {
     const latest = this.#latest;
-    if (latest && (reuse || latest.madeFor.deref() === matrix)) return latest.built.retain();
+    if (latest && (reuse || latest.madeFor.has(matrix))) return latest.built.retain();
     using stale = latest?.built.retain();
     const built = new Built((yield* stale?.preconditioner.refresh?.(matrix) ?? this.factory(matrix)) as P);
     this.#latest?.built[Symbol.dispose]();
-    this.#latest = { built, madeFor: new WeakRef(matrix) };
+    this.#latest = { built, madeFor: new WeakSet([matrix]) };
     return built.retain();
   }
 }
