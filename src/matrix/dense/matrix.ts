@@ -21,6 +21,7 @@ import { checkMatrix } from './blocks';
 import { gemm } from './gemm';
 import { gemv } from './gemv';
 import { dtypeOfRows, isRows, joinRows } from './rows';
+import { DenseSnapshot } from './snapshot';
 import { matrixNorm, sumsAlong } from './sums';
 import { copyAcross } from './transpose';
 
@@ -295,6 +296,11 @@ export class Matrix<D extends DType = DType> extends DenseArray<D> implements Li
   /** A copy with another dtype. */
   astype<T extends DType>(dtype: T): Matrix<T> {
     return this.converted(dtype) as Matrix<T>;
+  }
+
+  /** @internal The entries as they are now, for a solver to hold. */
+  snapshot(): DenseSnapshot {
+    return DenseSnapshot.of(this);
   }
 
   /** @internal */

@@ -2,6 +2,7 @@
 import { show } from '../../arguments';
 import type { DType } from '../../dtype';
 import { ArgumentError } from '../../errors';
+import type { DenseArray } from '../../vector/array';
 import { checkFactor, checkVector, type Factor } from '../../vector/checks';
 import { Formula } from '../../vector/formula';
 import { mayOverlap } from '../../vector/layout';
@@ -23,8 +24,8 @@ function update(formula: Formula, rank: 1 | 2, alpha: Factor, x: Vector, y: Vect
   if (rank === 2) x.checkPartner(y);
   using xCopy = mayOverlap(x, A) ? x.clone() : undefined;
   using yCopy = mayOverlap(y, A) ? y.clone() : undefined;
-  const repeated = (vector: Vector, axis: number): Matrix =>
-    new Matrix(vector.viewing(0, A.shape, [0, 0].with(axis, vector.strides[0])));
+  const repeated = (vector: Vector, axis: number): DenseArray =>
+    vector.cells(0, A.shape, [0, 0].with(axis, vector.strides[0]));
   using xi = repeated(xCopy ?? x, 0);
   using yj = repeated(yCopy ?? y, 1);
   using yi = rank === 2 ? repeated(yCopy ?? y, 0) : undefined;

@@ -1,0 +1,97 @@
+import type { Shape } from '../../arguments';
+import type { Context } from '../../context/context';
+import { Lease } from '../../context/lease';
+import { checkFloatDType, dtypes, isComplex, realOf, type FloatDType } from '../../dtype';
+import { Resources } from '../../resources';
+import type { Task } from '../../task';
+import { Formula } from '../../vector/formula';
+import type { RowSurvey, StoredMatrix } from '../../vector/stored';
+import type { Vector } from '../../vector/vector';
+import type { Matrix } from './matrix';
+import { sumsAlong } from './sums';
+
+const divisors = new Formula('norms = norms == 0 ? Infinity : norms');
+const asymmetry = new Formula('result = sum(peak(A - H) > rounding * minimum(down, across) ? 1 : 0)');
+
+/** Each matrix's latest snapshot, for as long as somebody holds it. */
+const latest = new WeakMap<Matrix, DenseSnapshot>();
+
+/** A private copy of a dense matrix, for a solver or a preconditioner to hold. */
+export class DenseSnapshot extends Resources implements StoredMatrix {
+  readonly shape: Shape;
+  readonly dtype: FloatDType;
+  readonly context: Context;
+  readonly recordable = true;
+
+  readonly #copy: Matrix;
+  /** A lease of no bytes, which moves off the original's storage when that is written. */
+  readonly #watch: Lease;
+  readonly #watched: unknown;
+  #survey: RowSurvey | undefined;
+
+  /** The same snapshot serves until the matrix is written. A raw handle could write to it unseen. */
+  static of(A: Matrix): DenseSnapshot {
+    const known = A.storage.block.isExposed ? undefined : latest.get(A);
+    return known && !known.outdatedBy ? known.retain() : new DenseSnapshot(A);
+  }
+
+  private constructor(A: Matrix) {
+    super();
+    this.shape = A.shape;
+    this.dtype = checkFloatDType(A.dtype, 'A solver');
+    this.context = A.context;
+    this.#copy = this.own(A.context.runtime.dispatcher.unrecorded(() => A.clone()));
+    this.#watch = this.own(new Lease(A.storage, 0, 0));
+    this.#watched = A.storage;
+    latest.set(A, this);
+    this.own({ [Symbol.dispose]: () => latest.get(A) === this && latest.delete(A) });
+  }
+
+  get outdatedBy(): string | undefined {
+    return this.#watch.storage === this.#watched ? undefined : 'a write to a dense matrix';
+  }
+
+  apply(x: Vector, y: Vector): void {
+    this.#copy.apply(x, y);
+  }
+
+  applyAdjoint(x: Vector, y: Vector): void {
+    this.#copy.applyAdjoint(x, y);
+  }
+
+  *prepare(): Task<void> {
+    // A dense product needs nothing worked out beforehand.
+  }
+
+  *surveyRows(): Task<RowSurvey> {
+    if (this.#survey) return this.#survey;
+    using view = this.#copy.diagonal();
+    using sums = sumsAlong(this.#copy, 1, 'magnitude');
+    using magnitudes = view.abs();
+    const [diagonal, rowNorms] = [this.own(view.clone()), this.own(sums.real())];
+    const norms = (yield* rowNorms.reading()) as Float64Array;
+    const sizes = (yield* magnitudes.reading()) as Float64Array;
+    const entries = (yield* diagonal.reading()) as Float64Array;
+    divisors.run(realOf(this.dtype), { norms: rowNorms });
+    const found = (row: number): number | undefined => (row < 0 ? undefined : row);
+    return (this.#survey ??= {
+      diagonal,
+      rowNorms,
+      firstNotFinite: found(norms.findIndex((norm) => !Number.isFinite(norm))),
+      firstZeroDiagonal: found(sizes.indexOf(0)),
+      hasPositiveDiagonal: sizes.every((_, row) => entries[isComplex(this.dtype) ? 2 * row : row] > 0),
+    });
+  }
+
+  /** Entries count as equal within a few units of the smaller row's norm. */
+  *isHermitian(): Task<boolean> {
+    const { shape, dtype } = this;
+    if (shape[0] !== shape[1]) return false;
+    const { rowNorms } = yield* this.surveyRows();
+    using H = this.#copy.H;
+    using down = rowNorms.cells(0, shape, [1, 0]);
+    using across = rowNorms.cells(0, shape, [0, 1]);
+    const operands = { A: this.#copy, H, down, across, rounding: 4 * dtypes[dtype].epsilon };
+    return (yield* this.#copy.reducing(asymmetry, operands, realOf(dtype))) === 0;
+  }
+}
