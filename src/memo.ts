@@ -9,3 +9,19 @@ export function memo<Key, Value>(table: Table<Key, Value>, key: Key, make: () =>
   if (value === undefined) table.set(key, (value = make()));
   return value;
 }
+
+/** A table whose key is a sequence. Walking it builds no string, and costs least when the path repeats. */
+export class Trie<Value> {
+  value: Value | undefined;
+  private readonly branches = new Map<unknown, Trie<Value>>();
+  private lastKey: unknown;
+  private lastBranch: Trie<Value> | undefined;
+
+  at(key: unknown): Trie<Value> {
+    if (key === this.lastKey && this.lastBranch) return this.lastBranch;
+    this.lastKey = key;
+    return (this.lastBranch = memo(this.branches, key, newTrie<Value>));
+  }
+}
+
+const newTrie = <Value>(): Trie<Value> => new Trie();

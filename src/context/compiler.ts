@@ -2,6 +2,7 @@ import { mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { BuildError, DisposedError, OpenCLError } from '../errors';
+import { Trie } from '../memo';
 import type { CLContext } from '../opencl/context';
 import type { Device } from '../opencl/device';
 import type { CLObject } from '../opencl/object';
@@ -22,7 +23,7 @@ export class Compiler {
   programsBuilt = 0;
   programsFromCache = 0;
   /** Where the kernel generators keep what they have made for this compiler. */
-  readonly generated = new Map<object, Map<string, unknown>>();
+  readonly generated = new Trie<unknown>();
   #owned: CLObject[] | undefined = [];
 
   constructor(

@@ -15,7 +15,6 @@ export interface Profile {
 }
 
 const profiles = new Map<Device, Profile>();
-
 const overrides = new Map<Device, Partial<Profile>>();
 
 export const floorPowerOfTwo = (value: number): number => 2 ** Math.floor(Math.log2(value));
@@ -32,13 +31,16 @@ export function profileOf(device: Device): Profile {
 /** Replaces parts of a device's default profile, for contexts that have not yet built a kernel for it. */
 export function setProfile(device: Device, changes: Partial<Profile>): Profile {
   const { computeUnits, features } = device;
-  const style = changes.style ?? (device.type !== 'cpu' || features.dedicatedLocalMemory ? 'gpu' : 'cpu');
+  // Mesa's software device silently ends a work-item's loops after 65535 rounds, so it needs many short work-items.
+  const isLlvmpipe = device.name.startsWith('llvmpipe');
+  const isLikeGPU = device.type !== 'cpu' || features.dedicatedLocalMemory || isLlvmpipe;
+  const style = changes.style ?? (isLikeGPU ? 'gpu' : 'cpu');
   const groupSize = changes.groupSize ?? (style === 'cpu' ? 1 : Math.min(256, largestGroup(device)));
   const unroll = changes.unroll ?? 2;
   const sizing =
     style === 'cpu'
       ? { grain: 16384, maxGroups: 8 * computeUnits }
-      : { grain: groupSize * unroll, maxGroups: 4 * computeUnits };
+      : { grain: groupSize * unroll, maxGroups: isLlvmpipe ? 256 : 4 * computeUnits };
   const profile = { style, groupSize, unroll, ...sizing, ...changes };
   profiles.set(device, profile);
   overrides.set(device, changes);

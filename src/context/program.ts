@@ -76,13 +76,12 @@ export class Program {
   }
 
   *#building(compiler: Compiler): Task<BuiltProgram> {
-    const programs = memo(compiler.generated, Program, () => new Map<string, unknown>());
-    const key = `${this.source}\0${this.options}`;
-    if (!programs.has(key)) {
+    const entry = compiler.generated.at(Program).at(this.source).at(this.options);
+    if (!entry.value) {
       const signed = yield* compiler.buildSigned(this.source, this.options);
-      programs.set(key, { ...signed, kernels: new Map() });
+      entry.value ??= { ...signed, kernels: new Map() };
     }
-    return programs.get(key) as BuiltProgram;
+    return entry.value as BuiltProgram;
   }
 }
 

@@ -2,7 +2,7 @@ import { ContextError } from '../errors';
 import type { CLContext } from '../opencl/context';
 import type { Device } from '../opencl/device';
 import type { CLQueue } from '../opencl/queue';
-import { memo } from '../memo';
+import { memo, Trie } from '../memo';
 import { runSync, wait, type Task } from '../task';
 import { Compiler } from './compiler';
 import type { Context } from './context';
@@ -16,6 +16,7 @@ import type { Tracer } from './trace';
 export class Runtime {
   /** The queues that run kernels. */
   readonly queues: Queue[] = [];
+  readonly compilers: Compiler[] = [];
   readonly pool: Pool;
   readonly dispatcher = new Dispatcher(this);
   readonly staging: Staging;
@@ -23,7 +24,7 @@ export class Runtime {
 
   readonly #allQueues: Queue[] = [];
   readonly #transferQueues = { upload: new Map<Device, Queue>(), download: new Map<Device, Queue>() };
-  readonly #compilers = new Map<Device, Map<string, Compiler>>();
+  readonly #compilerFor = new Trie<Compiler>();
 
   /** A device that comes without a queue gets one. */
   constructor(
@@ -40,10 +41,6 @@ export class Runtime {
       for (const queue of given) this.addQueue(device, queue).isShared = true;
       if (given.length === 0) this.addQueue(device);
     }
-  }
-
-  get compilers(): Compiler[] {
-    return [...this.#compilers.values()].flatMap((byOptions) => [...byOptions.values()]);
   }
 
   addQueue(device: Device, given?: CLQueue): Queue {
@@ -75,17 +72,16 @@ export class Runtime {
 
   compiler(device: Device, options: string): Compiler {
     const { root } = device;
-    const byOptions = memo(this.#compilers, root, () => new Map<string, Compiler>());
-    return memo(
-      byOptions,
-      options,
-      () =>
-        new Compiler(
-          this.cl,
-          this.devices.filter((member) => member.root === root),
-          options,
-        ),
-    );
+    const entry = this.#compilerFor.at(root).at(options);
+    if (!entry.value) {
+      entry.value = new Compiler(
+        this.cl,
+        this.devices.filter((member) => member.root === root),
+        options,
+      );
+      this.compilers.push(entry.value);
+    }
+    return entry.value;
   }
 
   *finish(): Task<void> {

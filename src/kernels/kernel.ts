@@ -4,8 +4,8 @@ import { LazyKernel } from '../context/lazy-kernel';
 import type { Profile } from '../context/profile';
 import type { Region, Storage } from '../context/storage';
 import { dtypes, type DType, type Numeric } from '../dtype';
-import { memo } from '../memo';
 import type { CommandList } from '../opencl/command-list';
+import type { Device } from '../opencl/device';
 import { indented } from './text';
 
 /** A parameter in global memory. Pointers are `restrict`: elements written through one are not reached by another. */
@@ -46,6 +46,9 @@ export class Kernel<P extends Parameters = Parameters> {
   readonly lazy: LazyKernel;
   readonly names: readonly string[];
   readonly types: readonly (Pointer | DType)[];
+  /** The positions of the pointers that are only read, and of the others. */
+  readonly readAt: readonly number[];
+  readonly writtenAt: readonly number[];
 
   constructor(
     private readonly context: Context,
@@ -54,13 +57,14 @@ export class Kernel<P extends Parameters = Parameters> {
   ) {
     this.names = Object.keys(text.parameters);
     this.types = Object.values(text.parameters);
+    const pointersAt = (isWritten: boolean): number[] =>
+      this.types.flatMap((type, index) =>
+        typeof type === 'object' && type.isWritten === isWritten ? [index] : [],
+      );
+    this.readAt = pointersAt(false);
+    this.writtenAt = pointersAt(true);
     const groupSize = text.groupSize ?? context.profile.groupSize;
-    this.lazy = new LazyKernel(
-      context.compiler,
-      name,
-      sourceOf(name, text, context.device.features.fp64),
-      groupSize,
-    );
+    this.lazy = new LazyKernel(context.compiler, name, sourceOf(name, text, context.device), groupSize);
   }
 
   launch(groups: number, args: Arguments<P>): void {
@@ -77,39 +81,37 @@ export class Kernel<P extends Parameters = Parameters> {
 }
 
 class Launch extends Command {
+  /** By parameter. A held or recorded launch may outlive its operands, which then no longer give their storage. */
+  private readonly storages: readonly (Storage | undefined)[];
+
   constructor(
-    private readonly kernel: Pick<Kernel, 'lazy' | 'types'>,
+    private readonly kernel: Pick<Kernel, 'lazy' | 'types' | 'readAt' | 'writtenAt'>,
     private readonly groups: number,
     private readonly values: readonly (Region | Numeric)[],
   ) {
-    const reads: Storage[] = [];
-    const writes: Storage[] = [];
-    kernel.types.forEach((type, index) => {
-      if (typeof type === 'object') (type.isWritten ? writes : reads).push((values[index] as Region).storage);
-    });
-    super(kernel.lazy.name, reads, writes, [kernel.lazy]);
+    const { types, readAt, writtenAt, lazy } = kernel;
+    const storages = types.map((type, index) =>
+      typeof type === 'string' ? undefined : (values[index] as Region).storage,
+    );
+    const storageAt = (index: number): Storage => storages[index] as Storage;
+    super(lazy.name, readAt.map(storageAt), writtenAt.map(storageAt), [lazy]);
+    this.storages = storages;
   }
 
   encode(list: CommandList): CommandList {
     const { types, lazy } = this.kernel;
     const { cl, groupSize } = lazy.ready;
     list.launch(cl, { global: [this.groups * groupSize], local: [groupSize] });
-    // A held or recorded launch may outlive its operands, so their storage comes from our own lists.
-    let read = 0;
-    let written = 0;
-    types.forEach((type, index) => {
-      const value = this.values[index];
-      if (typeof type === 'string') list.scalar(type, value as Numeric);
-      else
-        list
-          .buffer((type.isWritten ? this.writes[written++] : this.reads[read++]).block.buffer)
-          .scalar('int64', (value as Region).offset);
-    });
+    for (let index = 0; index < types.length; index++) {
+      const storage = this.storages[index];
+      if (storage) list.region(storage.block.buffer, (this.values[index] as Region).offset);
+      else list.scalar(types[index] as DType, this.values[index] as Numeric);
+    }
     return list;
   }
 }
 
-function sourceOf(name: string, { parameters, prelude = '', body }: KernelText, hasDoubles: boolean): string {
+function sourceOf(name: string, { parameters, prelude = '', body }: KernelText, device: Device): string {
   const declarations: string[] = [];
   const pointers: string[] = [];
   for (const [parameter, type] of Object.entries(parameters)) {
@@ -122,15 +124,20 @@ function sourceOf(name: string, { parameters, prelude = '', body }: KernelText, 
       pointers.push(`${parameter} += ${parameter}_offset;`);
     }
   }
-  return indented(`
-    ${hasDoubles ? '#pragma OPENCL EXTENSION cl_khr_fp64 : enable' : ''}
+  const source = `
+    ${device.features.fp64 ? '#pragma OPENCL EXTENSION cl_khr_fp64 : enable' : ''}
     ${prelude}
     kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void ${name}(${declarations.join(',\n')}) {
       const uint lane = get_local_id(0), group = get_group_id(0), groups = get_num_groups(0);
       ${pointers.join('\n')}
       ${body}
-    }`);
+    }`;
+  return indented(heedsLoopHints(device) ? source : source.replace(/#pragma (clang loop|unroll).*/g, ''));
 }
+
+/** Intel's CPU compiler prints a warning on the user's terminal for every hint that it does not follow. */
+const heedsLoopHints = ({ type, platform }: Device): boolean =>
+  type !== 'cpu' || !platform.name.startsWith('Intel');
 
 /** What a generator is specialized on. An object must have a `key` that tells it from all others. */
 type Variant = string | number | boolean | undefined | { readonly key: string };
@@ -141,14 +148,8 @@ export function defineKernel<V extends Variant[], P extends Parameters>(
   generate: (profile: Profile, ...variant: V) => KernelText<P>,
 ): (context: Context, ...variant: V) => Kernel<P> {
   return (context, ...variant) => {
-    const kernels = memo(context.compiler.generated, generate, () => new Map<string, unknown>());
-    const key = variant.length === 1 ? keyOf(variant[0]) : variant.map(keyOf).join();
-    return memo(
-      kernels,
-      key,
-      () => new Kernel(context, name, generate(context.profile, ...variant)),
-    ) as Kernel<P>;
+    let entry = context.compiler.generated.at(generate);
+    for (const part of variant) entry = entry.at(typeof part === 'object' ? part.key : part);
+    return (entry.value ??= new Kernel(context, name, generate(context.profile, ...variant))) as Kernel<P>;
   };
 }
-
-const keyOf = (variant: Variant): string => (typeof variant === 'object' ? variant.key : String(variant));

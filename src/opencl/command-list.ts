@@ -54,6 +54,19 @@ export class CommandList {
     return this.#argument(OBJECT).#push(buffer.id);
   }
 
+  /** @internal A buffer and a `long` as the next two arguments. Generated kernels take every pointer so. */
+  region(buffer: CLBuffer, offset: number): this {
+    const at = this.#reserve(5);
+    const { words } = this;
+    words[this.#argumentCountAt] += 2;
+    words[at] = OBJECT;
+    words[at + 1] = buffer.id;
+    words[at + 2] = VALUE;
+    words[at + 3] = 8;
+    this.#setInteger(8 * (at + 4), offset);
+    return this;
+  }
+
   /** One element as the next argument. */
   scalar(dtype: DType, value: Numeric): this {
     return this.#argument(VALUE).#element(dtype, value);
@@ -89,38 +102,47 @@ export class CommandList {
   }
 
   #element(dtype: DType, value: Numeric): this {
-    const { bytes, kind } = dtypes[dtype];
-    const start = this.#data(bytes);
+    const start = this.#data(dtype === 'int64' || dtype === 'float64' ? 8 : dtypes[dtype].bytes);
     const view = this.#view;
     const re = typeof value === 'object' ? value.re : value;
     const im = typeof value === 'object' ? value.im : 0;
     if (dtype === 'float64' || dtype === 'complex128') {
       view.setFloat64(start, Number(re), true);
-      if (kind === 'complex') view.setFloat64(start + 8, im, true);
+      if (dtype === 'complex128') view.setFloat64(start + 8, im, true);
     } else if (dtype === 'float32' || dtype === 'complex64') {
       view.setFloat32(start, Number(re), true);
       view.setFloat32(start + 4, im, true);
     } else if (typeof re === 'bigint') {
       view.setBigInt64(start, re, true);
     } else {
-      // Little-endian, so a narrower integer is the front of the same word.
-      view.setInt32(start, re, true);
-      view.setInt32(start + 4, Math.floor(re / 2 ** 32), true);
+      this.#setInteger(start, re);
     }
     return this;
   }
 
+  /** Little-endian, so a narrower integer is the front of the same word. */
+  #setInteger(start: number, value: number): void {
+    this.#view.setInt32(start, value, true);
+    this.#view.setInt32(start + 4, Math.floor(value / 2 ** 32), true);
+  }
+
   /** Writes a size, makes room for that many bytes, and returns where they start. */
   #data(bytes: number): number {
-    const start = this.#push(bytes).length * 8;
-    for (let left = bytes; left > 0; left -= 8) this.#push(0);
-    return start;
+    return 8 * this.#push(bytes).#reserve(Math.ceil(bytes / 8));
   }
 
   #push(word: number): this {
-    if (this.length === this.words.length) this.#grow();
-    this.words[this.length++] = word;
+    const at = this.#reserve(1);
+    this.words[at] = word;
     return this;
+  }
+
+  /** Makes room for some words, and returns the index of the first. */
+  #reserve(count: number): number {
+    const start = this.length;
+    this.length += count;
+    if (this.length > this.words.length) this.#grow();
+    return start;
   }
 
   #grow(): void {

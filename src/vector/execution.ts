@@ -20,9 +20,11 @@ export type Temporaries = (name: string, symbol: SymbolType, length: number) => 
 /** The arguments of kernels/monitor.ts. */
 export type Monitoring = Arguments;
 
-/** Says where one kernel argument comes from. */
+const geometry = ['stride', 'row_stride', 'count', 'columns'] as const;
+
+/** Says where one kernel argument comes from. Without a part, the monitor or the operator supplies it. */
 interface Source {
-  readonly part: string;
+  readonly part: 'array' | 'value' | 'partials' | 'partialCount' | (typeof geometry)[number] | undefined;
   readonly name: string;
 }
 
@@ -40,8 +42,10 @@ function recipeFor(pass: Pass, kernel: Kernel): Recipe {
   const sources = kernel.names.map((parameter): Source => {
     const partials = /^partials_(\d+)(_count)?$/.exec(parameter);
     if (partials) return { part: partials[2] ? 'partialCount' : 'partials', name: partials[1] };
-    const operand = /^(\w+?)_(data|row_stride|stride)$/.exec(parameter);
-    return operand ? { part: operand[2], name: operand[1] } : { part: parameter, name: parameter };
+    const [, name = parameter, suffix = parameter] =
+      /^(\w+?)_(data|row_stride|stride)$/.exec(parameter) ?? [];
+    if (suffix === 'data') return { part: pass.symbol(name).role === 'value' ? 'value' : 'array', name };
+    return { part: geometry.find((part) => part === suffix), name };
   });
   const arrays = pass.names.filter((name) => pass.symbol(name).role === 'array');
   return { sources, arrays, reductions: pass.reductions };
@@ -109,10 +113,10 @@ export class Execution implements Disposable {
 
   #argument({ part, name }: Source, count: number, product: RowProduct | undefined): Region | Numeric {
     switch (part) {
-      case 'data':
-        return this.plan.symbols.get(name)?.role === 'value'
-          ? (this.operands[name] as Numeric)
-          : this.#array(name, count);
+      case 'array':
+        return this.#array(name, count);
+      case 'value':
+        return this.operands[name] as Numeric;
       case 'stride':
         return this.walk.stride(this.#array(name, count));
       case 'row_stride':

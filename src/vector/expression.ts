@@ -21,7 +21,8 @@ import { isArray, type Operand } from './operand';
 /** What can stand in an `expr` template. */
 export type ExpressionOperand<A extends DenseArray = DenseArray> = A | Expression<A> | Numeric;
 
-const operandName = (index: number): string => `operand${index}`;
+const operandNames: string[] = [];
+const operandName = (index: number): string => (operandNames[index] ??= `operand${index}`);
 const synonyms = new Map([
   ['min', 'minimum'],
   ['max', 'maximum'],
@@ -33,9 +34,10 @@ class Template {
 
   constructor(readonly node: Node) {}
 
-  formula(reducer?: string): Formula {
-    const value = reducer ? call(reducer, this.node) : this.node;
-    return memo(this.#formulas, reducer ?? '', () => new Formula([{ target: 'result', value }]));
+  formula(reducer = ''): Formula {
+    return memo(this.#formulas, reducer, () => {
+      return new Formula([{ target: 'result', value: reducer ? call(reducer, this.node) : this.node }]);
+    });
   }
 }
 

@@ -1,4 +1,4 @@
-import { memo } from '../memo';
+import { memo, Trie } from '../memo';
 import { realOf, type DType } from '../dtype';
 import type { SymbolType } from '../kernels/formula/pass';
 import { plan, type OperatorForm, type Plan } from '../kernels/formula/plan';
@@ -29,10 +29,13 @@ import { Walk } from './walk';
  */
 export class Formula {
   readonly #statements: readonly Statement[];
+  /** The targets come first. */
   readonly #names: readonly string[];
   readonly #targets: readonly string[];
+  /** For each name, the functions and operators whose arguments mention it. */
+  readonly #callers = new Map<string, string[]>();
   readonly #callees: readonly string[];
-  readonly #plans = new Map<string, Plan>();
+  readonly #plans = new Trie<Plan>();
 
   constructor(source: string | readonly Statement[]) {
     this.#statements = typeof source === 'string' ? parseStatements(source) : source;
@@ -45,6 +48,10 @@ export class Formula {
       mentioned.some((node) => node.kind === 'call' && node.name === word),
     );
     this.#names = [...new Set([...this.#targets, ...words])];
+    for (const node of mentioned) {
+      if (node.kind !== 'call' || !this.#callees.includes(node.name)) continue;
+      for (const name of namesIn(node)) memo(this.#callers, name, () => []).push(node.name);
+    }
   }
 
   /** Queues it, computing in `dtype`. Operators must have a `fusion`. */
@@ -59,47 +66,49 @@ export class Formula {
 
   /** For callers that keep the temporaries, watch a stop flag or await operators. */
   prepare(dtype: DType, given: Operands, temporaries?: Temporaries, monitoring?: Monitoring): Execution {
-    const { operands, aliases, copies } = this.#separate(withOperators(given, this.#callees));
-    const walk = new Walk(this.#names, operands);
-    let key = monitoring ? `gated ${dtype}` : dtype;
-    for (const name of this.#names) {
-      const operand = operands[name];
-      if (operand !== undefined) key += ` ${name}:${aliases?.get(name) ?? signatureOf(operand, walk)}`;
-    }
-    const planned = memo(this.#plans, key, () =>
-      this.#plan(dtype, operands, aliases, walk, monitoring !== undefined),
-    );
-    return new Execution(planned, operands, walk, copies, temporaries, monitoring);
-  }
-
-  /** Gives one name to arrays that coincide, and copies inputs that a kernel could not safely read in place. */
-  #separate(given: Operands): { operands: Operands; aliases?: Map<string, string>; copies: DenseArray[] } {
-    let operands = given;
-    let aliases: Map<string, string> | undefined;
+    let operands = withOperators(given, this.#callees);
+    // Looking operands up by name is the slow part of a small operation, so it is done once.
+    const values = this.#names.map((name) => operands[name]);
     const copies: DenseArray[] = [];
-    for (const name of this.#names) {
-      const array = given[name];
-      if (!isArray(array) || this.#targets.includes(name)) continue;
-      const clash = this.#targets.find(
-        (target) => isArray(given[target]) && mayOverlap(given[target], array),
-      );
-      if (clash === undefined && isPacked(array)) continue;
-      const isGathered = this.#isOperatorInput(name, given);
-      if (clash !== undefined && !isGathered && coincide(given[clash] as DenseArray, array)) {
-        (aliases ??= new Map()).set(name, clash);
-      } else if (clash !== undefined || isGathered) {
-        copies.push(array.clone());
-        operands = { ...operands, [name]: copies.at(-1) };
+    let aliases: Map<string, string> | undefined;
+    for (let index = this.#targets.length; index < values.length; index++) {
+      const source = this.#safeSource(index, values, operands);
+      if (typeof source === 'string') (aliases ??= new Map()).set(this.#names[index], source);
+      else if (source) {
+        copies.push((values[index] = source));
+        operands = { ...operands, [this.#names[index]]: source };
       }
     }
-    return { operands, aliases, copies };
+
+    const walk = new Walk(values);
+    const gated = monitoring !== undefined;
+    let entry = this.#plans.at(dtype).at(gated);
+    for (let index = 0; index < values.length; index++) {
+      const alias = aliases?.get(this.#names[index]);
+      entry = alias === undefined ? describe(entry, values[index], walk) : entry.at('alias').at(alias);
+    }
+    entry.value ??= this.#plan(dtype, operands, aliases, walk, gated);
+    return new Execution(entry.value, operands, walk, copies, temporaries, monitoring);
   }
 
-  #isOperatorInput(name: string, operands: Operands): boolean {
-    const nodes = this.#statements.flatMap(({ value }) => descendants(value));
-    return nodes.some(
-      (node) => node.kind === 'call' && isOperator(operands[node.name]) && namesIn(node).includes(name),
-    );
+  /**
+   * What to read instead of an input that a kernel could not safely read as it is: the name of the output that it
+   * coincides with, or else a copy.
+   */
+  #safeSource(
+    index: number,
+    values: readonly (Operand | undefined)[],
+    operands: Operands,
+  ): string | DenseArray | undefined {
+    const input = values[index];
+    if (!isArray(input)) return undefined;
+    const isGathered = this.#callers.get(this.#names[index])?.some((caller) => isOperator(operands[caller]));
+    for (let target = 0; target < this.#targets.length; target++) {
+      const output = values[target];
+      if (isArray(output) && mayOverlap(output, input))
+        return !isGathered && coincide(output, input) ? this.#names[target] : input.clone();
+    }
+    return isGathered && !isPacked(input) ? input.clone() : undefined;
   }
 
   #plan(
@@ -136,12 +145,15 @@ export class Formula {
   }
 }
 
-/** All that a plan depends on. */
-function signatureOf(operand: Operand, walk: Walk): string {
-  if (isArray(operand)) return operand.dtype + walk.layoutOf(operand) + (operand.conjugated ? '*' : '');
-  if (!isOperator(operand)) return typeof operand === 'object' ? 'complex' : 'real';
+/** Extends a plan's key by all that it depends on in one operand. */
+function describe(key: Trie<Plan>, operand: Operand | undefined, walk: Walk): Trie<Plan> {
+  if (isArray(operand)) return key.at(operand.dtype).at(walk.layoutOf(operand)).at(operand.conjugated);
+  if (!isOperator(operand))
+    return key.at(operand === undefined ? 'absent' : typeof operand === 'object' ? 'complex' : 'real');
   const { fusion } = operand;
-  if (!fusion) return operand.applyDot ? 'call+dot' : 'call';
-  if (fusion.form === 'rows') return fusion.traversal.key;
-  return fusion.form === 'diagonal' ? `diagonal ${signatureOf(fusion.diagonal, walk)}` : fusion.form;
+  if (!fusion) return key.at(operand.applyDot ? 'call+dot' : 'call');
+  if (fusion.form === 'rows') return key.at(fusion.form).at(fusion.traversal.key);
+  return fusion.form === 'diagonal'
+    ? describe(key.at(fusion.form), fusion.diagonal, walk)
+    : key.at(fusion.form);
 }

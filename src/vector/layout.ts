@@ -16,13 +16,21 @@ export interface Strided extends Region {
   readonly conjugated?: boolean;
 }
 
-export const sizeOf = (shape: readonly number[]): number => shape.reduce((size, extent) => size * extent, 1);
+// These run for every operation, and array methods are slow on frozen shapes.
 
-export const sameShape = (a: readonly number[], b: readonly number[]): boolean =>
-  a.length === b.length && a.every((extent, axis) => extent === b[axis]);
+export function sizeOf(shape: readonly number[]): number {
+  let size = 1;
+  for (let axis = 0; axis < shape.length; axis++) size *= shape[axis];
+  return size;
+}
+
+export function sameShape(a: readonly number[], b: readonly number[]): boolean {
+  for (let axis = 0; axis < a.length; axis++) if (a[axis] !== b[axis]) return false;
+  return a.length === b.length;
+}
 
 export const rowMajorStrides = (shape: readonly number[]): number[] =>
-  shape.map((_, axis) => sizeOf(shape.slice(axis + 1)));
+  shape.length === 1 ? [1] : shape.map((_, axis) => sizeOf(shape.slice(axis + 1)));
 
 type Arrangement = Pick<Strided, 'shape' | 'strides' | 'conjugated'>;
 
@@ -66,6 +74,7 @@ function span({ offset, shape, strides }: Strided, pitch = Infinity): [first: nu
 /** Whether two arrays may share an element. Different columns, or blocks side by side, are known not to. */
 export function mayOverlap(a: Strided, b: Strided): boolean {
   if (a.storage !== b.storage) return false;
+  if (a === b && sizeOf(a.shape) > 0) return true;
   if (a.dtype !== b.dtype) return true;
   const [[aStart, aEnd], [bStart, bEnd]] = [span(a), span(b)];
   if (aEnd < bStart || bEnd < aStart) return false;
@@ -77,12 +86,13 @@ export function mayOverlap(a: Strided, b: Strided): boolean {
 
 /** Whether two arrays are the same elements in the same order. */
 export const coincide = (a: Strided, b: Strided): boolean =>
-  a.storage === b.storage &&
-  a.offset === b.offset &&
-  a.dtype === b.dtype &&
-  !a.conjugated === !b.conjugated &&
-  sameShape(a.shape, b.shape) &&
-  sameShape(a.strides, b.strides);
+  a === b ||
+  (a.storage === b.storage &&
+    a.offset === b.offset &&
+    a.dtype === b.dtype &&
+    !a.conjugated === !b.conjugated &&
+    sameShape(a.shape, b.shape) &&
+    sameShape(a.strides, b.strides));
 
 /** An index into an axis. A negative one counts from the end. */
 export function checkIndex(index: number, extent: number, what: string): number {

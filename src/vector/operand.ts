@@ -6,11 +6,11 @@ import type { LinearOperator } from './operator';
 export type Operand = DenseArray | LinearOperator | Numeric;
 export type Operands = Readonly<Record<string, Operand | undefined>>;
 
-const has = (value: unknown, member: string): boolean =>
-  typeof value === 'object' && value !== null && member in value;
+const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
 
-export const isArray = (operand: unknown): operand is DenseArray => has(operand, 'storage');
-export const isOperator = (operand: unknown): operand is LinearOperator => has(operand, 'apply');
+export const isArray = (operand: unknown): operand is DenseArray => isObject(operand) && 'storage' in operand;
+export const isOperator = (operand: unknown): operand is LinearOperator =>
+  isObject(operand) && 'apply' in operand;
 
 /** A dense matrix is both an array and an operator. Where a formula calls it, this leaves only the operator. */
 export function withOperators(operands: Operands, callees: readonly string[]): Operands {

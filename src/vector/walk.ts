@@ -2,7 +2,7 @@ import type { Context } from '../context/context';
 import type { Layout, SymbolType } from '../kernels/formula/pass';
 import type { DenseArray } from './array';
 import type { Strided } from './layout';
-import { isArray, type Operands } from './operand';
+import { isArray, type Operand } from './operand';
 
 /** The order in which a formula visits elements: along the memory of its first array, which is its first output. */
 export class Walk {
@@ -11,10 +11,9 @@ export class Walk {
   readonly columns: number;
   readonly #innerAxis: number = 0;
 
-  constructor(names: readonly string[], operands: Operands) {
+  constructor(operands: readonly (Operand | undefined)[]) {
     let lead: DenseArray | undefined;
-    for (const name of names) {
-      const operand = operands[name];
+    for (const operand of operands) {
       if (isArray(operand) && (!lead || operand.shape.length > lead.shape.length)) lead = operand;
     }
     if (!lead) throw new Error('A formula needs an operand on the device');
