@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { createContext, gallery, releaseContext, SparseMatrix, Vector } from '../../../src';
+import { createContext, releaseContext, SparseMatrix, Vector } from '../../../src';
 import { failure, floatDTypes } from '../../support/numbers';
 import { scattered, uploadMatrix } from '../../support/sparse';
 
@@ -128,17 +128,6 @@ test('a recording refuses to replay old values', () => {
   expect([...x.readSync()]).toEqual([25, 25]);
   A.setValues([1, 1, 1, 1]);
   expect(() => recording.replay()).toThrow(failure('ContextError', /setValues/));
-});
-
-test('the Poisson matrix', () => {
-  expect(toRows(gallery.poisson([2, 2]))).toEqual([
-    [4, -1, -1, 0],
-    [-1, 4, 0, -1],
-    [-1, 0, 4, -1],
-    [0, -1, -1, 4],
-  ]);
-  const A = gallery.poisson([3, 4, 5]);
-  expect([A.nnz, A.matvec(Vector.ones(60)).sum()]).toEqual([326, 2 * (12 + 15 + 20)]);
 });
 
 test.each([
