@@ -1,7 +1,7 @@
 import type { Shape } from '../../arguments';
 import type { Context } from '../../context/context';
 import { Lease } from '../../context/lease';
-import { checkFloatDType, dtypes, isComplex, realOf, type FloatDType } from '../../dtype';
+import { checkFloatDType, dtypes, partsOf, realOf, type FloatDType } from '../../dtype';
 import { Resources } from '../../resources';
 import type { Task } from '../../task';
 import { Formula } from '../../vector/formula';
@@ -73,13 +73,15 @@ export class DenseSnapshot extends Resources implements StoredMatrix {
     const sizes = (yield* magnitudes.reading()) as Float64Array;
     const entries = (yield* diagonal.reading()) as Float64Array;
     divisors.run(realOf(this.dtype), { norms: rowNorms });
+    const realPart = (row: number): number => entries[row * partsOf(this.dtype)];
     const found = (row: number): number | undefined => (row < 0 ? undefined : row);
     return (this.#survey ??= {
       diagonal,
       rowNorms,
       firstNotFinite: found(norms.findIndex((norm) => !Number.isFinite(norm))),
       firstZeroDiagonal: found(sizes.indexOf(0)),
-      hasPositiveDiagonal: sizes.every((_, row) => entries[isComplex(this.dtype) ? 2 * row : row] > 0),
+      hasPositiveDiagonal: sizes.every((_, row) => realPart(row) > 0),
+      hasNegativeDiagonal: sizes.every((_, row) => realPart(row) < 0),
     });
   }
 
