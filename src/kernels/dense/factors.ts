@@ -3,6 +3,7 @@ import { dtypes, type DType } from '../../dtype';
 import { arithmetic, literal } from '../arithmetic';
 import { defineKernel, input, output } from '../kernel';
 import { forEach } from '../map';
+import { warming } from './sweep';
 
 /** What a factorization makes of a pivot. */
 export const verdicts = { sound: 0, negligible: 1, notFinite: 2 };
@@ -23,19 +24,21 @@ export const judgePivotsKernel = defineKernel(
     ${arithmetic(dtype)}
     #define TOLERANCE ${literal(dtype, 2 * dtypes[dtype].epsilon)}
     #define RUN ${profile.style === 'cpu' ? 16 : 1}
-    #define upper(k, j) a[${isCholesky ? '(j) + (k) * pitch' : '(k) + (j) * pitch'}]`,
+    #define upper(k, j) a[${isCholesky ? '(j) + (k) * pitch' : '(k) + (j) * pitch'}]
+ #define term(k, j) (TOLERANCE * peak(a[(j) + (k) * pitch]) * peak(upper(k, j)))
+ ${warming(profile)}`,
     body: `
     for (int first = (group * GROUP_SIZE + lane) * RUN; first < size; first += groups * GROUP_SIZE * RUN) {
       const int run = min(RUN, size - first);
       real noise[RUN] = {0};
+      // The last run repeats its last pivot, so that the long loop needs no test.
       #pragma unroll ${profile.style === 'cpu' ? 1 : 16}
-      for (int k = 0; k < first + run - 1; k++) {
-        for (int w = 0; w < RUN; w++) {
-          const int j = first + w;
-          if (w < run && k < j) noise[w] += TOLERANCE * peak(a[j + k * pitch]) * peak(upper(k, j));
-        }
+      for (int k = 0; k < first; k++) {
+        for (int w = 0; w < RUN; w += 8) warm(a + first + w + (k + 8) * pitch);
+        for (int w = 0; w < RUN; w++) noise[w] += term(k, min(first + w, size - 1));
       }
       for (int j = first; j < first + run; j++) {
+        for (int k = first; k < j; k++) noise[j - first] += term(k, j);
         const real pivot = ${isCholesky ? 'squared' : 'peak'}(upper(j, j));
         verdicts[j] = ${verdictOn('pivot', 'noise[j - first]')};
       }

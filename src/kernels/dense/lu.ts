@@ -1,88 +1,142 @@
-// Kernels of the LU factorization, on column-major storage whose columns are `pitch` apart.
-import { realOf, type DType } from '../../dtype';
+// Kernels of the LU factorization, on column-major storage whose columns are `pitch` apart. The two panel kernels
+// factor the columns from `start` to `end`, and leave those before each step without its row swap.
+import type { Profile } from '../../context/profile';
+import type { DType } from '../../dtype';
 import { arithmetic } from '../arithmetic';
 import { defineKernel, input, output } from '../kernel';
 import { forEach } from '../map';
-import { reduceGroup } from '../reduce';
-import { meet, sweep } from './sweep';
+import { meet, sweep, warming } from './sweep';
+
+/** The most columns in a panel. */
+export const PANEL = 64;
+
+const panelParameters = (dtype: DType) =>
+  ({ a: output(dtype), pivots: output('int32'), pitch: 'int64', rows: 'int32', start: 'int32' }) as const;
+
+const compete = (value: string): string =>
+  `if (peak(${value}) > best) { best = peak(${value}); chosen = i; }`;
+
+const ballot = `
+  #define FOLD (GROUP_SIZE < 16 ? GROUP_SIZE : 16)
+  local real bests[GROUP_SIZE];
+  local int candidates[GROUP_SIZE];`;
+
+/** Leaves the first row with the greatest `best` in every work-item's `chosen`. */
+function elect(profile: Profile): string {
+  if (profile.style === 'cpu') return '';
+  const consider = (other: string): string => `
+    const real size = bests[${other}];
+    const int row = candidates[${other}];
+    if (size > best || (size == best && row < chosen)) { best = size; chosen = row; }`;
+  return `
+    bests[lane] = best;
+    candidates[lane] = chosen;
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    if (lane < FOLD) {
+      for (uint other = FOLD; other < GROUP_SIZE; other += FOLD) {
+        ${consider('lane + other')}
+      }
+      bests[lane] = best;
+      candidates[lane] = chosen;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint other = 0; other < FOLD; other++) {
+      ${consider('other')}
+    }`;
+}
+
+/** One group takes all the steps. On a GPU that suits only a short panel. */
+export const wholePanelKernel = defineKernel('lu_panel', (profile, dtype: DType) => {
+  const below = ['step + 1', 'rows'] as const;
+  const byColumns = `
+    ${sweep(profile, below, { old: 'column[i]' }, 'column[i] = divide(old, divisor);')}
+    for (int j = step + 1; j < end; j++) {
+      global element* const target = a + j * pitch;
+      const element upper = pivot_row[j - start];
+      ${sweep(profile, below, { old: 'target[i]' }, 'target[i] = old - multiply(column[i], upper);')}
+    }`;
+  const byRows = `
+    for (int i = step + 1 + lane; i < rows; i += GROUP_SIZE) {
+      const element multiplier = divide(column[i], divisor);
+      for (int left = step + 1; left < end; left += 16) {
+        element old[16];
+        #pragma unroll
+        for (int q = 0; q < 16; q++) old[q] = left + q < end ? a[i + (left + q) * pitch] : (element)0;
+        #pragma unroll
+        for (int q = 0; q < 16; q++) {
+          if (left + q < end) a[i + (left + q) * pitch] = old[q] - multiply(multiplier, pivot_row[left + q - start]);
+        }
+      }
+      column[i] = multiplier;
+    }`;
+  return {
+    parameters: { ...panelParameters(dtype), end: 'int32' },
+    prelude: arithmetic(dtype),
+    body: `
+      ${ballot}
+      local element pivot_row[${PANEL}];
+      for (int step = start; step < end; step++) {
+        global element* const column = a + step * pitch;
+        real best = -1;
+        int chosen = step;
+        for (int i = step + lane; i < rows; i += GROUP_SIZE) ${compete('column[i]')}
+        ${elect(profile)}
+        if (lane == 0) pivots[step] = chosen;
+        for (int j = step + lane; j < end; j += GROUP_SIZE) {
+          const element upper = a[chosen + j * pitch], displaced = a[step + j * pitch];
+          a[chosen + j * pitch] = displaced;
+          a[step + j * pitch] = pivot_row[j - start] = upper;
+        }
+        ${meet(profile, 'LOCAL', 'GLOBAL')}
+        const element divisor = best > 0 ? pivot_row[step - start] : from_real((real)1);
+        ${profile.style === 'cpu' ? byColumns : byRows}
+        ${meet(profile, 'GLOBAL')}
+      }`,
+  };
+});
 
 /**
- * Factors the panel of `width` columns whose corner is diagonal element `start`. A step brings each column from its own
- * onwards up to date with the step before, and finds its own column's pivot. A GPU takes one step for each launch, with
- * a group for each column; a CPU takes them all. Columns left of a step still lack its row swap.
+ * One step on a GPU, with a group for each column from the step's own to the panel's end. Each brings its column up to
+ * date with the step before, and the first then finds the pivot. The others go through the motions too, as some
+ * compilers mishandle a barrier under a condition.
  */
-export const luPanelKernel = defineKernel('lu_panel', (profile, dtype: DType) => {
-  const compete = (value: string): string =>
-    `if (peak(${value}) > best) { best = peak(${value}); best_row = i; }`;
-  const onGpu = profile.style === 'gpu';
-  const update = sweep(
-    profile,
-    ['step', 'rows'],
-    { old: 'column[i]', multiplier: 'multipliers[i]' },
-    `const element value = (i == swapped ? displaced : old) - multiply(multiplier, upper);
-    column[i] = value;
-    ${onGpu ? compete('value') : ''}`,
-  );
-  const search = sweep(profile, ['step', 'rows'], { value: 'column[i]' }, compete('value'), {
-    vectorize: false,
-  });
-  const scale = sweep(
-    profile,
-    ['step + 1', 'rows'],
-    { old: 'column[i]' },
-    'column[i] = divide(i == chosen ? head : old, divisor);',
-  );
-  // Every group goes through the barriers of the search, as some compilers mishandle a barrier under a condition.
-  const step = `
-    global element* const column = a + own * pitch;
+export const panelStepKernel = defineKernel('lu_step', (profile, dtype: DType) => ({
+  parameters: { ...panelParameters(dtype), step: 'int32' },
+  prelude: arithmetic(dtype),
+  body: `
+    ${ballot}
+    global element* const column = a + (step + group) * pitch;
     const int last = max(step - 1, start), swapped = step > start ? pivots[last] : last;
     global const element* const multipliers = a + last * pitch;
     const element upper = column[swapped], displaced = column[last];
     real best = -1;
-    int best_row = step;
-    ${meet(profile, 'GLOBAL')}
+    int chosen = step;
+    barrier(CLK_GLOBAL_MEM_FENCE);
     if (step > start) {
       if (lane == 0) column[last] = upper;
-      ${update}
+      ${sweep(
+        profile,
+        ['step', 'rows'],
+        { old: 'column[i]', multiplier: 'multipliers[i]' },
+        `const element value = (i == swapped ? displaced : old) - multiply(multiplier, upper);
+        column[i] = value;
+        ${compete('value')}`,
+      )}
+    } else {
+      ${sweep(profile, ['step', 'rows'], { value: 'column[i]' }, compete('value'))}
     }
-    if (${onGpu ? 'step == start' : 'own == step'}) {
-      ${search}
-    }
-    real greatest = best;
-    ${reduceGroup(profile, [{ name: 'greatest', dtype: realOf(dtype), reducer: 'max' }])}
-    int chosen = best == greatest ? best_row : rows;
-    ${meet(profile, 'GLOBAL')}
-    ${reduceGroup(profile, [{ name: 'chosen', dtype: 'int32', reducer: 'min' }])}
+    ${elect(profile)}
     const element pivot = column[chosen], head = column[step];
-    const element divisor = greatest > 0 ? pivot : from_real((real)1);
-    ${meet(profile, 'GLOBAL')}
-    if (own == step) {
+    const element divisor = best > 0 ? pivot : from_real((real)1);
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (group == 0) {
       if (lane == 0) {
         pivots[step] = chosen;
         column[step] = pivot;
       }
-      ${scale}
-    }`;
-  return {
-    parameters: {
-      a: output(dtype),
-      pivots: output('int32'),
-      pitch: 'int64',
-      rows: 'int32',
-      start: 'int32',
-      // The step to take on a GPU, and the panel's end on a CPU.
-      limit: 'int32',
-    },
-    prelude: arithmetic(dtype),
-    body: onGpu
-      ? `const int step = limit, own = step + group;\n${step}`
-      : `for (int step = start; step < limit; step++) {
-          for (int own = step; own < limit; own++) {
-            ${step}
-          }
-        }`,
-  };
-});
+      ${sweep(profile, ['step + 1', 'rows'], { old: 'column[i]' }, 'column[i] = divide(i == chosen ? head : old, divisor);')}
+    }`,
+}));
 
 /**
  * Does the row swaps of steps `start` to `end` in `count` columns from `left`. Of those steps' own columns, it skips
@@ -100,7 +154,7 @@ export const swapRowsKernel = defineKernel('swap_rows', (profile, dtype: DType) 
     end: 'int32',
     settled: 'int32',
   },
-  prelude: arithmetic(dtype),
+  prelude: arithmetic(dtype) + warming(profile),
   body: forEach(
     profile,
     'count',
@@ -108,6 +162,8 @@ export const swapRowsKernel = defineKernel('swap_rows', (profile, dtype: DType) 
     global element* const column = a + own * pitch;
     for (int step = own < start || own >= end ? start : settled ? end : own + 1; step < end; step++) {
       const int other = pivots[step];
+      warm(column + pitch + other);
+      warm(column + pitch + step);
       const element upper = column[other], lower = column[step];
       column[step] = upper;
       column[other] = lower;

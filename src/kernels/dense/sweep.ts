@@ -1,10 +1,20 @@
-// For kernels in which one work-group works down one column.
+// Pieces of kernel text for the factorizations, in which one work-group often works down one column.
 import type { Profile } from '../../context/profile';
 import { lines } from '../text';
 
 /** A barrier, which a CPU's groups of one do without. */
-export const meet = (profile: Profile, memory: 'LOCAL' | 'GLOBAL'): string =>
-  profile.style === 'cpu' ? '' : `barrier(CLK_${memory}_MEM_FENCE);`;
+export const meet = (profile: Profile, ...memories: ('LOCAL' | 'GLOBAL')[]): string =>
+  profile.style === 'cpu'
+    ? ''
+    : `barrier(${memories.map((memory) => `CLK_${memory}_MEM_FENCE`).join(' | ')});`;
+
+/** Defines `warm(address)`, which starts a CPU's fetch of any address, valid or not. Drivers ignore OpenCL's `prefetch`. */
+export const warming = ({ style }: Profile): string => `
+  #if ${Number(style === 'cpu')} && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+  #define warm(address) __builtin_prefetch((const void*)(size_t)(address), 0, 2)
+  #else
+  #define warm(address)
+  #endif`;
 
 /** A `#pragma unroll` for GPUs, which can keep only arrays with constant indices in registers. */
 export const unrolled = ({ style }: Profile): string => (style === 'gpu' ? '#pragma unroll' : '');

@@ -2,6 +2,7 @@
 // the first, while SIMD registers hold a block of C.
 import { isComplex, isFloat, realOf } from '../../../dtype';
 import { defineKernel, output } from '../../kernel';
+import { warming } from '../sweep';
 import { depthParameters, factors, forEachTile, meetsTriangle, operandParameters } from './product';
 import { productPrelude, resultParameters, storeElement, vectorType } from './product';
 import type { KeyedTiling, ProductTypes } from './product';
@@ -72,7 +73,7 @@ const storeEach = `
 /** Each group packs into its own `depth` × `tile_columns` of `scratch`. `width` is the number of SIMD lanes. */
 export const vectorKernel = defineKernel(
   'gemm_vector',
-  (_, types: ProductTypes, { rows, columns, depth }: KeyedTiling, width: number) => {
+  (profile, types: ProductTypes, { rows, columns, depth }: KeyedTiling, width: number) => {
     const { dtype } = types;
     return {
       parameters: {
@@ -96,11 +97,7 @@ export const vectorKernel = defineKernel(
         #define STRIPS (COLUMNS / WIDTH)
         #define TILE_ROWS tile_rows
         #define TILE_COLUMNS tile_columns
-        #ifdef __clang__
-        #define warm(address) __builtin_prefetch((const void*)(size_t)(address), 0, 2)
-        #else
-        #define warm(address)
-        #endif`,
+        ${warming(profile)}`,
       body: `
         global strip* const right = (global strip*)(scratch + (long)group * step_depth * tile_columns);
         real left[ROWS][${depth} + WIDTH] __attribute__((aligned(64)));

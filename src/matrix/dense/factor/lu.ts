@@ -1,7 +1,13 @@
 import { groupsFor } from '../../../context/profile';
 import type { DType, ValueOf } from '../../../dtype';
 import { SingularMatrixError } from '../../../errors';
-import { gatherRowsKernel, luPanelKernel, swapRowsKernel } from '../../../kernels/dense/lu';
+import {
+  gatherRowsKernel,
+  PANEL,
+  panelStepKernel,
+  swapRowsKernel,
+  wholePanelKernel,
+} from '../../../kernels/dense/lu';
 import { runSync, type Task } from '../../../task';
 import { Vector } from '../../../vector/vector';
 import { adjoint, asColumns, block, checkSquare, splitPoint } from '../blocks';
@@ -13,7 +19,7 @@ import { Factorization } from './factorization';
 import { clearUpper, judgePivots, kept, notFiniteMessage, workspace, type Flaw } from './workspace';
 
 /** The widths of the panels that one kernel factors, and of the bands whose updates the rest of the matrix waits for. */
-export const WIDTHS = { cpu: { panel: 16, band: 256 }, gpu: { panel: 64, band: 512 } };
+export const WIDTHS = { cpu: { panel: 16, band: 256 }, gpu: { panel: PANEL, band: 512 }, short: 512 };
 
 /** Overwrites a column-major matrix with its factors, and notes the row that each step swaps with. */
 function eliminate(a: Matrix, pivots: Vector<'int32'>): void {
@@ -30,11 +36,11 @@ function eliminate(a: Matrix, pivots: Vector<'int32'>): void {
     swapRowsKernel(context, dtype).launch(groups, { a, pivots, pitch, left, count, start, end, settled });
   };
   const factorPanel = (start: number, end: number): void => {
-    const kernel = luPanelKernel(context, dtype);
-    const launch = (groups: number, limit: number): void =>
-      kernel.launch(groups, { a, pivots, pitch, rows: size, start, limit });
-    if (style === 'cpu') return launch(1, end);
-    for (let step = start; step < end; step++) launch(step === start ? 1 : end - step, step);
+    if (style === 'cpu' || size - start <= WIDTHS.short)
+      return wholePanelKernel(context, dtype).launch(1, { a, pivots, pitch, rows: size, start, end });
+    const kernel = panelStepKernel(context, dtype);
+    for (let step = start; step < end; step++)
+      kernel.launch(step === start ? 1 : end - step, { a, pivots, pitch, rows: size, start, step });
   };
   /** Brings the columns from `middle` to `end` up to date with those from `start` to `middle`. */
   const update = (start: number, middle: number, end: number): void => {
