@@ -13,26 +13,29 @@ interface Division {
   readonly groups: number;
 }
 
-const powerAtLeast = (value: number): number => 2 ** Math.ceil(Math.log2(Math.max(1, value)));
+const powerAtLeast = (value: number): number =>
+  value <= 1 ? 1 : 2 ** (32 - Math.clz32(Math.ceil(Math.min(value, 2 ** 30)) - 1));
 
-export const tuning = { fill: 2, warp: 32, run: 4, sliceRun: 32, groups: 64 };
+/** A work-item should have this many columns to sum before a second launch is spent on shortening its run. */
+const SLICED_RUN = 64;
 
+/** The sizes were measured on an H100, from 256² to 16384² and from 4,000,000×8 to 8×4,000,000. */
 function divideForGpu(
   { groupSize, maxGroups }: Profile,
   rows: number,
   columns: number,
   isByRow: boolean,
 ): Division {
-  const wanted = (tuning.fill * maxGroups * groupSize) / rows;
-  const useful = powerAtLeast(columns / tuning.run);
-  // Enough neighbouring work-items must read neighbouring elements to use whole cache lines.
-  const [least, most] = isByRow
-    ? [tuning.warp, groupSize]
-    : [1, Math.max(1, groupSize / Math.min(tuning.warp, powerAtLeast(rows)))];
-  const team = Math.min(Math.max(powerAtLeast(wanted), least), most, useful, groupSize);
-  const slices = Math.max(1, Math.floor(Math.min(wanted, columns / tuning.sliceRun) / team));
+  const wanted = ((isByRow ? 2 : 4) * maxGroups * groupSize) / rows;
+  // Neighbouring work-items read neighbouring elements: along a row, those of one team; down a column, one of each.
+  const least = isByRow ? Math.max(Math.min(32, columns / 16), columns / 64) : 1;
+  const neighbours = isByRow
+    ? 1
+    : Math.min(columns <= 32 * SLICED_RUN ? 8 : 32, powerAtLeast(rows), groupSize);
+  const team = Math.min(powerAtLeast(Math.min(Math.max(wanted, least), columns / 4)), groupSize / neighbours);
+  const slices = Math.max(1, Math.floor(Math.min(wanted, columns / SLICED_RUN) / team));
   const height = groupSize / team;
-  return { height, slices, groups: Math.min(Math.ceil(rows / height) * slices, tuning.groups * maxGroups) };
+  return { height, slices, groups: Math.min(Math.ceil(rows / height) * slices, 64 * maxGroups) };
 }
 
 function divideForCpu(profile: Profile, rows: number, columns: number, isByRow: boolean): Division {
