@@ -15,8 +15,12 @@ async function medianSeconds(budget, run) {
     samples.push((performance.now() - start) / 1000);
     spent += samples.at(-1);
   }
-  samples.sort((a, b) => a - b);
-  return (samples[(samples.length - 1) >> 1] + samples[samples.length >> 1]) / 2;
+  return median(samples);
 }
 
-module.exports = { medianSeconds };
+function median(samples) {
+  const sorted = samples.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+module.exports = { median, medianSeconds };

@@ -26,4 +26,9 @@ const densePeers = {
   'viennacl-openmp': { ...compiled('viennacl-dense-openmp'), devices: ['cpu'] },
 };
 
-module.exports = { densePeers, sparsePeers };
+const contextPeers = {
+  prater: { command: [process.execPath, source('prater-contexts.js')], devices: ['gpu', 'cpu'] },
+  opencl: { ...compiled('opencl'), devices: ['gpu', 'cpu'] },
+};
+
+module.exports = { contextPeers, densePeers, sparsePeers };

@@ -78,6 +78,11 @@ class Line {
   std::string fields_;
 };
 
+inline double median(std::vector<double> samples) {
+  std::sort(samples.begin(), samples.end());
+  return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
+}
+
 // The sampling rule of harness/timing.js. The caller warms up, and `run` waits for the device.
 template <typename Run>
 double median_seconds(double budget, Run run) {
@@ -87,6 +92,5 @@ double median_seconds(double budget, Run run) {
     run();
     samples.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
-  std::sort(samples.begin(), samples.end());
-  return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
+  return median(samples);
 }
