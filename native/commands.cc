@@ -28,26 +28,43 @@ class Words {
   const double* end_;
 };
 
-void SetArgument(const Handles& handles, cl_kernel kernel, cl_uint index, Words& words) {
+// A kernel keeps its arguments, and most are the same from one launch to the next.
+bool IsNew(KernelArguments& last, cl_uint index, Argument kind, size_t bytes, const void* data) {
+  if (last.is_shared || index >= last.values.size()) return true;
+  KernelArguments::Value value{kind, bytes, 0};
+  const bool is_small = bytes <= sizeof(double);
+  if (is_small) std::memcpy(&std::get<2>(value), data, sizeof(double));
+  return std::exchange(last.values[index], value) != value || !is_small;
+}
+
+void SetArgument(const Handles& handles, cl_kernel kernel, KernelArguments& last, cl_uint index,
+                 Words& words) {
   switch (words.Size()) {
     case kObject: {
-      const Object object = handles.Find(words.Number());
+      const double id = words.Number();
+      const Object object = handles.Find(id);
       if (object.kind != Kind::kBuffer && object.kind != Kind::kQueue) throw Misuse{"a buffer was expected"};
+      if (!IsNew(last, index, kObject, sizeof id, &id)) return;
       return CL_CALL(clSetKernelArg, kernel, index, sizeof object.pointer, &object.pointer);
     }
     case kValue: {
       const size_t bytes = words.Size();
-      return CL_CALL(clSetKernelArg, kernel, index, bytes, words.Data(bytes));
+      const void* data = words.Data(bytes);
+      if (bytes == 0) throw Misuse{"a value of at least one byte was expected"};
+      if (!IsNew(last, index, kValue, bytes, data)) return;
+      return CL_CALL(clSetKernelArg, kernel, index, bytes, data);
     }
     case kLocal:
+      last.Forget();
       return CL_CALL(clSetKernelArg, kernel, index, words.Size(), nullptr);
     default:
       throw Misuse{"the command list holds an unknown kind of argument"};
   }
 }
 
-void Launch(const Handles& handles, cl_command_queue queue, Words& words, cl_event* event) {
-  const auto kernel = handles.Get<cl_kernel>(words.Number());
+void Launch(Handles& handles, cl_command_queue queue, Words& words, cl_event* event) {
+  const double id = words.Number();
+  const auto kernel = handles.Get<cl_kernel>(id);
   const size_t dimensions = words.Size();
   if (dimensions < 1 || dimensions > 3) throw Misuse{"a launch has 1, 2 or 3 dimensions"};
   size_t global[3], local[3], offset[3];
@@ -56,8 +73,14 @@ void Launch(const Handles& handles, cl_command_queue queue, Words& words, cl_eve
     local[d] = words.Size();
     offset[d] = words.Size();
   }
-  for (size_t index = 0, count = words.Size(); index < count; index++)
-    SetArgument(handles, kernel, index, words);
+  KernelArguments& last = handles.ArgumentsOf(id);
+  try {
+    for (size_t index = 0, count = words.Size(); index < count; index++)
+      SetArgument(handles, kernel, last, index, words);
+  } catch (...) {
+    last.Forget();
+    throw;
+  }
   CL_CALL(clEnqueueNDRangeKernel, queue, kernel, dimensions, offset, global, local[0] ? local : nullptr, 0,
           nullptr, event);
 }

@@ -46,6 +46,7 @@ Object Handles::Find(double id) const {
 }
 
 void Handles::Release(double id) {
+  arguments_.erase(KeyOf(id));
   if (auto entry = objects_.extract(KeyOf(id))) entry.mapped().Release();
 }
 

@@ -1,7 +1,9 @@
 // JavaScript knows OpenCL objects by IDs that are never reused, so a stale or forged one is only an error.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <tuple>
 #include <unordered_map>
 
 #include "library.h"
@@ -33,6 +35,18 @@ struct Object {
   void Release() const;
 };
 
+// What a kernel's first arguments were last set to.
+struct KernelArguments {
+  // The kind of argument, its size and its bits.
+  using Value = std::tuple<int, size_t, uint64_t>;
+
+  void Forget() { values.fill({}); }
+
+  std::array<Value, 32> values{};
+  // Outside code has the raw handle, and may set arguments too.
+  bool is_shared = false;
+};
+
 class Handles {
  public:
   // Takes over one reference.
@@ -52,12 +66,15 @@ class Handles {
     return static_cast<T>(object.pointer);
   }
 
+  KernelArguments& ArgumentsOf(double kernel) { return arguments_[static_cast<int64_t>(kernel)]; }
+
   void Release(double id);
   void FinishQueues() const;
   void ReleaseAll();
 
  private:
   std::unordered_map<int64_t, Object> objects_;
+  std::unordered_map<int64_t, KernelArguments> arguments_;
   int64_t last_id_ = 0;
 };
 

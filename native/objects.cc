@@ -84,8 +84,9 @@ Napi::Value Adopt(const Call& call) {
 }
 
 Napi::Value Raw(const Call& call) {
-  return Napi::BigInt::New(call.env,
-                           reinterpret_cast<uint64_t>(call.binding.handles.Find(call.Number(0)).pointer));
+  const Object object = call.binding.handles.Find(call.Number(0));
+  if (object.kind == Kind::kKernel) call.binding.handles.ArgumentsOf(call.Number(0)).is_shared = true;
+  return Napi::BigInt::New(call.env, reinterpret_cast<uint64_t>(object.pointer));
 }
 
 Napi::Value Release(const Call& call) {
