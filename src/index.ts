@@ -69,7 +69,15 @@ export { SparseMatrix, type CanonicalCSR } from './matrix/sparse/sparse-matrix';
 export type { MethodName, PreconditionerName, Progress, RunOptions, SolveOptions } from './solvers/options';
 export type { ILUTOptions } from './solvers/direct/ilut';
 export { ilut } from './solvers/preconditioners/pivoted';
-export { jacobi } from './solvers/preconditioners/diagonal';
+export { jacobi, rowScaling, type RowScalingOptions } from './solvers/preconditioners/diagonal';
+export { blockIlu, chowPatelIc, chowPatelIlu, ic0, ilu0 } from './solvers/preconditioners/incomplete';
+export type {
+  BlockIluOptions,
+  ChowPatelOptions,
+  IncompleteOptions,
+} from './solvers/preconditioners/incomplete';
+export { blockJacobi, fspai, spai } from './solvers/preconditioners/inverse';
+export type { BlockJacobiOptions, SpaiOptions } from './solvers/preconditioners/inverse';
 export type { PreconditionerOperator } from './solvers/preconditioners/operator';
 export type { SolveResult, StopReason } from './solvers/result';
 export { createSolver, solve, solveSync, type Solver } from './solvers/solver';

@@ -69,8 +69,12 @@ function inspect(profile: Profile, which: Rows, { sums, entry, row, skip }: Insp
   );
 }
 
+/** Defines `is_number`: whether every part of an element is finite. */
+export const isNumber = (dtype: FloatDType): string => `
+  #define is_number(a) ${isComplex(dtype) ? 'all' : ''}(isfinite(a))`;
+
 /** Each work-item meets its rows in order, so it needs to speak up only once for each finding. */
-const note = (finding: number, condition: string): string => `
+export const note = (finding: number, condition: string): string => `
   if (!(noted >> ${finding} & 1) && (${condition})) {
     atomic_min(&firsts[${finding}], (int)i);
     noted |= 1 << ${finding};
@@ -88,7 +92,7 @@ export const inspectRows = defineKernel('inspect_rows', (profile, dtype: FloatDT
     firsts: output('int32'),
     counts: output('int32'),
   },
-  prelude: arithmetic(dtype),
+  prelude: arithmetic(dtype) + isNumber(dtype),
   body: `
     uint noted = 0;
     int balanced = 0, balanced_and_local = 0;
@@ -103,7 +107,7 @@ export const inspectRows = defineKernel('inspect_rows', (profile, dtype: FloatDT
       entry: `
         const element value = values[k];
         const int reach = abs(column_indices[k] - (int)i);
-        not_finite += !${isComplex(dtype) ? 'all' : ''}(isfinite(value));
+        not_finite += !is_number(value);
         total += value;
         norm += peak(value);
         moment += peak(value) * reach;

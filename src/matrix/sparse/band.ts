@@ -33,20 +33,10 @@ export class Band extends Resources {
   }
 
   static *of(whole: Pattern, limits: BandLimits): Task<Band> {
-    const { lowest = -MAX_SPARSE_SIZE, highest = MAX_SPARSE_SIZE, blockSize = Infinity, order } = limits;
     const { context, shape } = whole;
-    using starts = Vector.allocate(shape[0], 'int32', context);
     using rowPointers = Vector.allocate(shape[0] + 1, 'int32', context);
     using lengths = rowPointers.slice(0, -1);
-    measureBand(context, order !== undefined).launch(whole.rowGroups, {
-      ...whole.args,
-      ...(order && { order }),
-      lowest,
-      highest,
-      block_size: Math.min(blockSize, MAX_SPARSE_SIZE),
-      starts,
-      lengths,
-    });
+    using starts = locate(whole, limits, lengths);
     scan('exclusive', lengths, rowPointers);
     using total = rowPointers.slice(-1);
     const [nnz] = yield* total.reading();
@@ -66,4 +56,25 @@ export class Band extends Resources {
     const { context, rowGroups, args } = this.pattern;
     copyRuns(context, source.dtype).launch(rowGroups, { ...args, starts: this.starts, source, packed });
   }
+}
+
+/** Where each row of a square pattern has its diagonal entry, or would have it. */
+export function diagonalPlaces(pattern: Pattern): Vector<'int32'> {
+  using lengths = Vector.allocate(pattern.shape[0], 'int32', pattern.context);
+  return locate(pattern, { lowest: 0, highest: 0 }, lengths);
+}
+
+/** Gives the start of each row's run of entries within the limits, and writes its length. */
+function locate(whole: Pattern, limits: BandLimits, lengths: Vector<'int32'>): Vector<'int32'> {
+  const { lowest = -MAX_SPARSE_SIZE, highest = MAX_SPARSE_SIZE, blockSize = Infinity, order } = limits;
+  const args = {
+    ...whole.args,
+    order,
+    lowest,
+    highest,
+    block_size: Math.min(blockSize, MAX_SPARSE_SIZE),
+    lengths,
+  };
+  const kernel = measureBand(whole.context, order !== undefined);
+  return lengths.blank().filled((starts) => kernel.launch(whole.rowGroups, { ...args, starts }));
 }

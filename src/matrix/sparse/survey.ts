@@ -11,6 +11,7 @@ import type { Resources } from '../../resources';
 import type { Task } from '../../task';
 import type { RowSurvey } from '../../vector/stored';
 import { Vector } from '../../vector/vector';
+import { firstRowsNoted, rowOrNone } from './firsts';
 import { MAX_SPARSE_SIZE } from './host';
 import type { Pattern } from './pattern';
 
@@ -22,8 +23,6 @@ export interface SparseSurvey extends RowSurvey {
   /** The rows that are too long for one work-item. */
   readonly longRows: Vector<'int32'>;
 }
-
-const rowOrNone = (row: number): number | undefined => (row === MAX_SPARSE_SIZE ? undefined : row);
 
 /** One pass over the entries. Its vectors go to `owner`. */
 export function* survey(pattern: Pattern, values: Vector<FloatDType>, owner: Resources): Task<SparseSurvey> {
@@ -72,11 +71,14 @@ export function* equalsAdjoint(
   { rowNorms, longRows }: SparseSurvey,
 ): Task<boolean> {
   const { context, dtype } = values;
-  using firsts = Vector.allocate(FIRST.WORDS, 'int32', context).assign(MAX_SPARSE_SIZE);
-  const args = { ...pattern.args, values, row_norms: rowNorms, long_rows: longRows, firsts };
-  const compare = (which: Rows, groups: number): void =>
-    context.withoutBuildOptions(() => compareWithAdjoint(context, dtype, which)).launch(groups, args);
-  compare('short', pattern.rowGroups);
-  if (longRows.length > 0) compare('long', longRows.length);
-  return rowOrNone((yield* firsts.reading())[FIRST.NOT_HERMITIAN]) === undefined;
+  const args = { ...pattern.args, values, row_norms: rowNorms, long_rows: longRows };
+  const found = yield* firstRowsNoted(context, FIRST.WORDS, (firsts) => {
+    const compare = (which: Rows, groups: number): void =>
+      context
+        .withoutBuildOptions(() => compareWithAdjoint(context, dtype, which))
+        .launch(groups, { ...args, firsts });
+    compare('short', pattern.rowGroups);
+    if (longRows.length > 0) compare('long', longRows.length);
+  });
+  return found[FIRST.NOT_HERMITIAN] === undefined;
 }

@@ -1,13 +1,16 @@
-import type { Shape } from '../../arguments';
+import { checkOptions, show, type Shape } from '../../arguments';
 import type { DType, FloatDType } from '../../dtype';
-import { SingularMatrixError } from '../../errors';
+import { ArgumentError } from '../../errors';
+import { invertRowNorms } from '../../kernels/preconditioners/local-inverse';
+import type { SparseData } from '../../matrix/sparse/data';
 import type { Task } from '../../task';
 import { Formula } from '../../vector/formula';
 import type { Fusion, LinearOperator } from '../../vector/operator';
 import type { StoredMatrix } from '../../vector/stored';
-import type { Vector } from '../../vector/vector';
+import { Vector } from '../../vector/vector';
 import { PreconditionerOperator } from './operator';
-import type { Preconditioner } from './preconditioner';
+import { checkDiagonal, sparseEntries } from './parts';
+import type { Preconditioner, PreconditionerFactory } from './preconditioner';
 
 const scale = new Formula('y = diagonal * x');
 const invert = new Formula('inverse = 1 / diagonal');
@@ -50,12 +53,8 @@ export class Diagonal implements Preconditioner {
 }
 
 export function* buildJacobi(matrix: StoredMatrix): Task<Preconditioner> {
-  const { diagonal, firstZeroDiagonal } = yield* matrix.surveyRows();
-  if (firstZeroDiagonal !== undefined) {
-    throw new SingularMatrixError(
-      `Jacobi needs a nonzero diagonal, but row ${firstZeroDiagonal} has none. Use preconditioner: 'auto', or reorder the rows.`,
-    );
-  }
+  yield* checkDiagonal(matrix, 'jacobi');
+  const { diagonal } = yield* matrix.surveyRows();
   const inverse = diagonal.blank();
   invert.run(matrix.dtype, { inverse, diagonal });
   return new Diagonal(inverse, matrix.dtype);
@@ -64,4 +63,34 @@ export function* buildJacobi(matrix: StoredMatrix): Task<Preconditioner> {
 /** The inverse of a matrix's diagonal. */
 export function jacobi<D extends DType>(A: LinearOperator<D>): PreconditionerOperator<D> {
   return new PreconditionerOperator('jacobi', A, buildJacobi);
+}
+
+/** For `rowScaling`. */
+export interface RowScalingOptions {
+  /** 1, 2 (the default) or `Infinity`. */
+  norm?: number;
+}
+
+export function inverseRowNorms({ pattern, values, context, dtype }: SparseData, order: number): Vector {
+  return Vector.allocate(pattern.shape[0], dtype, context).filled((scales) =>
+    invertRowNorms(context, dtype).launch(pattern.rowGroups, { ...pattern.args, values, order, scales }),
+  );
+}
+
+export function rowScalingFactory(options: RowScalingOptions = {}): PreconditionerFactory {
+  const { norm = 2 } = checkOptions(options, ['norm']);
+  if (![1, 2, Infinity].includes(norm))
+    throw new ArgumentError(`norm must be 1, 2 or Infinity; got ${show(norm)}.`);
+  // eslint-disable-next-line require-yield
+  return function* (matrix) {
+    return new Diagonal(inverseRowNorms(sparseEntries(matrix, 'row-scaling'), norm), matrix.dtype);
+  };
+}
+
+/** Divides each row by its norm. It needs no diagonal. */
+export function rowScaling<D extends DType>(
+  A: LinearOperator<D>,
+  options: RowScalingOptions = {},
+): PreconditionerOperator<D> {
+  return new PreconditionerOperator('row-scaling', A, rowScalingFactory(options));
 }

@@ -1,9 +1,20 @@
-import { buildJacobi } from './diagonal';
+import { buildJacobi, rowScalingFactory } from './diagonal';
+import { blockIluFactory, chowPatelFactory, ic0Factory, ilu0Factory } from './incomplete';
+import { blockJacobiFactory, fspaiFactory, spaiFactory } from './inverse';
 import { ilutFactory } from './pivoted';
 import type { PreconditionerFactory } from './preconditioner';
 
 /** The preconditioners that can be asked for by name. */
 export const preconditioners = {
   jacobi: buildJacobi,
+  'row-scaling': rowScalingFactory(),
+  'block-jacobi': blockJacobiFactory(),
+  ilu0: ilu0Factory(),
+  ic0: ic0Factory(),
   ilut: ilutFactory(),
+  'block-ilu': blockIluFactory(),
+  'chow-patel-ilu': chowPatelFactory('lu'),
+  'chow-patel-ic': chowPatelFactory('cholesky'),
+  spai: spaiFactory(),
+  fspai: fspaiFactory(),
 } satisfies Record<string, PreconditionerFactory>;

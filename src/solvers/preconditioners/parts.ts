@@ -1,10 +1,13 @@
 // What the preconditioners that read a sparse matrix's entries have in common.
-import { SingularMatrixError, UnsupportedError } from '../../errors';
+import { partsOf, type FloatDType } from '../../dtype';
+import { ArgumentError, SingularMatrixError, UnsupportedError } from '../../errors';
 import { SparseData } from '../../matrix/sparse/data';
-import type { Resources } from '../../resources';
+import type { Pattern } from '../../matrix/sparse/pattern';
+import { Resources } from '../../resources';
 import type { Task } from '../../task';
 import type { StoredMatrix } from '../../vector/stored';
-import type { Preconditioner } from './preconditioner';
+import type { Vector } from '../../vector/vector';
+import type { Preconditioner, PreconditionerFactory } from './preconditioner';
 
 export function sparseEntries(matrix: StoredMatrix, name: string): SparseData {
   if (matrix instanceof SparseData) return matrix;
@@ -20,12 +23,62 @@ export function* checkDiagonal(matrix: StoredMatrix, name: string): Task<void> {
   );
 }
 
+/** Refuses a matrix that plainly is not Hermitian positive definite. */
+export function* checkDefiniteForm(matrix: StoredMatrix, name: string, alternative: string): Task<void> {
+  yield* checkDiagonal(matrix, name);
+  const { diagonal, hasPositiveDiagonal } = yield* matrix.surveyRows();
+  if (!(yield* matrix.isHermitian())) {
+    throw new ArgumentError(
+      `'${name}' needs a symmetric or Hermitian matrix, with both triangles stored. Use '${alternative}'.`,
+    );
+  }
+  if (hasPositiveDiagonal) return;
+  const parts = partsOf(matrix.dtype);
+  const row = (yield* diagonal.reading()).findIndex((value, k) => k % parts === 0 && value <= 0) / parts;
+  throw new ArgumentError(
+    `'${name}' needs a positive definite matrix, but row ${row} has a negative diagonal entry. Use '${alternative}'.`,
+  );
+}
+
+type Parts = Pick<Preconditioner, 'apply' | 'fusion' | 'hermitian' | 'refresh'>;
+
 /** A recordable preconditioner for `matrix`, which holds `memory` until it is disposed of. */
-export function assembled(
-  { shape, dtype }: StoredMatrix,
-  memory: Resources,
-  parts: Pick<Preconditioner, 'apply' | 'fusion' | 'hermitian' | 'refresh'>,
-): Preconditioner {
+export function assembled({ shape, dtype }: StoredMatrix, memory: Resources, parts: Parts): Preconditioner {
   memory.retain();
   return { shape, dtype, recordable: true, ...parts, [Symbol.dispose]: () => memory[Symbol.dispose]() };
+}
+
+/** The half of a set-up that a refresh repeats. What must last goes to `memory`. */
+export type Completion = (matrix: SparseData, memory: Resources) => Task<Parts>;
+
+/** A factory in two halves. What `analyse` gives to `structure` is shared by a preconditioner and its refreshes. */
+export function reusingStructure(
+  name: string,
+  check: ((matrix: StoredMatrix) => Task<void>) | undefined,
+  analyse: (matrix: SparseData, structure: Resources) => Task<Completion>,
+): PreconditionerFactory {
+  function* build(stored: StoredMatrix, structure: Resources, known?: Completion): Task<Preconditioner> {
+    using memory = new Resources();
+    memory.own(structure.retain());
+    const matrix = sparseEntries(stored, name);
+    if (check) yield* check(matrix);
+    const complete = known ?? (yield* analyse(matrix, structure));
+    const parts = yield* complete(matrix, memory);
+    return assembled(matrix, memory, { ...parts, refresh: (next) => build(next, structure, complete) });
+  }
+  return function* (matrix) {
+    using structure = new Resources();
+    return yield* build(matrix, structure);
+  };
+}
+
+/** The product with a sparse matrix, packed for the active device. It takes over the values. */
+export function* productWith(
+  pattern: Pattern,
+  values: Vector<FloatDType>,
+  owner: Resources,
+): Task<SparseData> {
+  const matrix = owner.own(new SparseData(pattern.retain(), values));
+  yield* matrix.prepare();
+  return matrix;
 }

@@ -1,11 +1,15 @@
 // Applies the inverse of a factorization (I + L) · D · (I + U).
 import type { FloatDType } from '../../dtype';
+import { Band, strictly } from '../../matrix/sparse/band';
+import type { SparseData } from '../../matrix/sparse/data';
 import type { Pattern } from '../../matrix/sparse/pattern';
 import type { Schedule } from '../../matrix/sparse/triangular/schedule';
 import { Triangle } from '../../matrix/sparse/triangular/triangle';
 import type { Resources } from '../../resources';
 import type { Task } from '../../task';
+import { Formula } from '../../vector/formula';
 import type { Vector } from '../../vector/vector';
+import { productWith } from './parts';
 
 export interface Factors {
   /** L and U, on one pattern. Those on the diagonal are not read. */
@@ -36,6 +40,42 @@ export function* exactSubstitution(
       return (x, y) => {
         lower.solve(l, x, halfway);
         upper.solve(u, halfway, y, 'scales', scales);
+      };
+    },
+  };
+}
+
+const relax = new Formula('next = b - T(previous)');
+const relaxAndScale = new Formula('next = scales * (b - T(previous))');
+
+/** Replaces each triangular solve by a few Jacobi iterations, which are plain products. */
+export function* jacobiSubstitution(
+  pattern: Pattern,
+  iterations: number,
+  memory: Resources,
+): Task<Substitution> {
+  const lower = memory.own(yield* Band.of(pattern, strictly.lower));
+  const upper = memory.own(yield* Band.of(pattern, strictly.upper));
+  return {
+    *bind({ values, inversePivots }, owner) {
+      const L = yield* productWith(lower.pattern, lower.valuesFrom(values), owner);
+      const U = yield* productWith(upper.pattern, upper.valuesFrom(values), owner);
+      const scales = owner.own(inversePivots.slice());
+      const [halfway, ...spares] = Array.from({ length: Math.min(iterations, 3) }, () =>
+        owner.own(scales.blank()),
+      );
+      const iterate = (T: SparseData, b: Vector, last: Formula, result: Vector): void => {
+        let previous = b;
+        for (let done = 0; done < iterations - 1; done++) {
+          const next = spares[done % 2];
+          relax.run(T.dtype, { next, b, T, previous });
+          previous = next;
+        }
+        last.run(T.dtype, { next: result, scales, b, T, previous });
+      };
+      return (x, y) => {
+        iterate(L, x, relaxAndScale, halfway);
+        iterate(U, halfway, relax, y);
       };
     },
   };

@@ -1,0 +1,70 @@
+// Turns a scheme of elimination into a preconditioner, with a shift where pivots break down.
+import { checkNonNegative } from '../../../arguments';
+import { SingularMatrixError } from '../../../errors';
+import { divideByPivots, PIVOT } from '../../../kernels/preconditioners/incomplete';
+import { diagonalPlaces } from '../../../matrix/sparse/band';
+import { firstRowsNoted } from '../../../matrix/sparse/firsts';
+import type { Task } from '../../../task';
+import type { StoredMatrix } from '../../../vector/stored';
+import { Vector } from '../../../vector/vector';
+import { checkDefiniteForm, checkDiagonal, reusingStructure } from '../parts';
+import type { PreconditionerFactory } from '../preconditioner';
+import type { SchemePlanner } from './schemes';
+
+/** Cholesky's form keeps L the adjoint of U, and every pivot positive. */
+export type Form = 'lu' | 'cholesky';
+
+/** The shift doubles, as in Lin and Moré (1999), because the least one that works tends to be best. */
+const FIRST_SHIFT = 2 ** -10;
+const LAST_SHIFT = 2 ** 10;
+
+export function incompleteFactory(
+  name: string,
+  form: Form,
+  { shift: leastShift = 0 }: { shift?: number },
+  plan: SchemePlanner,
+): PreconditionerFactory {
+  checkNonNegative(leastShift, 'shift');
+  const isCholesky = form === 'cholesky';
+  const check = (matrix: StoredMatrix): Task<void> =>
+    isCholesky ? checkDefiniteForm(matrix, name, 'ilu0') : checkDiagonal(matrix, name);
+
+  return reusingStructure(name, check, function* ({ pattern: whole, context, dtype }, structure) {
+    const scheme = yield* plan(whole, structure);
+    const pattern = scheme.band?.pattern ?? structure.own(whole.retain());
+    const diagonals = structure.own(diagonalPlaces(pattern));
+    const args = { ...pattern.args, diagonals };
+    const divide = context.withoutBuildOptions(() => divideByPivots(context, dtype, isCholesky));
+
+    return function* (matrix, memory) {
+      using values = scheme.band?.valuesFrom(matrix.values) ?? matrix.values.slice();
+      using inversePivots = Vector.allocate(pattern.shape[0], dtype, context);
+      for (let shift = leastShift; ; shift = Math.max(FIRST_SHIFT, 2 * shift)) {
+        using factors = scheme.eliminate(values, { ...args, boost: 1 + shift });
+        using normalized = values.blank();
+        const found = yield* firstRowsNoted(context, PIVOT.WORDS, (firsts) =>
+          divide.launch(pattern.rowGroups, {
+            ...args,
+            values,
+            factors,
+            normalized,
+            inverse_pivots: inversePivots,
+            firsts,
+          }),
+        );
+        const broken = found[PIVOT.NEGLIGIBLE] ?? (isCholesky ? found[PIVOT.NOT_POSITIVE] : undefined);
+        if (broken === undefined) {
+          return {
+            apply: yield* scheme.substitution.bind({ values: normalized, inversePivots }, memory),
+            hermitian: isCholesky || (scheme.keepsSymmetry && found[PIVOT.NOT_POSITIVE] === undefined),
+          };
+        }
+        if (shift >= LAST_SHIFT) {
+          throw new SingularMatrixError(
+            `'${name}' breaks down in row ${broken}, even with the diagonal shifted by ${shift} times itself. Use 'ilut'.`,
+          );
+        }
+      }
+    };
+  });
+}

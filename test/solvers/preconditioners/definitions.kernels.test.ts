@@ -1,0 +1,4 @@
+import { real } from '../../support/device';
+import { testDefinitions } from './definitions';
+
+testDefinitions(real);

@@ -1,0 +1,3 @@
+import { testDefinitions } from './definitions';
+
+testDefinitions('complex64');
