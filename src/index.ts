@@ -33,7 +33,9 @@ export {
 } from './context/registry';
 export type { ContextOptions, ContextSelection } from './context/registry';
 
-export type { DenseArray, Elementwise, FactoryOptions } from './vector/array';
+export type { DenseArray } from './vector/array';
+export type { Elementwise } from './vector/elementwise';
+export type { FactoryOptions } from './vector/placement';
 export type { Factor } from './vector/checks';
 export { evaluate, expr, sum, type Expression, type ExpressionOperand } from './vector/expression';
 export type { LoadOptions, SaveOptions } from './vector/files';

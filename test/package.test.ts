@@ -37,12 +37,17 @@ test('import and require give one library', () => {
 
 test('its declarations type-check for a strict consumer', () => {
   const script = `
-    import { currentContext, pinnedArray, setupContext, Vector } from 'prater';
+    import { blas, currentContext, evaluate, expr, Matrix, pinnedArray, Scalar, setupContext, sum, Vector } from 'prater';
     import { CLContext, devices } from 'prater/opencl';
     setupContext(1, { context: CLContext.create(devices()) });
     using x = Vector.from(pinnedArray(4, { dtype: 'float32' }));
     currentContext().program('').kernel('scale').launch({ global: 4 }, x, 2.5, { localBytes: 4 });
     export const values: Float32Array = await x.read();
+    const [A, scale] = [Matrix.from([[1, 2], [3, 4]]), Scalar.from(2)];
+    const y: Vector<'float64'> = evaluate(expr\`\${scale} * \${A.row(0)} + \${1}\`);
+    blas.gemv(scale, A.H, await Vector.load('x.npy'), 0, y);
+    export const total: number = sum(expr\`\${y} * \${y}\`) + blas.iamax(y) + blas.dot(y, y, scale).valueSync();
+    export const imaginary: number = Vector.full(2, { re: 0, im: 1 }).getSync(0).im;
     // @ts-expect-error Internals stay out of sight.
     x.storage;`;
   write('typed.mts', script);

@@ -1,21 +1,15 @@
-import { checkOptions, show } from '../arguments';
+import { show } from '../arguments';
 import { Copy, Fill } from '../context/command';
 import type { Context } from '../context/context';
-import { contextOption, getContext } from '../context/registry';
+import { getContext } from '../context/registry';
 import type { Storage } from '../context/storage';
 import { download, upload } from '../context/transfer';
-import { checkDType, dtypes, hostArray, isComplex, isDouble, partsOf, realOf } from '../dtype';
-import type { DType, HostArrays, Numeric, RealOf, ValueOf } from '../dtype';
-import {
-  ArgumentError,
-  ContextMismatchError,
-  DisposedError,
-  DTypeError,
-  ShapeError,
-  UnsupportedError,
-} from '../errors';
+import { dtypes, hostArray, isComplex, partsOf, realOf } from '../dtype';
+import type { DType, HostArrays, Numeric, ValueOf } from '../dtype';
+import { ArgumentError, DisposedError, DTypeError, ShapeError, UnsupportedError } from '../errors';
 import { runSync, type Task } from '../task';
 import { display } from './display';
+import { combined, mapped, type Elementwise } from './elementwise';
 import { Expression } from './expression';
 import { Formula } from './formula';
 import { checkValue, dtypeOfHostData, isHostData, toHostArray, valueAt, type HostData } from './host';
@@ -24,63 +18,19 @@ import {
   isContiguous,
   isPacked,
   mayOverlap,
-  rowMajorStrides,
   sameShape,
   sizeOf,
   transposed,
   type Strided,
 } from './layout';
 import type { Operands } from './operand';
+import { allocate, mismatch } from './placement';
 import { reductions } from './reductions';
 import type { Scalar } from './scalar';
 
-/** Where a new object lives, and what it holds. */
-export interface FactoryOptions<D extends DType = DType> {
-  dtype?: D;
-  /** A context ID; by default, the current context's. */
-  context?: number;
-}
-
-/** The other side of an element-wise operation: an array of the same shape, a device scalar, host data or one number. */
-export type Elementwise = DenseArray | HostData | Numeric;
+export * from './placement';
 
 const copy = new Formula('y = x');
-const [add, sub, mul, div, pow] = ['+', '-', '*', '/', '**'].map(
-  (operator) => new Formula(`z = x ${operator} y`),
-);
-const [square, negative, conjugate] = ['x * x', '-x', 'conj(x)'].map((value) => new Formula(`z = ${value}`));
-const realParts = {
-  abs: new Formula('z = abs(x)'),
-  real: new Formula('z = real(x)'),
-  imag: new Formula('z = imag(x)'),
-};
-
-/** @internal Refuses a dtype that the active device cannot compute in. */
-export function checkDeviceDType(dtype: DType, { device }: Context): void {
-  if (isDouble(checkDType(dtype)) && !device.features.fp64) {
-    const single = dtype === 'float64' ? '' : " (for complex data, 'complex64')";
-    throw new DTypeError(
-      `${device.name} has no double precision. Pass { dtype: 'float32' }${single}, or use another device.`,
-    );
-  }
-}
-
-/** @internal Packed row-major memory with undefined contents. */
-export function allocate(shape: readonly number[], dtype: DType, context: Context): Strided {
-  checkDeviceDType(dtype, context);
-  const storage = context.runtime.pool.allocate(sizeOf(shape) * dtypes[dtype].bytes);
-  return { storage, offset: 0, dtype, shape, strides: rowMajorStrides(shape) };
-}
-
-/** @internal Checks a factory's options, and fills in their defaults. */
-export function placement<O extends FactoryOptions>(
-  options: O,
-  dtype: DType,
-  ...more: (keyof O & string)[]
-): [DType, Context] {
-  checkOptions(options, ['dtype', 'context', ...more]);
-  return [checkDType(options.dtype ?? dtype), contextOption(options.context)];
-}
 
 /** What scalars, vectors and dense matrices share: elements on a device, and element-wise work on them. */
 export abstract class DenseArray<D extends DType = DType> implements Disposable {
@@ -172,34 +122,34 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
   }
 
   add(other: Elementwise): this {
-    return this.#combine(add, other);
+    return combined('add', this, other);
   }
 
   sub(other: Elementwise): this {
-    return this.#combine(sub, other);
+    return combined('sub', this, other);
   }
 
   /** The element-wise product. */
   mul(other: Elementwise): this {
-    return this.#combine(mul, other);
+    return combined('mul', this, other);
   }
 
   div(other: Elementwise): this {
-    return this.#combine(div, other);
+    return combined('div', this, other);
   }
 
   /** Each element to a power. */
   pow(exponent: Elementwise): this {
-    return exponent === 2 ? this.#map(square) : this.#combine(pow, exponent);
+    return exponent === 2 ? mapped('square', this) : combined('pow', this, exponent);
   }
 
   neg(): this {
-    return this.#map(negative);
+    return mapped('neg', this);
   }
 
   /** A copy with every element conjugated. */
   conj(): this {
-    return this.#map(conjugate);
+    return mapped('conj', this);
   }
 
   /** The sum of all elements. */
@@ -269,15 +219,15 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
     return this;
   }
 
-  /** @internal The body of `abs`, `real` and `imag`. */
-  protected realPart(part: keyof typeof realParts): DenseArray<RealOf<D>> {
-    const result: DenseArray = this.#map(realParts[part], undefined, realOf(this.dtype));
-    return result as DenseArray<RealOf<D>>;
-  }
-
   /** @internal A packed row-major array of the same shape, with undefined contents. */
   blank(dtype: DType = this.dtype, context = this.storage.context): this {
     return this.over(allocate(this.shape, dtype, context)) as this;
+  }
+
+  /** @internal Like `blank`, but stored in the order of this array, so that a formula sweeps both along memory. */
+  blankInOrder(dtype: DType = this.dtype): this {
+    if (!isByColumn(this)) return this.blank(dtype);
+    return this.over(transposed(allocate(this.shape.toReversed(), dtype, this.storage.context))) as this;
   }
 
   /** @internal Computes the contents of a new array, and frees it at once if that fails. */
@@ -396,28 +346,6 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
       new Fill(this.storage, this.#byteOffset, this.#bytes, this.dtype, value),
     );
   }
-
-  #combine(formula: Formula, other: Elementwise): this {
-    if (isHostData(other)) {
-      using uploaded = this.blank();
-      return this.#combine(formula, uploaded.write(other));
-    }
-    const y = other instanceof DenseArray ? this.checkPartner(other) : checkValue(other, this.dtype);
-    return this.#map(formula, y);
-  }
-
-  /** The result is stored in the order of this array, so that both are swept along memory. */
-  #map(formula: Formula, y?: DenseArray | Numeric, dtype: DType = this.dtype): this {
-    const z = isByColumn(this)
-      ? (this.over(transposed(allocate(this.shape.toReversed(), dtype, this.storage.context))) as this)
-      : this.blank(dtype);
-    return z.filled(() => formula.run(this.dtype, { z, x: this, y }));
-  }
-}
-
-/** @internal The error for operands of two contexts, one of which may have been released. */
-export function mismatch(expected: Context, actual: Context): Error {
-  return new ContextMismatchError(expected.runtime.context.id, actual.runtime.context.id);
 }
 
 /** Elements on their way to or from the host. */

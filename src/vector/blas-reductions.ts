@@ -7,22 +7,24 @@ import { candidatesKernel, winnerKernel } from '../kernels/iamax';
 import { memo } from '../memo';
 import type { DenseArray } from './array';
 import { checkArray, checkLike, checkResult, checkVector } from './checks';
+import { Expression } from './expression';
 import { Formula } from './formula';
 import { mayOverlap } from './layout';
-import { reductions } from './reductions';
+import type { Operands } from './operand';
+import { reductions, type ReductionName } from './reductions';
 import { Scalar } from './scalar';
 import { Vector } from './vector';
 
-/** A reduction of one array. It waits and gives the value, or else leaves it in `result` without waiting. */
+/** A reduction of one array, or of an expression whose elements are never stored. It waits and gives the value, or else leaves it in `result` without waiting. */
 export interface Reduction {
-  <D extends DType>(x: DenseArray<D>): ValueOf<D>;
-  <S extends Scalar>(x: DenseArray, result: S): S;
+  <D extends DType>(x: DenseArray<D> | Expression<DenseArray<D>>): ValueOf<D>;
+  <S extends Scalar>(x: DenseArray | Expression, result: S): S;
 }
 
 /** Like a `Reduction`, with a real value. */
 export interface Norm {
-  (x: DenseArray): number;
-  <S extends Scalar>(x: DenseArray, result: S): S;
+  (x: DenseArray | Expression): number;
+  <S extends Scalar>(x: DenseArray | Expression, result: S): S;
 }
 
 /** Like a `Reduction`, of two arrays. */
@@ -32,54 +34,58 @@ export interface InnerProduct {
 }
 
 function reduce(
-  formula: Formula,
-  operands: { x: DenseArray; y?: DenseArray },
+  lead: DenseArray,
+  [formula, operands]: [Formula, Operands],
   dtype: DType,
   result?: Scalar,
 ): Numeric | Scalar {
-  const { x } = operands;
-  if (result === undefined) return x.reduceSync(formula, operands, dtype);
-  formula.run(x.dtype, { ...operands, result: checkResult(result, x, dtype, x.dtype) });
+  if (result === undefined) return lead.reduceSync(formula, operands, dtype);
+  formula.run(lead.dtype, { ...operands, result: checkResult(result, lead, dtype, lead.dtype) });
   return result;
 }
 
-const innerProduct = (formula: Formula): InnerProduct =>
+const innerProduct = (name: 'dot' | 'dotu'): InnerProduct =>
   ((x: DenseArray, y: DenseArray, result?: Scalar) =>
-    reduce(formula, { x: checkArray(x, 'x'), y: checkLike(y, 'y', x) }, x.dtype, result)) as InnerProduct;
+    reduce(
+      checkArray(x, 'x'),
+      [reductions[name], { x, y: checkLike(y, 'y', x) }],
+      x.dtype,
+      result,
+    )) as InnerProduct;
 
-const norm = (formula: Formula): Norm =>
-  ((x: DenseArray, result?: Scalar) =>
-    reduce(formula, { x }, realOf(checkFloatDType(checkArray(x, 'x').dtype, 'A norm')), result)) as Norm;
+/** `check` refuses an array that has no such reduction, and otherwise gives the result's dtype. */
+function reduction(name: ReductionName, check: (lead: DenseArray) => DType): Reduction & Norm {
+  return ((x: DenseArray | Expression, result?: Scalar) =>
+    x instanceof Expression
+      ? reduce(x.lead, x.reduction(name), check(x.lead), result)
+      : reduce(checkArray(x, 'x'), [reductions[name], { x }], check(x), result)) as Reduction & Norm;
+}
 
-const reduction = (formula: Formula, needsElements?: string): Reduction =>
-  ((x: DenseArray, result?: Scalar) => {
-    checkArray(x, 'x');
-    return reduce(formula, { x: needsElements ? x.checkOrdered(needsElements) : x }, x.dtype, result);
-  }) as Reduction;
+const dtypeOfNorm = ({ dtype }: DenseArray): DType => realOf(checkFloatDType(dtype, 'A norm'));
 
 /** Σ x̄ᵢyᵢ. */
-export const dot = innerProduct(reductions.dot);
+export const dot = innerProduct('dot');
 
 /** Σ xᵢyᵢ, with no conjugation. */
-export const dotu = innerProduct(reductions.dotu);
+export const dotu = innerProduct('dotu');
 
 /** Σ |xᵢ|, the 1-norm. */
-export const asum = norm(reductions.asum);
+export const asum: Norm = reduction('asum', dtypeOfNorm);
 
 /** The 2-norm, which neither overflows nor underflows. */
-export const nrm2 = norm(reductions.nrm2);
+export const nrm2: Norm = reduction('nrm2', dtypeOfNorm);
 
 /** max |xᵢ|, the ∞-norm. */
-export const amax = norm(reductions.amax);
+export const amax: Norm = reduction('amax', dtypeOfNorm);
 
 /** Σ xᵢ. */
-export const sum = reduction(reductions.sum);
+export const sum: Reduction = reduction('sum', (x) => x.dtype);
 
 /** The least element, or NaN if there is one. */
-export const min = reduction(reductions.min, 'minimum');
+export const min: Reduction = reduction('min', (x) => x.checkOrdered('minimum').dtype);
 
 /** The greatest element, or NaN if there is one. */
-export const max = reduction(reductions.max, 'maximum');
+export const max: Reduction = reduction('max', (x) => x.checkOrdered('maximum').dtype);
 
 /** The index of the first element of the greatest magnitude, or of the first NaN. */
 export function iamax(x: Vector): number;
@@ -87,12 +93,9 @@ export function iamax(x: Vector): number;
 export function iamax<S extends Scalar>(x: Vector, result: S): S;
 export function iamax(x: Vector, result?: Scalar): number | Scalar {
   const { context, length, dtype, strides } = checkVector(x, 'x').checkNotEmpty('greatest element');
-  if (result === undefined) {
-    using index = Scalar.allocate('int64', context);
-    return Number(iamax(x, index).valueSync());
-  }
-  checkResult(result, x, 'int64', 'uint64', ...(length <= 2 ** 31 ? (['int32', 'uint32'] as const) : []));
-  const groups = groupsFor(context.profile, length);
+  const narrow = length <= 2 ** 31 ? (['int32', 'uint32'] as const) : [];
+  if (result !== undefined) checkResult(result, x, 'int64', 'uint64', ...narrow);
+  const groups = groupsFor(context.profile, length / 4);
   using candidates = Vector.allocate(2 * groups, 'uint64', context);
   candidatesKernel(context, dtype, strides[0] !== 1).launch(groups, {
     x,
@@ -100,8 +103,12 @@ export function iamax(x: Vector, result?: Scalar): number | Scalar {
     count: length,
     stride: strides[0],
   });
-  winnerKernel(context, result.dtype).launch(1, { candidates, result, count: groups });
-  return result;
+  if (groups === 1 && !result) return Number(candidates.readSync()[1]);
+
+  using own = result ? undefined : Scalar.allocate('int64', context);
+  const winner = (result ?? own) as Scalar;
+  winnerKernel(context, winner.dtype).launch(1, { candidates, result: winner, count: groups });
+  return result ?? Number(winner.valueSync());
 }
 
 /** More would spill registers, and `x` is by then a small part of what is read. */

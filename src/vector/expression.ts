@@ -16,10 +16,12 @@ import { memo } from '../memo';
 import type { DenseArray } from './array';
 import { Formula } from './formula';
 import { checkValue } from './host';
-import { isArray, type Operand } from './operand';
+import { isArray, type Operand, type Operands } from './operand';
+import { reductionOf, type ReductionName } from './reductions';
+import type { Scalar } from './scalar';
 
 /** What can stand in an `expr` template. */
-export type ExpressionOperand<A extends DenseArray = DenseArray> = A | Expression<A> | Numeric;
+export type ExpressionOperand<A extends DenseArray = DenseArray> = A | Expression<A> | Scalar | Numeric;
 
 const operandNames: string[] = [];
 const operandName = (index: number): string => (operandNames[index] ??= `operand${index}`);
@@ -34,10 +36,10 @@ class Template {
 
   constructor(readonly node: Node) {}
 
-  formula(reducer = ''): Formula {
-    return memo(this.#formulas, reducer, () => {
-      return new Formula([{ target: 'result', value: reducer ? call(reducer, this.node) : this.node }]);
-    });
+  formula(reducer?: ReductionName): Formula {
+    return memo(this.#formulas, reducer ?? '', () =>
+      reducer ? reductionOf(reducer, this.node) : new Formula([{ target: 'result', value: this.node }]),
+    );
   }
 }
 
@@ -71,15 +73,15 @@ function parseTemplate(strings: readonly string[]): Template {
 /** An element-wise expression that has not been computed. Pass it to `assign`, `evaluate` or `sum`. */
 export class Expression<A extends DenseArray = DenseArray> {
   readonly #template: Template;
-  readonly #operands: readonly (A | Numeric)[];
+  readonly #operands: readonly (A | Scalar | Numeric)[];
 
   /** @internal */
   constructor(strings: readonly string[], operands: readonly ExpressionOperand<A>[]) {
     this.#template = memo(byCallSite, strings, () => parseTemplate(strings));
-    this.#operands = operands as readonly (A | Numeric)[];
+    this.#operands = operands as readonly (A | Scalar | Numeric)[];
     if (!operands.some((operand) => operand instanceof Expression)) return;
 
-    const flat: (A | Numeric)[] = [];
+    const flat: (A | Scalar | Numeric)[] = [];
     const adopt = (operand: ExpressionOperand<A>): Node =>
       operand instanceof Expression
         ? inline(operand.#template, operand.#operands)
@@ -111,10 +113,9 @@ export class Expression<A extends DenseArray = DenseArray> {
     return result;
   }
 
-  /** @internal */
-  reduce(reducer: string): Numeric {
-    const { lead } = this;
-    return lead.reduceSync(this.#template.formula(reducer), this.#bind(lead), lead.dtype);
+  /** @internal The formula that reduces it to `result`, and the other operands. */
+  reduction(reducer: ReductionName): [Formula, Operands] {
+    return [this.#template.formula(reducer), this.#bind(this.lead)];
   }
 
   #bind(lead: DenseArray): Record<string, Operand> {
@@ -148,10 +149,12 @@ function checked<A extends DenseArray>(expression: Expression<A>): Expression<A>
 
 /** Computes an expression into a new array. */
 export function evaluate<A extends DenseArray>(expression: Expression<A>): A {
-  return checked(expression).assignTo(expression.lead.blank());
+  const { lead } = checked(expression);
+  return lead.blankInOrder().filled((result) => expression.assignTo(result));
 }
 
 /** The sum of an expression's elements, which are never stored. */
 export function sum<D extends DType>(expression: Expression<DenseArray<D>>): ValueOf<D> {
-  return checked(expression).reduce('sum') as ValueOf<D>;
+  const { lead } = checked(expression);
+  return lead.reduceSync(...expression.reduction('sum'), lead.dtype);
 }

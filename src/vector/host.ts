@@ -9,11 +9,13 @@ import { checkValue, isComplexNumber } from '../value';
 export { checkValue, isComplexNumber };
 
 /** Flat data on the host. For a complex dtype, numbers are interleaved real and imaginary parts. */
-export type HostData = HostArray | readonly number[] | readonly bigint[] | readonly Complex[];
+export type HostData = HostArray | readonly (number | Complex)[] | readonly bigint[];
 
 /** The dtype that host data keeps when none is asked for. */
-export type DTypeOf<Data> = Data extends readonly Complex[]
-  ? 'complex128'
+export type DTypeOf<Data> = Data extends readonly (number | Complex)[]
+  ? Data[number] extends number
+    ? 'float64'
+    : 'complex128'
   : Data extends HostArray
     ? { [D in Exclude<DType, 'complex64' | 'complex128'>]: Data extends HostArrays[D] ? D : never }[Exclude<
         DType,

@@ -24,11 +24,11 @@ export interface LinearOperator<D extends DType = DType> {
   readonly fusion?: Fusion;
 }
 
-/** @internal */
+/** The forms in which a formula can apply an operator. */
 export type Fusion =
   { readonly form: 'identity' } | { readonly form: 'diagonal'; readonly diagonal: Vector } | RowProduct;
 
-/** @internal A product that a kernel computes row by row. */
+/** A product that a kernel computes row by row. */
 export interface RowProduct {
   readonly form: 'rows';
   readonly traversal: Traversal;

@@ -1,13 +1,16 @@
 import type { Context } from '../context/context';
 import type { DType, Numeric, ValueOf } from '../dtype';
 import { allocate, DenseArray, placement, type FactoryOptions } from './array';
-import { dtypeOfHostData, valueAt, type HostData } from './host';
+import { dtypeOfHostData, valueAt, type DTypeOf, type HostData } from './host';
 import type { Strided } from './layout';
 
 /** One value on the device. It can carry a result from one operation to the next without a wait. */
 export class Scalar<D extends DType = DType> extends DenseArray<D> {
   /** A new scalar. It is `float64` or `complex128` unless a dtype is given. */
-  static from<D extends DType = 'float64'>(value: Numeric, options: FactoryOptions<D> = {}): Scalar<D> {
+  static from<Value extends Numeric, D extends DType = DTypeOf<Value[]>>(
+    value: Value,
+    options: FactoryOptions<D> = {},
+  ): Scalar<D> {
     const [dtype, context] = placement(options, dtypeOfHostData([value] as HostData));
     return Scalar.allocate(dtype as D, context).assign(value);
   }

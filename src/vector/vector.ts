@@ -9,6 +9,7 @@ import type { FileSource } from '../files/read';
 import type { FileTarget } from '../files/write';
 import { runSync } from '../task';
 import { allocate, DenseArray, placement, type FactoryOptions } from './array';
+import { mappedToReal } from './elementwise';
 import { load, loadSync, save, saveSync, type LoadOptions, type SaveOptions } from './files';
 import { checkValue, dtypeOfHostData, isHostData, toHostArray, type DTypeOf, type HostData } from './host';
 import { checkIndex, sliceAxis, type Strided } from './layout';
@@ -46,9 +47,9 @@ export class Vector<D extends DType = DType> extends DenseArray<D> {
   }
 
   /** Copies of one value. */
-  static full<D extends DType = 'float64'>(
+  static full<Value extends Numeric, D extends DType = DTypeOf<Value[]>>(
     length: number,
-    value: Numeric,
+    value: Value,
     options: FactoryOptions<D> = {},
   ): Vector<D> {
     const [dtype, context] = placement(options, dtypeOfHostData([value] as HostData));
@@ -137,17 +138,17 @@ export class Vector<D extends DType = DType> extends DenseArray<D> {
 
   /** The magnitudes of the elements. */
   abs(): Vector<RealOf<D>> {
-    return this.realPart('abs') as Vector<RealOf<D>>;
+    return mappedToReal('abs', this) as Vector<RealOf<D>>;
   }
 
   /** A copy of the real parts. */
   real(): Vector<RealOf<D>> {
-    return this.realPart('real') as Vector<RealOf<D>>;
+    return mappedToReal('real', this) as Vector<RealOf<D>>;
   }
 
   /** A copy of the imaginary parts. */
   imag(): Vector<RealOf<D>> {
-    return this.realPart('imag') as Vector<RealOf<D>>;
+    return mappedToReal('imag', this) as Vector<RealOf<D>>;
   }
 
   /** Writes the elements, as they are at the time of the call, as a Matrix Market or NumPy file. */

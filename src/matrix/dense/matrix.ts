@@ -8,10 +8,11 @@ import type { FileSource } from '../../files/read';
 import type { FileTarget } from '../../files/write';
 import { runSync } from '../../task';
 import { allocate, DenseArray, placement, type FactoryOptions } from '../../vector/array';
+import { mappedToReal } from '../../vector/elementwise';
 import { load, loadSync, save, saveSync, type LoadOptions, type SaveOptions } from '../../vector/files';
 import { dtypeOfHostData, isHostData, type DTypeOf, type HostData } from '../../vector/host';
-import { checkIndex, sameShape, sliceAxis, transposed, type Strided } from '../../vector/layout';
-import { flatten, isNdarray, toNdarray, type NdArrayOf } from '../../vector/ndarray';
+import { checkIndex, sliceAxis, transposed, type Strided } from '../../vector/layout';
+import { toNdarray, type NdArrayOf } from '../../vector/ndarray';
 import type { LinearOperator } from '../../vector/operator';
 import { randomize } from '../../vector/random';
 import type { Scalar } from '../../vector/scalar';
@@ -20,7 +21,7 @@ import { wrapBuffer, type BufferHandle } from '../../vector/wrap';
 import { checkMatrix } from './blocks';
 import { gemm } from './gemm';
 import { gemv } from './gemv';
-import { dtypeOfRows, isRows, joinRows } from './rows';
+import { arranged, dtypeOfMatrixData, isRows, type MatrixData } from './host';
 import { DenseSnapshot } from './snapshot';
 import { matrixNorm, sumsAlong } from './sums';
 import { copyAcross } from './transpose';
@@ -45,27 +46,14 @@ export class Matrix<D extends DType = DType> extends DenseArray<D> implements Li
   declare readonly shape: Shape;
 
   /** A copy of an array of rows, of an `ndarray`, or of flat data with a `shape`. */
-  static from<
-    Data extends readonly HostData[] | HostData | NdArray,
-    D extends DType = DTypeOf<Elements<Data>>,
-  >(data: Data, options: MatrixOptions<D> & { shape?: Shape } = {}): Matrix<NoInfer<D>> {
-    const flat = isNdarray(data) ? flatten(data, 2, options.dtype) : (data as HostData);
-    const natural = isRows(data) ? dtypeOfRows(data) : dtypeOfHostData(flat);
-    const [dtype, context] = placement(options, natural, 'order', 'shape');
-    const own = isRows(data)
-      ? joinRows(data, dtype)
-      : isNdarray(data)
-        ? { shape: [data.shape[0], data.shape[1]] as const, values: flat }
-        : undefined;
-    const shape = options.shape ?? own?.shape ?? (flat.length === 0 ? [0, 0] : undefined);
-    if (!shape) throw new ShapeError('Flat data has no shape of its own. Pass { shape: [rows, columns] }.');
-    if (own && !sameShape(own.shape, checkShape(shape))) {
-      throw new ShapeError(
-        `The data has shape ${show(own.shape)}, not ${show(shape)}. Leave out the shape option.`,
-      );
-    }
-    return Matrix.allocate(shape, dtype as D, context, options.order).filled((matrix) =>
-      own ? matrix.write(own.values) : writeInOrder(matrix, flat, options.order),
+  static from<Data extends MatrixData, D extends DType = DTypeOf<Elements<Data>>>(
+    data: Data,
+    options: MatrixOptions<D> & { shape?: Shape } = {},
+  ): Matrix<NoInfer<D>> {
+    const [dtype, context] = placement(options, dtypeOfMatrixData(data), 'order', 'shape');
+    const { shape, values, order } = arranged(data, dtype, options);
+    return Matrix.allocate(shape, dtype as D, context, options.order).filled((A) =>
+      writeInOrder(A, values, order),
     );
   }
 
@@ -86,10 +74,10 @@ export class Matrix<D extends DType = DType> extends DenseArray<D> implements Li
   }
 
   /** Copies of one value. */
-  static full<D extends DType = 'float64'>(
+  static full<Value extends Numeric, D extends DType = DTypeOf<Value[]>>(
     rows: number,
     columns: number,
-    value: Numeric,
+    value: Value,
     options: MatrixOptions<D> = {},
   ): Matrix<D> {
     const [dtype, context] = placement(options, dtypeOfHostData([value] as HostData), 'order');
@@ -211,7 +199,7 @@ export class Matrix<D extends DType = DType> extends DenseArray<D> implements Li
   }
 
   /** Ax, as a new vector. */
-  matvec(x: Vector<D> | HostData): Vector<D> {
+  matvec(x: Vector | HostData): Vector<D> {
     using uploaded = isHostData(x) ? Vector.upload(x, this.dtype, this.context) : undefined;
     return Vector.allocate(this.shape[0], this.dtype, this.context).filled((y) =>
       this.apply(uploaded ?? (x as Vector<D>), y),
@@ -260,17 +248,17 @@ export class Matrix<D extends DType = DType> extends DenseArray<D> implements Li
 
   /** The magnitudes of the elements. */
   abs(): Matrix<RealOf<D>> {
-    return this.realPart('abs') as Matrix<RealOf<D>>;
+    return mappedToReal('abs', this) as Matrix<RealOf<D>>;
   }
 
   /** A copy of the real parts. */
   real(): Matrix<RealOf<D>> {
-    return this.realPart('real') as Matrix<RealOf<D>>;
+    return mappedToReal('real', this) as Matrix<RealOf<D>>;
   }
 
   /** A copy of the imaginary parts. */
   imag(): Matrix<RealOf<D>> {
-    return this.realPart('imag') as Matrix<RealOf<D>>;
+    return mappedToReal('imag', this) as Matrix<RealOf<D>>;
   }
 
   /** The elements as a row-major `ndarray`. Complex data gains an axis of length 2. */

@@ -7,7 +7,7 @@ import type { DenseArray } from '../../vector/array';
 import { isHostData, type HostData } from '../../vector/host';
 import { Vector } from '../../vector/vector';
 import { Matrix } from './matrix';
-import { isRows } from './rows';
+import { isRows } from './host';
 
 /** One right-hand side, or one in each column. Host data takes the dtype and context of the matrix. */
 export type RightHandSide = Vector | Matrix | HostData | readonly HostData[];

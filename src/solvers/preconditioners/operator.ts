@@ -4,7 +4,7 @@ import type { DType } from '../../dtype';
 import { ArgumentError, DisposedError } from '../../errors';
 import { Resources } from '../../resources';
 import { runSync, type Task } from '../../task';
-import { mayOverlap } from '../../vector/layout';
+import { isPacked, mayOverlap } from '../../vector/layout';
 import type { LinearOperator } from '../../vector/operator';
 import { checkOperand } from '../../vector/operator-checks';
 import { hasSnapshot, type HasSnapshot, type StoredMatrix } from '../../vector/stored';
@@ -85,8 +85,8 @@ export class PreconditionerOperator<D extends DType = DType, P extends Precondit
     checkOperand(this, x, 'columns');
     checkOperand(this, y, 'rows');
     this.use((preconditioner) => {
-      using input = x.strides[0] === 1 && !mayOverlap(x, y) ? undefined : x.clone();
-      using output = y.strides[0] === 1 ? undefined : y.blank();
+      using input = isPacked(x) && !mayOverlap(x, y) ? undefined : x.clone();
+      using output = isPacked(y) ? undefined : y.blank();
       preconditioner.apply((input ?? x) as Vector<never>, (output ?? y) as Vector<never>);
       if (output) y.copyFrom(output);
     });

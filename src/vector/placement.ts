@@ -1,0 +1,46 @@
+// Where new arrays go, and their memory.
+import { checkOptions } from '../arguments';
+import type { Context } from '../context/context';
+import { contextOption } from '../context/registry';
+import { checkDType, dtypes, isDouble, type DType } from '../dtype';
+import { ContextMismatchError, DTypeError } from '../errors';
+import { rowMajorStrides, sizeOf, type Strided } from './layout';
+
+/** Where a new object lives, and what it holds. */
+export interface FactoryOptions<D extends DType = DType> {
+  dtype?: D;
+  /** A context ID; by default, the current context's. */
+  context?: number;
+}
+
+/** @internal Refuses a dtype that the active device cannot compute in. */
+export function checkDeviceDType(dtype: DType, { device }: Context): void {
+  if (isDouble(checkDType(dtype)) && !device.features.fp64) {
+    const single = dtype === 'float64' ? '' : " (for complex data, 'complex64')";
+    throw new DTypeError(
+      `${device.name} has no double precision. Pass { dtype: 'float32' }${single}, or use another device.`,
+    );
+  }
+}
+
+/** @internal Packed row-major memory with undefined contents. */
+export function allocate(shape: readonly number[], dtype: DType, context: Context): Strided {
+  checkDeviceDType(dtype, context);
+  const storage = context.runtime.pool.allocate(sizeOf(shape) * dtypes[dtype].bytes);
+  return { storage, offset: 0, dtype, shape, strides: rowMajorStrides(shape) };
+}
+
+/** @internal Checks a factory's options, and fills in their defaults. */
+export function placement<O extends FactoryOptions>(
+  options: O,
+  dtype: DType,
+  ...more: (keyof O & string)[]
+): [DType, Context] {
+  checkOptions(options, ['dtype', 'context', ...more]);
+  return [checkDType(options.dtype ?? dtype), contextOption(options.context)];
+}
+
+/** @internal The error for operands of two contexts, one of which may have been released. */
+export function mismatch(expected: Context, actual: Context): Error {
+  return new ContextMismatchError(expected.runtime.context.id, actual.runtime.context.id);
+}
