@@ -12,6 +12,8 @@ export interface Profile {
   readonly grain: number;
   /** Enough groups to fill the device. Kernels loop over what is left. */
   readonly maxGroups: number;
+  /** Whether its compiler takes NVIDIA's inline assembly. */
+  readonly hasPtx: boolean;
 }
 
 const profiles = new Map<Device, Profile>();
@@ -41,7 +43,9 @@ export function setProfile(device: Device, changes: Partial<Profile>): Profile {
     style === 'cpu'
       ? { grain: 16384, maxGroups: 8 * computeUnits }
       : { grain: groupSize * unroll, maxGroups: isLlvmpipe ? 256 : 4 * computeUnits };
-  const profile = { style, groupSize, unroll, ...sizing, ...changes };
+  const hasPtx =
+    device.platform.vendor.includes('NVIDIA') && device.extensions.includes('cl_nv_device_attribute_query');
+  const profile = { hasPtx, style, groupSize, unroll, ...sizing, ...changes };
   profiles.set(device, profile);
   overrides.set(device, changes);
   return profile;
@@ -50,4 +54,10 @@ export function setProfile(device: Device, changes: Partial<Profile>): Profile {
 /** How many work-groups to launch over `count` elements. */
 export function groupsFor({ grain, maxGroups }: Profile, count: number): number {
   return Math.max(1, Math.min(maxGroups, Math.ceil(count / grain)));
+}
+
+/** Like `groupsFor`, where each element is a long chain of loads. A GPU then needs more groups to stay busy. */
+export function groupsForChains(profile: Profile, count: number): number {
+  if (profile.style === 'cpu') return groupsFor(profile, 8 * count);
+  return groupsFor({ ...profile, grain: profile.groupSize, maxGroups: 2 * profile.maxGroups }, count);
 }

@@ -1,7 +1,7 @@
 import type { Profile } from '../context/profile';
 import { dtypes, isFloat, type DType } from '../dtype';
 import type { AroundBlock } from './map';
-import { lines } from './text';
+import { lines, repeat } from './text';
 
 export type Reducer = 'sum' | 'min' | 'max';
 
@@ -53,7 +53,7 @@ export function reduceGroup(
   if (profile.style === 'cpu' || accumulators.length === 0) return '';
   const each = (line: (accumulator: Accumulator, name: string) => string): string =>
     lines(accumulators, (accumulator) => line(accumulator, accumulator.name));
-  // Two short serial folds need two barriers, where a tree needs eight.
+  // Two short serial folds need fewer barriers than a tree.
   return `
     #define FOLD (GROUP_SIZE < 16 ? GROUP_SIZE : 16)
     ${each(({ dtype }, name) => `local ${dtypes[dtype].c} ${name}_lanes[GROUP_SIZE];`)}
@@ -66,10 +66,34 @@ export function reduceGroup(
       ${each((_, name) => `${name}_lanes[lane] = ${name};`)}
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    ${into === 'first' ? 'if (lane == 0)' : ''} {
-      ${each((_, name) => `${name} = ${name}_lanes[0];`)}
+    if (lane == 0) {
       for (uint other = 1; other < FOLD; other++) {
         ${each((accumulator, name) => accumulate(accumulator, `${name}_lanes[other]`))}
       }
+      ${into === 'all' ? each((_, name) => `${name}_lanes[0] = ${name};`) : ''}
+    }
+    ${into === 'all' ? `barrier(CLK_LOCAL_MEM_FENCE);\n${each((_, name) => `${name} = ${name}_lanes[0];`)}` : ''}`;
+}
+
+/**
+ * Declares accumulators, and has the group take in `count` stored values for each. On a GPU all loads of a batch are
+ * in flight together, so that the wait for memory is paid once.
+ */
+export function gatherPartials(
+  profile: Profile,
+  count: string,
+  sources: readonly (readonly [Accumulator, array: string])[],
+): string {
+  const batch = profile.style === 'gpu' ? 4 : 1;
+  const index = (part: number): string => `first + ${part} * GROUP_SIZE`;
+  const take = ([accumulator, array]: readonly [Accumulator, string], part: number): string =>
+    accumulate(
+      accumulator,
+      `(${index(part)} < ${count} ? ${array}[${index(part)}] : (${dtypes[accumulator.dtype].c})${identity(accumulator)})`,
+    );
+  return `
+    ${lines(sources, ([accumulator]) => declare(accumulator))}
+    for (uint first = lane; first < ${count}; first += ${batch} * GROUP_SIZE) {
+      ${repeat(batch, (part) => lines(sources, (source) => take(source, part)))}
     }`;
 }

@@ -7,7 +7,7 @@ import { defineKernel, input, output, type KernelText, type Pointer } from '../k
 import { forEach, type LoopOptions } from '../map';
 import { gate, gateParameters, readFlag, report, reportParameters } from '../monitor';
 import { rankDType } from '../ranks';
-import { accumulate, blockwise, declare, reduceGroup, type Accumulator } from '../reduce';
+import { accumulate, blockwise, declare, gatherPartials, reduceGroup, type Accumulator } from '../reduce';
 import { lines } from '../text';
 import { Expressions, kindOf, type Value } from './expression';
 import type { Pass, Reduction } from './pass';
@@ -75,24 +75,28 @@ class FusedKernel {
       ${elements}`;
     return {
       parameters: this.#parameters,
-      prelude: this.#expressions.prelude + (pass.product?.traversal.prelude ?? ''),
+      prelude: this.#expressions.prelude + (pass.product?.traversal.prelude?.(this.profile) ?? ''),
       body,
     };
   }
 
   #totals(): string {
     const reductions = [...new Set(this.pass.totals.map(({ reduction }) => reduction))];
-    const gather = (reduction: Reduction): string => {
-      const partials = `partials_${reduction.id}`;
-      this.#parameters[partials] = input(accumulatorOf(reduction).dtype);
-      this.#parameters[`${partials}_count`] = 'uint32';
-      return `
-        ${declare(accumulatorOf(reduction))}
-        for (uint k = lane; k < ${partials}_count; k += GROUP_SIZE) {
-          ${accumulate(accumulatorOf(reduction), `${partials}[k]`)}
-        }`;
+    for (const reduction of reductions)
+      this.#parameters[`partials_${reduction.id}`] = input(accumulatorOf(reduction).dtype);
+    // The reductions of one pass have equally many partial results.
+    const gather = (producer: Pass): string => {
+      const own = reductions.filter(({ pass }) => pass === producer);
+      const count = `partials_${own[0].id}_count`;
+      this.#parameters[count] = 'uint32';
+      return gatherPartials(
+        this.profile,
+        count,
+        own.map((reduction) => [accumulatorOf(reduction), `partials_${reduction.id}`]),
+      );
     };
-    return `${lines(reductions, gather)}\n${reduceGroup(this.profile, reductions.map(accumulatorOf))}`;
+    const producers = [...new Set(reductions.map(({ pass }) => pass))];
+    return `${lines(producers, gather)}\n${reduceGroup(this.profile, reductions.map(accumulatorOf))}`;
   }
 
   #scalars(): string {

@@ -33,7 +33,7 @@ export interface RowLoop {
 export interface Traversal {
   readonly key: string;
   readonly parameters: Parameters;
-  readonly prelude?: string;
+  prelude?(profile: Profile): string;
   /** Stands at the kernel's top level, with kernels/arithmetic.ts in scope. */
   loop(rows: RowLoop): string;
 }
@@ -112,7 +112,13 @@ export class Pass {
   get key(): string {
     return (this.#key ??= JSON.stringify([
       [this.dtype, this.gated, [...this.unstored], this.names.map((name) => [name, this.symbol(name)])],
-      this.totals.map(({ target, reduction: { id, reducer, dtype } }) => [target, id, reducer, dtype]),
+      this.totals.map(({ target, reduction: { id, reducer, dtype, pass } }) => [
+        target,
+        id,
+        reducer,
+        dtype,
+        pass.reductions[0].id,
+      ]),
       [...this.scalars, ...this.elements].map((part) => [
         'target' in part ? part.target : [part.id, part.reducer],
         print(part.value),

@@ -3,6 +3,7 @@ import { dtypes, isComplex, isDouble, type FloatDType, type DType } from '../../
 import { arithmetic, converted } from '../arithmetic';
 import { defineKernel, input, output, type Pointer } from '../kernel';
 import { forEach } from '../map';
+import { readOnce } from '../nvidia';
 import { collectDistinct } from './distinct';
 
 /** `narrow`: doubles that floats hold exactly. `dictionary`: one byte for each. `constant`: nothing for each. */
@@ -57,11 +58,11 @@ export class Codec {
     return this.kind === 'constant' ? 'const element only_value = dictionary[0];' : '';
   }
 
-  read(index: string): string {
+  /** With `isStreamed`, it needs `defineReadOnce` for the stored dtype. */
+  read(index: string, isStreamed = false): string {
     if (this.kind === 'constant') return 'only_value';
-    return this.kind === 'dictionary'
-      ? `dictionary[coded[${index}]]`
-      : converted(`coded[${index}]`, this.stored, this.dtype);
+    const code = isStreamed ? readOnce(this.stored, `coded[${index}]`) : `coded[${index}]`;
+    return this.kind === 'dictionary' ? `dictionary[${code}]` : converted(code, this.stored, this.dtype);
   }
 
   /** All that `write` needs. */

@@ -1,8 +1,12 @@
 // Products straight from compressed sparse rows, with the work split by entries rather than by rows.
+import type { Profile } from '../../context/profile';
 import { arithmetic } from '../arithmetic';
 import type { Traversal } from '../formula/pass';
-import { defineKernel, input, output } from '../kernel';
+import { defineKernel, input, output, type Pointer } from '../kernel';
+import { forEach } from '../map';
+import { defineReadOnce, readOnce } from '../nvidia';
 import { declare, reduceGroup, type Accumulator } from '../reduce';
+import { repeat } from '../text';
 import type { Codec } from './codec';
 
 const indexParameters = { row_pointers: input('int32'), column_indices: input('int32') };
@@ -12,7 +16,7 @@ export function sweptProduct(codec: Codec): Traversal {
   return {
     key: `swept ${codec.key}`,
     parameters: { ...indexParameters, ...codec.readerParameters },
-    prelude: `
+    prelude: () => `
       static inline long first_row_of(global const int* row_pointers, long rows, long share, long shares) {
         const long cost = (row_pointers[rows] + 2 * rows) * share / shares;
         long low = 0, high = rows;
@@ -45,6 +49,54 @@ export function sweptProduct(codec: Codec): Traversal {
   };
 }
 
+/**
+ * How GPU kernels get the term for entry k. If the matrix has popular columns, x at those has been packed into
+ * `popular_x`, which stays in the first cache, and their indices are complements of places there.
+ */
+export class Terms {
+  readonly key: string;
+
+  constructor(
+    readonly codec: Codec,
+    private readonly hasPopular: boolean,
+  ) {
+    this.key = `${codec.key} ${String(hasPopular)}`;
+  }
+
+  get parameters(): Record<'column_indices' | 'popular_x' | 'coded' | 'dictionary', Pointer> {
+    return {
+      column_indices: input('int32'),
+      popular_x: input(this.codec.dtype),
+      ...this.codec.readerParameters,
+    };
+  }
+
+  prelude(profile: Profile): string {
+    const { dtype, stored } = this.codec;
+    const factor = this.hasPopular
+      ? `column < 0 ? popular_x[~column] : ${readOnce(dtype, 'x[column]')}`
+      : 'x[column]';
+    return `
+      ${defineReadOnce(profile, 'int32', stored, dtype)}
+      static inline element factor_at(global const element* x, global const element* popular_x, int column) {
+        return ${factor};
+      }`;
+  }
+
+  at(k: string, x: string): string {
+    return `multiply(${this.codec.read(k, true)}, factor_at(${x}, popular_x, ${readOnce('int32', `column_indices[${k}]`)}))`;
+  }
+}
+
+/** Adds the uses of each column to `counts`, from every `step`th entry. */
+export const countColumns = defineKernel('count_columns', (profile) => ({
+  parameters: { count: 'int64', step: 'int64', column_indices: input('int32'), counts: output('int32') },
+  body: forEach(profile, 'count', 'atomic_inc(&counts[column_indices[i * step]]);', {
+    vectorize: false,
+    unroll: 1,
+  }),
+}));
+
 /** The most terms, and the most rows, in one block. */
 export const BLOCK_TERMS = 1024;
 const RUN = 16;
@@ -56,12 +108,14 @@ const RUN = 16;
  *
  * `blocks` has four words each: first row, rows, first entry (or the complement of the first piece), terms.
  */
-export function blockedProduct(codec: Codec): Traversal {
+export function blockedProduct(terms: Terms): Traversal {
+  const { codec } = terms;
   return {
-    key: `blocked ${codec.key}`,
+    key: `blocked ${terms.key}`,
+    prelude: (profile) => terms.prelude(profile),
     parameters: {
       ...indexParameters,
-      ...codec.readerParameters,
+      ...terms.parameters,
       blocks: input('int32'),
       block_count: 'uint32',
       piece_sums: input(codec.dtype),
@@ -78,7 +132,7 @@ export function blockedProduct(codec: Codec): Traversal {
           #pragma unroll 4
           for (int part = 0; part < ${BLOCK_TERMS}; part += GROUP_SIZE) {
             const int k = first + min(part + (int)lane, term_count - 1);
-            terms[part + lane] = multiply(${codec.read('k')}, ${x}[column_indices[k]]);
+            terms[part + lane] = ${terms.at('k', x)};
           }
         }
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -106,24 +160,24 @@ export function blockedProduct(codec: Codec): Traversal {
 }
 
 /** One group for each piece of a long row. `pieces` has two words each: its first entry and its end. */
-export const sumPieces = defineKernel('sum_pieces', (profile, codec: Codec) => {
+export const sumPieces = defineKernel('sum_pieces', (profile, terms: Terms) => {
+  const { codec } = terms;
   const sum: Accumulator = { name: 'sum', dtype: codec.dtype, reducer: 'sum' };
   return {
     parameters: {
-      column_indices: input('int32'),
-      ...codec.readerParameters,
+      ...terms.parameters,
       x: input(codec.dtype),
       pieces: input('int32'),
       piece_sums: output(codec.dtype),
     },
-    prelude: arithmetic(codec.dtype),
+    prelude: arithmetic(codec.dtype) + terms.prelude(profile),
     body: `
       ${codec.beginReading}
       ${declare(sum)}
       const long end = pieces[2 * group + 1];
-      #pragma unroll 4
-      for (long k = (long)pieces[2 * group] + lane; k < end; k += GROUP_SIZE) {
-        sum += multiply(${codec.read('k')}, x[column_indices[k]]);
+      for (long first = (long)pieces[2 * group] + lane; first < end; first += 4 * GROUP_SIZE) {
+        ${repeat(4, (b) => `const element term_${b} = ${terms.at(`min(first + ${b} * GROUP_SIZE, end - 1)`, 'x')};`)}
+        ${repeat(4, (b) => `sum += first + ${b} * GROUP_SIZE < end ? term_${b} : (element)0;`)}
       }
       ${reduceGroup(profile, [sum], 'first')}
       if (lane == 0) piece_sums[group] = sum;`,

@@ -4,6 +4,8 @@
 import type { Traversal } from '../formula/pass';
 import { defineKernel, input, output } from '../kernel';
 import { forEach } from '../map';
+import { defineReadOnce, readOnce } from '../nvidia';
+import { repeat } from '../text';
 import type { Codec } from './codec';
 import { csrParameters, patternParameters } from './csr';
 
@@ -103,9 +105,12 @@ export const packSliceValues = defineKernel('pack_slice_values', (profile, codec
   ),
 }));
 
+const BATCH = 4;
+
 export function slicedProduct(codec: Codec): Traversal {
   return {
     key: `slices ${codec.key}`,
+    prelude: (profile) => defineReadOnce(profile, 'uint16', codec.stored),
     parameters: {
       ...layoutParameters,
       lower_halves: input('uint16'),
@@ -113,23 +118,27 @@ export function slicedProduct(codec: Codec): Traversal {
       ...codec.readerParameters,
     },
     loop({ x, finishRow, forEachRow }) {
-      // Padding loads like any entry and is dropped afterwards, so that the loop has no branch.
-      const sweep = (distance: string, padding: string): string => `
-        #pragma unroll 4
-        for (int k = 0; k < width; k++) {
-          const long step = (long)k * ${SLICE_ROWS};
-          const uint distance = ${distance};
-          const bool is_entry = distance != ${padding};
-          const element term = multiply(${codec.read('first + step')}, ${x}[least_column + (is_entry ? distance : 0)]);
-          product += is_entry ? term : (element)0;
+      // Padding loads like any entry and is dropped afterwards, so that a whole batch of loads is in flight together.
+      const load = (distance: (step: string) => string, b: number): string => `
+        const long step_${b} = (long)min(k + ${b}, width - 1) * ${SLICE_ROWS};
+        const uint distance_${b} = ${distance(`step_${b}`)};
+        const element value_${b} = ${codec.read(`first + step_${b}`, true)};`;
+      const add = (padding: string, b: number): string => `
+        const bool is_entry_${b} = k + ${b} < width && distance_${b} != ${padding};
+        const element term_${b} = multiply(value_${b}, ${x}[least_column + (is_entry_${b} ? distance_${b} : 0)]);
+        product += is_entry_${b} ? term_${b} : (element)0;`;
+      const sweep = (distance: (step: string) => string, padding: string): string => `
+        for (int k = 0; k < width; k += ${BATCH}) {
+          ${repeat(BATCH, (b) => load(distance, b))}
+          ${repeat(BATCH, (b) => add(padding, b))}
         }`;
       const body = `
         ${openSlot}
         element product = 0;
         if (is_wide) {
-          ${sweep('upsample(upper_halves[first_upper + step], lower_halves[first + step])', 'UINT_MAX')}
+          ${sweep((step) => `upsample(upper_halves[first_upper + ${step}], lower_halves[first + ${step}])`, 'UINT_MAX')}
         } else {
-          ${sweep('lower_halves[first + step]', String(PADDING))}
+          ${sweep((step) => readOnce('uint16', `lower_halves[first + ${step}]`), String(PADDING))}
         }
         {
           const long i = row;

@@ -1,8 +1,9 @@
 import type { Context } from '../../context/context';
 import { groupsFor } from '../../context/profile';
 import type { FloatDType } from '../../dtype';
-import { gather, gatherSums } from '../../kernels/gather';
+import { gatherSums } from '../../kernels/gather';
 import { Resources } from '../../resources';
+import { gatherInto } from '../../vector/gather';
 import { Vector } from '../../vector/vector';
 import type { Origins } from './assemble';
 
@@ -39,9 +40,14 @@ export class EntryOrder extends Resources {
     const { positions, starts } = this;
     const count = starts ? starts.length - 1 : positions.length;
     const target = Vector.allocate(count, dtype, context);
-    const groups = groupsFor(context.profile, count);
-    if (starts) gatherSums(context, dtype).launch(groups, { count, starts, positions, source, target });
-    else gather(context, dtype).launch(groups, { count, positions, source, target });
+    if (!starts) return gatherInto(target, source, positions);
+    gatherSums(context, dtype).launch(groupsFor(context.profile, count), {
+      count,
+      starts,
+      positions,
+      source,
+      target,
+    });
     return target;
   }
 }

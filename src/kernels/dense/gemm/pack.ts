@@ -13,7 +13,7 @@ export const packDepth = (dtype: DType): number => (dtypes[realOf(dtype)].bytes 
 export const packKernel = defineKernel(
   'gemm_pack',
   (profile, dtype: DType, side: Side, width: number, asFragments: boolean) => ({
- groupSize: Math.min(profile.groupSize, (width * packDepth(dtype)) / 8),
+    groupSize: Math.min(profile.groupSize, (width * packDepth(dtype)) / 8),
     parameters: {
       ...operandParameters(side, dtype),
       packed: output(realOf(dtype)),

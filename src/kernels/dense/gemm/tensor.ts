@@ -1,4 +1,5 @@
 // Double precision on NVIDIA's tensor cores, which round as fma does.
+import { profileOf } from '../../../context/profile';
 import type { Device } from '../../../opencl/device';
 import { asNumber } from '../../../opencl/info';
 import { defineKernel, input } from '../../kernel';
@@ -16,9 +17,7 @@ const COMPUTE_CAPABILITY_MAJOR_NV = 0x4000;
 
 /** Whether the device's compiler takes inline PTX with `mma.m16n8k4.f64`, which came with compute capability 9. */
 export const hasTensorCores = (device: Device): boolean =>
-  device.platform.vendor.includes('NVIDIA') &&
-  device.extensions.includes('cl_nv_device_attribute_query') &&
-  asNumber(device.info(COMPUTE_CAPABILITY_MAJOR_NV)) >= 9;
+  profileOf(device).hasPtx && asNumber(device.info(COMPUTE_CAPABILITY_MAJOR_NV)) >= 9;
 
 const fetch = (stage: string): string => `
   #pragma unroll
@@ -60,7 +59,8 @@ export const tensorKernel = defineKernel(
       const long a_panels = (m + WARP_ROWS - 1) / WARP_ROWS;
       const long b_panels = (n * PARTS + WARP_COLUMNS - 1) / WARP_COLUMNS;
       ${factors(types)}
-      ${forEachTile(`
+      ${forEachTile(
+        `
         const long row = first_row + warp / ACROSS * WARP_ROWS, column = first_column + warp % ACROSS * WARP_COLUMNS;
         if (row >= m || column >= n * PARTS) {
           if (ONE_TILE) break;
@@ -90,6 +90,8 @@ export const tensorKernel = defineKernel(
             }
           }
         }
-        ${storeSums(['row + member / 4', 'column + member % 4 * 2'], ['8 * r', 's / 2 * 8 + s % 2'])}`, 'ONE_TILE')}`,
+        ${storeSums(['row + member / 4', 'column + member % 4 * 2'], ['8 * r', 's / 2 * 8 + s % 2'])}`,
+        'ONE_TILE',
+      )}`,
   }),
 );

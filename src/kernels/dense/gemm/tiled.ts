@@ -118,7 +118,8 @@ export const tiledKernel = defineKernel(
         // Four neighbouring lanes form a square, which halves the traffic to local memory for both operands.
         const uint x = DOWN > 1 ? lane / 2 % ACROSS : lane, y = DOWN > 1 ? lane / (2 * ACROSS) * 2 + lane % 2 : 0;
         ${factors(types)}
-        ${forEachTile(`
+        ${forEachTile(
+          `
           real sums[ROWS][COLUMNS] = {{0}};
           ${a.declare}
           ${b.declare}
@@ -143,7 +144,9 @@ export const tiledKernel = defineKernel(
           ${storeSums(
             ['first_row + y * WIDTH', 'first_column + x * WIDTH'],
             ['r / WIDTH * DOWN * WIDTH + r % WIDTH', 's / WIDTH * ACROSS * WIDTH + s % WIDTH'],
-          )}`, `GROUP_SIZE == ${down * across}`)}`,
+          )}`,
+          `GROUP_SIZE == ${down * across}`,
+        )}`,
     };
   },
 );

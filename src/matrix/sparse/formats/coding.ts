@@ -1,10 +1,10 @@
 import { groupsFor } from '../../../context/profile';
 import { isDouble, type FloatDType } from '../../../dtype';
-import { gather } from '../../../kernels/gather';
 import { Codec, DICTIONARY_SIZE, surveyValues } from '../../../kernels/sparse/codec';
 import { FREE_SLOT } from '../../../kernels/sparse/distinct';
 import type { Resources } from '../../../resources';
 import type { Task } from '../../../task';
+import { gatherInto } from '../../../vector/gather';
 import { Vector } from '../../../vector/vector';
 
 /** Below this many entries a matrix sits in cache, and looking for a better way to store it costs more than it saves. */
@@ -36,12 +36,7 @@ export function* chooseCoding(values: Vector<FloatDType>, owner: Resources, mayL
   if (!isCrowded && distinct === 1) return { codec: new Codec('constant', dtype), dictionary: values };
   if (!isCrowded && mayLookUp) {
     const dictionary = owner.own(Vector.allocate(DICTIONARY_SIZE, dtype, context));
-    gather(context, dtype).launch(1, {
-      count: DICTIONARY_SIZE,
-      positions: table,
-      source: values,
-      target: dictionary,
-    });
+    gatherInto(dictionary, values, table);
     return { codec: new Codec('dictionary', dtype), dictionary };
   }
   return isDouble(dtype) && !isWide

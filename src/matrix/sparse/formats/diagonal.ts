@@ -1,11 +1,11 @@
 import { groupsFor } from '../../../context/profile';
 import type { Region } from '../../../context/storage';
 import type { FloatDType, Numeric } from '../../../dtype';
-import { gather } from '../../../kernels/gather';
 import * as kernels from '../../../kernels/sparse/diagonal';
 import { FREE_SLOT } from '../../../kernels/sparse/distinct';
 import type { Resources } from '../../../resources';
 import type { Task } from '../../../task';
+import { gatherInto } from '../../../vector/gather';
 import { valueAt } from '../../../vector/host';
 import { alignedPitch } from '../../../vector/layout';
 import type { RowProduct } from '../../../vector/operator';
@@ -117,7 +117,7 @@ class Diagonals implements Arrangement {
     using samples = Vector.allocate(count, dtype, context);
     using mirrors = Vector.upload(across, 'int32', context);
     using flags = Vector.allocate(2, 'uint32', context).assign(0);
-    gather(context, dtype).launch(1, { count, positions: this.#firsts, source: values, target: samples });
+    gatherInto(samples, values, this.#firsts);
     const compare = context.withoutBuildOptions(() =>
       kernels.compareDiagonals(context, dtype, this.#masks.dtype),
     );

@@ -1,4 +1,4 @@
-import { groupsFor } from '../../../context/profile';
+import { groupsFor, groupsForChains } from '../../../context/profile';
 import * as kernels from '../../../kernels/sparse/sliced';
 import type { Resources } from '../../../resources';
 import type { Task } from '../../../task';
@@ -57,6 +57,7 @@ export function* arrangeSlices(
   };
   kernels.packSliceIndices(context).launch(rowGroups, indices);
 
+  const groups = groupsForChains(profile, pattern.shape[0]);
   return {
     format: 'sell',
     *pack(values, valuesOwner) {
@@ -67,7 +68,7 @@ export function* arrangeSlices(
         coded: allocateCoded(coding, columns * SLICE_ROWS, valuesOwner),
       };
       kernels.packSliceValues(context, coding.codec).launch(rowGroups, { ...args, values });
-      return { form: 'rows', traversal: kernels.slicedProduct(coding.codec), groups: rowGroups, args };
+      return { form: 'rows', traversal: kernels.slicedProduct(coding.codec), groups, args };
     },
   };
 }
