@@ -99,7 +99,10 @@ async function readStream<T>(
   stream: AsyncIterable<unknown> & { path?: unknown },
   options: ReadOptions,
 ): Promise<T> {
-  using reading = new Reading(new Format(typeof stream.path === 'string' ? stream.path : '<stream>'), options);
+  using reading = new Reading(
+    new Format(typeof stream.path === 'string' ? stream.path : '<stream>'),
+    options,
+  );
   if (options.signal && stream instanceof Readable) addAbortSignal(options.signal, stream);
   for await (const chunk of stream) {
     if (typeof chunk !== 'string' && !types.isUint8Array(chunk)) {
@@ -119,7 +122,9 @@ export function read<T>(Format: Format<T>, source: FileSource, options: ReadOpti
     const { signal } = checkReadOptions(options);
     // A stream or a pipe may stall for ever, so an abort does not wait for the next chunk.
     const listener = signal && addAbortListener(signal, () => reject(signal.reason as Error));
-    const data = isStream(source) ? readStream(Format, source, options) : runAsync(readFile(Format, source, options));
+    const data = isStream(source)
+      ? readStream(Format, source, options)
+      : runAsync(readFile(Format, source, options));
     void data.finally(() => listener?.[Symbol.dispose]()).then(resolve, reject);
   });
 }

@@ -5,7 +5,7 @@ import type { Traversal } from './formula/pass';
 import { defineKernel, input, output } from './kernel';
 import { CPU_BLOCK, forEach } from './map';
 import { gate, gateParameters, readFlag } from './monitor';
-import { blockwise, declare, reduceGroup, type Accumulator } from './reduce';
+import { blockwise, declare, gatherPartials, reduceGroup, type Accumulator } from './reduce';
 import { lines, repeat } from './text';
 
 /** The most columns that one group takes: their sums must fit its registers and local memory. */
@@ -68,12 +68,13 @@ export const addPartials = defineKernel('add_partials', (profile, dtype: FloatDT
   return {
     parameters: { partials: input(dtype), shares: 'uint32', sums: output(dtype) },
     body: `
-      ${declare(sum)}
-      for (uint share = lane; share < shares; share += GROUP_SIZE) sum += partials[group * shares + share];
+      ${gatherPartials(profile, 'shares', [[sum, '(partials + group * shares)']])}
       ${reduceGroup(profile, [sum], 'first')}
       if (lane == 0) sums[group] = sum;`,
   };
 });
+
+const BATCH = 8;
 
 /** The first `used` columns, weighted by the elements of x. */
 export const combineBasis = (dtype: FloatDType): Traversal => ({
@@ -82,10 +83,13 @@ export const combineBasis = (dtype: FloatDType): Traversal => ({
   loop({ profile, x, finishRow, forEachRow }) {
     const term = (column: string): string => `multiply(basis[(${column}) * pitch + i], ${x}[${column}])`;
     if (profile.style === 'gpu') {
+      // Whole batches keep all their loads in flight together. Past the end they read the last column again.
       const body = `
         element product = 0;
-        #pragma unroll 8
-        for (uint column = 0; column < used; column++) product += ${term('column')};
+        for (uint first = 0; first < used; first += ${BATCH}) {
+          ${repeat(BATCH, (c) => `const element term_${c} = ${term(`min(first + ${c}, used - 1)`)};`)}
+          ${repeat(BATCH, (c) => `product += first + ${c} < used ? term_${c} : (element)0;`)}
+        }
         ${finishRow('product')}`;
       return forEachRow(body, { unroll: 1 });
     }

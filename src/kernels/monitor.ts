@@ -22,11 +22,13 @@ export const reportParameters = (dtype: DType): { status: Pointer; history: Poin
   history: output(realOf(dtype)),
 });
 
-export const iterationsDone = `status[${STATUS.ITERATIONS}]`;
-
-/** Reads the flag. Done early, its latency hides behind other loads. */
-export const readFlag = (reports: boolean): string =>
-  `const uint stopped = status[${reports ? STATUS.RELAYED : STATUS.STOPPED}];`;
+/** Reads the status. Done early, the wait for it hides behind other loads. */
+export function readFlag(reports: boolean): string {
+  if (!reports) return `const uint stopped = status[${STATUS.STOPPED}];`;
+  return `
+    const uint stopped = status[${STATUS.RELAYED}];
+    const uint iterations = group == 0 && lane == 0 ? status[${STATUS.ITERATIONS}] : 0;`;
+}
 
 /** Ends the kernel if the solve has stopped. */
 export function gate(reports: boolean): string {
@@ -51,7 +53,8 @@ export function report(dtype: DType, residual: string, target: string): string {
       return;
     }
     if (group == 0 && lane == 0) {
-      history[${iterationsDone}++ % ${HISTORY_LENGTH}] = reported;
+      history[iterations % ${HISTORY_LENGTH}] = reported;
+      status[${STATUS.ITERATIONS}] = iterations + 1;
       if (reported <= ${target}) status[${STATUS.STOPPED}] = ${STOP.REACHED};
     }`;
 }

@@ -1,5 +1,5 @@
 import type { Context } from '../context/context';
-import { groupsFor } from '../context/profile';
+import { groupsFor, groupsForChains } from '../context/profile';
 import type { FloatDType } from '../dtype';
 import { addPartials, combineBasis, panelWidth, projectOnBasis } from '../kernels/basis';
 import { memo } from '../memo';
@@ -42,7 +42,11 @@ export class DeviceBasis extends Resources implements Basis {
     const [context, dtype, count] = [this.#context, this.#dtype, this.#count];
     const { profile } = context;
     const panels = Math.ceil(used / panelWidth(dtype));
-    const shares = Math.min(groupsFor(profile, count), Math.max(1, Math.floor(profile.maxGroups / panels)));
+    // The sums take so many registers that half the usual groups fill the device.
+    const shares = Math.min(
+      groupsFor(profile, count),
+      Math.max(1, Math.floor(profile.maxGroups / 2 / panels)),
+    );
     using partials = Vector.allocate(2 * used * shares, dtype, context);
     projectOnBasis(context, dtype).launch(panels * shares, {
       ...this.#monitor.args,
@@ -58,7 +62,7 @@ export class DeviceBasis extends Resources implements Basis {
   leading(used: number): LinearOperator {
     const dtype = this.#dtype;
     const { profile } = this.#context;
-    const groups = groupsFor(profile, this.#count * profile.unroll);
+    const groups = groupsForChains(profile, this.#count);
     const V: LinearOperator = {
       shape: [this.#count, used],
       dtype,

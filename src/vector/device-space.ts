@@ -12,6 +12,7 @@ import type { Monitoring } from './execution';
 import { Formula } from './formula';
 import { Monitor } from './monitor';
 import type { Operand, Operands } from './operand';
+import type { Fusion, LinearOperator } from './operator';
 import { Scalar } from './scalar';
 import type { Basis, VectorSpace } from './space';
 import { Vector } from './vector';
@@ -35,6 +36,10 @@ export class DeviceSpace extends Resources implements VectorSpace {
 
   define(operands: Operands): void {
     Object.assign(this.#defined, operands);
+  }
+
+  fusionOf(name: string): Fusion['form'] | undefined {
+    return (this.#defined[name] as LinearOperator).fusion?.form;
   }
 
   vector(name: string): Vector {

@@ -4,7 +4,7 @@ import type { Task } from '../task';
 import type { Formula } from './formula';
 import type { Monitor } from './monitor';
 import type { Operands } from './operand';
-import type { LinearOperator } from './operator';
+import type { Fusion, LinearOperator } from './operator';
 import type { Scalar } from './scalar';
 import type { Vector } from './vector';
 
@@ -21,6 +21,8 @@ export interface VectorSpace extends Disposable {
 
   /** Names operands for every later formula. */
   define(operands: Operands): void;
+  /** How formulas apply a named operator, if they need not call it. */
+  fusionOf(name: string): Fusion['form'] | undefined;
   /** The vector of this name, allocated on first use. */
   vector(name: string): Vector;
   /** The real scalar of this name, allocated on first use. */

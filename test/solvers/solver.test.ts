@@ -297,7 +297,7 @@ test("an abort rejects with the signal's reason", async () => {
   const options = { method: 'cg', preconditioner: 'none', signal: controller.signal, onProgress };
   await expect(solve(laplacian(200), unit(200), options)).rejects.toBe('enough');
   await expect(solve(laplacian(200), unit(200), options)).rejects.toBe('enough');
-  expect(onProgress.mock.calls).toEqual([[{ iterations: 8, residual: expect.closeTo(1 / 9, 10) }]]);
+  expect(onProgress.mock.calls).toEqual([[{ iterations: 16, residual: expect.closeTo(1 / 17, 10) }]]);
 });
 
 test('fast math cannot turn a NaN into a success', async () => {

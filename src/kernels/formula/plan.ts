@@ -6,7 +6,7 @@ import type { DType } from '../../dtype';
 import type { Reducer } from '../reduce';
 import { Expressions, kindOf } from './expression';
 import { expand } from './macros';
-import { Pass, type Reduction, type Symbols, type SymbolType, type Traversal } from './pass';
+import { Pass, type Assignment, type Reduction, type Symbols, type SymbolType, type Traversal } from './pass';
 import { call, named, namesIn, print, substitute, type Node, type Statement } from './syntax';
 
 /** How a linear operator in a formula is applied. */
@@ -78,6 +78,8 @@ class Planner {
   readonly #pending = new Map<string, Reduction>();
   /** The names that were made up for parts of expressions. */
   readonly #anonymous: string[] = [];
+  /** Scalars that depend only on totals. They wait until they are needed, so that more reductions can share a pass. */
+  readonly #postponed: Assignment[] = [];
   #pass: Pass;
 
   constructor(private readonly environment: Environment) {
@@ -86,6 +88,8 @@ class Planner {
   }
 
   add({ target, value }: Statement): void {
+    const names = [target, ...namesIn(value)];
+    if (this.#postponed.some((waiting) => names.includes(waiting.target))) this.#resume();
     const operator = value.kind === 'call' ? this.environment.operators?.get(value.name) : undefined;
     if (target && value.kind === 'call' && operator)
       return this.#apply(operator, value.name, value.args[0], target);
@@ -96,12 +100,18 @@ class Planner {
         return this.#reduce(target, expanded.name, expanded.args[0]);
     }
     const simple = this.#hoist(expanded);
+    const isOfTotals = namesIn(simple).every(
+      (name) => this.#anonymous.includes(name) && this.#pending.has(name),
+    );
+    if (target && isOfTotals && this.#symbols.get(target)?.role === 'scalar')
+      return void this.#postponed.push({ target, value: simple });
     if (target) return this.#assign(target, simple);
     if (simple.kind !== 'call' || simple.name !== 'report') throw new Error(`${print(value)} has no effect`);
     this.#enter(simple, this.#pass.report === undefined).report = simple.args;
   }
 
   finish(): Plan {
+    this.#resume();
     this.#settle([...this.#pending.keys()]);
     this.#cut();
     const locals = [...this.#symbols.keys()].filter((name) => name.startsWith('_'));
@@ -112,6 +122,10 @@ class Planner {
       if (users.length === 1 && users[0] instanceof Pass) users[0].unstored.add(name);
     }
     return { stages: this.#stages, symbols: this.#symbols };
+  }
+
+  #resume(): void {
+    for (const { target, value } of this.#postponed.splice(0)) this.#assign(target, value);
   }
 
   #apply(operator: OperatorForm, callee: string, argument: Node, target: string): void {

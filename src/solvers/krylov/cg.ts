@@ -1,3 +1,4 @@
+import { dtypes } from '../../dtype';
 import { Formula } from '../../vector/formula';
 import type { KrylovFactory } from './method';
 
@@ -22,10 +23,45 @@ const step = new Formula(`
   p = z + beta * p
 `);
 
+const predictingStart = new Formula(`
+  x = 0
+  _z = M(r)
+  p = _z
+`);
+
+// Two kernels, which move 3 and 7 vectors. The next residual's norms are predicted, and recomputed one step later
+// (Chen and Carson, 2020). A prediction that cancels down to rounding errors counts as 0.
+const predictingStep = new Formula(`
+  q = A(p)
+  _pq = dot(p, q)
+  _rz = dot(r, M(r))
+  _zq = dot(M(r), q)
+  _qMq = dot(q, M(q))
+  _rr = dot(r, r)
+  _rq = dot(r, q)
+  _qq = dot(q, q)
+  _alpha = _rz / _pq
+  report(sqrt(maximum(0, real(trusted * _rr - _alpha * (2 * _rq - _alpha * _qq)))), target)
+  _beta = 1 - real((2 * _zq - _alpha * _qMq) / _pq)
+  x += _alpha * p
+  r -= _alpha * q
+  p = M(r) + _beta * p
+`);
+
+/** Up to this size a launch costs more than the extra inner products that save it. */
+const MAX_PREDICTING_DIMENSION = 2 ** 19;
+
 /** Conjugate gradients, for Hermitian positive definite A and M. */
-export const cg: KrylovFactory = (space) => ({
-  // The error falls all along, but the residual may not until the very end.
-  patience: 1000 + 5 * space.dimension,
-  start: () => space.run(start),
-  step: () => space.iterate(step),
-});
+export const cg: KrylovFactory = (space) => {
+  const isCheap =
+    space.fusionOf('A') !== undefined && ['identity', 'diagonal'].includes(space.fusionOf('M') ?? '');
+  const predicts =
+    isCheap && space.dimension <= MAX_PREDICTING_DIMENSION && space.context.profile.style === 'gpu';
+  const trusted = 1 - 8 * dtypes[space.dtype].epsilon;
+  return {
+    // The error falls all along, but the residual may not until the very end.
+    patience: 1000 + 5 * space.dimension,
+    start: () => space.run(predicts ? predictingStart : start),
+    step: () => space.iterate(predicts ? predictingStep : step, { trusted }),
+  };
+};

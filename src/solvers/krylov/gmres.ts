@@ -13,7 +13,7 @@ const expand = new Formula('w = A(M(v))');
 const orthonormalize = new Formula(`
   w -= V(h)
   length = norm(w)
-  v = w / length
+  v = w * (1 / length)
 `);
 
 const finish = new Formula('x = M(V(h))');

@@ -21,7 +21,7 @@ export interface RoundRequest {
 
 /** A batch should be long beside one wait, and short beside a user's patience. */
 const BATCH_MS = 20;
-const FIRST_BATCH = 8;
+const FIRST_BATCH = 16;
 
 /** Runs a method in batches, with one wait after each. */
 export class Rounds extends Resources {
