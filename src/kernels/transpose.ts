@@ -22,7 +22,8 @@ export const transposeKernel = defineKernel('transpose', (profile, dtype: DType,
   },
   prelude: `
     typedef ${dtypes[dtype].c} element;
-    #define TILE ${transposeTile(dtype)}
+    // A device that is short of local memory gets smaller groups, and so smaller tiles.
+    #define TILE (GROUP_SIZE < ${profile.groupSize} ? ${transposeTile(dtype) / 2} : ${transposeTile(dtype)})
     #define SOURCE(row, column) ${conjugatedIf(conjugates, 'source[(column) * source_pitch + (row)]', dtype)}
     #define TARGET(row, column) target[(row) * target_pitch + (column)]`,
   body: `
