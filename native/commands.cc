@@ -68,10 +68,12 @@ void Launch(Handles& handles, cl_command_queue queue, Words& words, cl_event* ev
   const size_t dimensions = words.Size();
   if (dimensions < 1 || dimensions > 3) throw Misuse{"a launch has 1, 2 or 3 dimensions"};
   size_t global[3], local[3], offset[3];
+  bool has_offset = false;
   for (size_t d = 0; d < dimensions; d++) {
     global[d] = words.Size();
     local[d] = words.Size();
     offset[d] = words.Size();
+    has_offset |= offset[d] != 0;
   }
   KernelArguments& last = handles.ArgumentsOf(id);
   try {
@@ -81,8 +83,8 @@ void Launch(Handles& handles, cl_command_queue queue, Words& words, cl_event* ev
     last.Forget();
     throw;
   }
-  CL_CALL(clEnqueueNDRangeKernel, queue, kernel, dimensions, offset, global, local[0] ? local : nullptr, 0,
-          nullptr, event);
+  CL_CALL(clEnqueueNDRangeKernel, queue, kernel, dimensions, has_offset ? offset : nullptr, global,
+          local[0] ? local : nullptr, 0, nullptr, event);
 }
 
 void Copy(const Handles& handles, cl_command_queue queue, Words& words, cl_event* event) {

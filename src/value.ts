@@ -10,6 +10,7 @@ export const isComplexNumber = (value: unknown): value is Complex =>
 
 /** Refuses a value that `dtype` cannot hold, rounding of floats aside. */
 export function checkValue(value: unknown, dtype: DType): Numeric {
+  if (typeof value === 'number' && dtype === 'float64') return value;
   if (isComplexNumber(value)) {
     if (isComplex(dtype)) return value;
     throw new DTypeError(

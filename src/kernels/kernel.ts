@@ -80,32 +80,35 @@ export class Kernel<P extends Parameters = Parameters> {
   }
 }
 
-class Launch extends Command {
-  /** By parameter. A held or recorded launch may outlive its operands, which then no longer give their storage. */
-  private readonly storages: readonly (Storage | undefined)[];
+/** A held or recorded launch may outlive its operands, which then no longer give their storage, so it notes that now. */
+function storagesAt(positions: readonly number[], values: readonly (Region | Numeric)[]): Storage[] {
+  const storages = new Array<Storage>(positions.length);
+  for (let at = 0; at < positions.length; at++) storages[at] = (values[positions[at]] as Region).storage;
+  return storages;
+}
 
+class Launch extends Command {
   constructor(
     private readonly kernel: Pick<Kernel, 'lazy' | 'types' | 'readAt' | 'writtenAt'>,
     private readonly groups: number,
     private readonly values: readonly (Region | Numeric)[],
   ) {
-    const { types, readAt, writtenAt, lazy } = kernel;
-    const storages = types.map((type, index) =>
-      typeof type === 'string' ? undefined : (values[index] as Region).storage,
-    );
-    const storageAt = (index: number): Storage => storages[index] as Storage;
-    super(lazy.name, readAt.map(storageAt), writtenAt.map(storageAt), [lazy]);
-    this.storages = storages;
+    const { readAt, writtenAt, lazy } = kernel;
+    super(lazy.name, storagesAt(readAt, values), storagesAt(writtenAt, values), [lazy]);
   }
 
   encode(list: CommandList): CommandList {
-    const { types, lazy } = this.kernel;
-    const { cl, groupSize } = lazy.ready;
-    list.launch(cl, { global: [this.groups * groupSize], local: [groupSize] });
-    for (let index = 0; index < types.length; index++) {
-      const storage = this.storages[index];
-      if (storage) list.region(storage.block.buffer, (this.values[index] as Region).offset);
-      else list.scalar(types[index] as DType, this.values[index] as Numeric);
+    const { kernel, values, reads, writes } = this;
+    const { cl, groupSize } = kernel.lazy.ready;
+    list.launchGroups(cl, this.groups, groupSize);
+    for (let index = 0, read = 0, written = 0; index < values.length; index++) {
+      const type = kernel.types[index];
+      if (typeof type === 'string') list.scalar(type, values[index] as Numeric);
+      else
+        list.region(
+          (type.isWritten ? writes[written++] : reads[read++]).block.buffer,
+          (values[index] as Region).offset,
+        );
     }
     return list;
   }

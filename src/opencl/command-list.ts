@@ -49,6 +49,20 @@ export class CommandList {
     return this.#push(0);
   }
 
+  /** @internal Begins a launch in one dimension, with less overhead. */
+  launchGroups(kernel: CLKernel, groups: number, groupSize: number): this {
+    const at = this.#reserve(7);
+    const { words } = this;
+    words[at] = LAUNCH;
+    words[at + 1] = kernel.id;
+    words[at + 2] = 1;
+    words[at + 3] = groups * groupSize;
+    words[at + 4] = groupSize;
+    words[at + 5] = words[at + 6] = 0;
+    this.#argumentCountAt = at + 6;
+    return this;
+  }
+
   /** A buffer, or a device-side queue, as the next argument. */
   buffer(buffer: CLBuffer | CLDeviceQueue): this {
     return this.#argument(OBJECT).#push(buffer.id);

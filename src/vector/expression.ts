@@ -25,6 +25,13 @@ export type ExpressionOperand<A extends DenseArray = DenseArray> = A | Expressio
 
 const operandNames: string[] = [];
 const operandName = (index: number): string => (operandNames[index] ??= `operand${index}`);
+
+function byName(operands: readonly Operand[], result?: DenseArray): Operands {
+  const bound: Record<string, Operand | undefined> = { result };
+  operands.forEach((operand, index) => (bound[operandName(index)] = operand));
+  return bound;
+}
+
 const synonyms = new Map([
   ['min', 'minimum'],
   ['max', 'maximum'],
@@ -32,14 +39,19 @@ const synonyms = new Map([
 
 /** A checked expression over numbered operands, and the formulas made from it. */
 class Template {
-  readonly #formulas = new Map<string, Formula>();
+  /** Assigns the expression to `result`. */
+  readonly assignment: Formula;
+  /** For each of the assignment's names, the number of its operand, or else -1. */
+  readonly positions: readonly number[];
+  readonly #reductions = new Map<string, Formula>();
 
-  constructor(readonly node: Node) {}
+  constructor(readonly node: Node) {
+    this.assignment = new Formula([{ target: 'result', value: node }]);
+    this.positions = this.assignment.names.map((name) => Number(/^operand(\d+)$/.exec(name)?.[1] ?? -1));
+  }
 
-  formula(reducer?: ReductionName): Formula {
-    return memo(this.#formulas, reducer ?? '', () =>
-      reducer ? reductionOf(reducer, this.node) : new Formula([{ target: 'result', value: this.node }]),
-    );
+  reduction(reducer: ReductionName): Formula {
+    return memo(this.#reductions, reducer, () => reductionOf(reducer, this.node));
   }
 }
 
@@ -70,33 +82,39 @@ function parseTemplate(strings: readonly string[]): Template {
   return templateOf(check(parseExpression(text)));
 }
 
+const templateAt = (strings: readonly string[]): Template =>
+  memo(byCallSite, strings, () => parseTemplate(strings));
+const isExpression = (operand: unknown): boolean => operand instanceof Expression;
+
 /** An element-wise expression that has not been computed. Pass it to `assign`, `evaluate` or `sum`. */
 export class Expression<A extends DenseArray = DenseArray> {
-  readonly #template: Template;
-  readonly #operands: readonly (A | Scalar | Numeric)[];
+  private readonly template: Template;
+  private readonly operands: readonly (A | Scalar | Numeric)[];
 
   /** @internal */
   constructor(strings: readonly string[], operands: readonly ExpressionOperand<A>[]) {
-    this.#template = memo(byCallSite, strings, () => parseTemplate(strings));
-    this.#operands = operands as readonly (A | Scalar | Numeric)[];
-    if (!operands.some((operand) => operand instanceof Expression)) return;
+    this.template = byCallSite.get(strings) ?? templateAt(strings);
+    this.operands = operands as readonly (A | Scalar | Numeric)[];
+    if (operands.some(isExpression)) [this.template, this.operands] = this.flattened();
+  }
 
+  /** One template and one list of operands for a nest of expressions. */
+  private flattened(): [Template, (A | Scalar | Numeric)[]] {
     const flat: (A | Scalar | Numeric)[] = [];
     const adopt = (operand: ExpressionOperand<A>): Node =>
       operand instanceof Expression
-        ? inline(operand.#template, operand.#operands)
+        ? inline(operand.template, operand.operands)
         : named(operandName(flat.push(operand) - 1));
     const inline = ({ node }: Template, parts: readonly ExpressionOperand<A>[]): Node => {
       const replacements = new Map(parts.map((part, index) => [operandName(index), adopt(part)]));
       return substitute(node, (name) => replacements.get(name));
     };
-    this.#template = templateOf(inline(this.#template, operands));
-    this.#operands = flat;
+    return [templateOf(inline(this.template, this.operands)), flat];
   }
 
   /** @internal The operand that gives the result its shape, dtype and context. */
   get lead(): A {
-    const arrays = this.#operands.filter((operand): operand is A => isArray(operand));
+    const arrays = this.operands.filter((operand): operand is A => isArray(operand));
     const lead = arrays.find(({ shape }) => shape.length > 0) ?? arrays.at(0);
     if (!lead)
       throw new ArgumentError(
@@ -107,25 +125,24 @@ export class Expression<A extends DenseArray = DenseArray> {
 
   /** @internal */
   assignTo<T extends DenseArray>(result: T): T {
-    const operands = this.#bind(result);
-    operands.result = result;
-    this.#template.formula().run(result.dtype, operands);
+    const { assignment, positions } = this.template;
+    const operands = this.checked(result);
+    const values = positions.map((position, at) =>
+      at === 0 ? result : position < 0 ? undefined : operands[position],
+    );
+    if (!assignment.runPlain(result.dtype, values)) assignment.run(result.dtype, byName(operands, result));
     return result;
   }
 
   /** @internal The formula that reduces it to `result`, and the other operands. */
   reduction(reducer: ReductionName): [Formula, Operands] {
-    return [this.#template.formula(reducer), this.#bind(this.lead)];
+    return [this.template.reduction(reducer), byName(this.checked(this.lead))];
   }
 
-  #bind(lead: DenseArray): Record<string, Operand> {
-    const operands: Record<string, Operand> = {};
-    this.#operands.forEach((operand, index) => {
-      operands[operandName(index)] = isArray(operand)
-        ? lead.checkPartner(operand)
-        : checkValue(operand, lead.dtype);
-    });
-    return operands;
+  private checked(lead: DenseArray): Operand[] {
+    return this.operands.map((operand) =>
+      isArray(operand) ? lead.checkPartner(operand) : checkValue(operand, lead.dtype),
+    );
   }
 }
 

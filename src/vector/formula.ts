@@ -14,6 +14,7 @@ import type { DenseArray } from './array';
 import { Execution, type Monitoring, type Temporaries } from './execution';
 import { coincide, isPacked, mayOverlap } from './layout';
 import { isArray, isOperator, withOperators, type Operand, type Operands } from './operand';
+import { Shortcut, shortcutKey } from './shortcut';
 import { Walk } from './walk';
 
 /**
@@ -28,14 +29,15 @@ import { Walk } from './walk';
  * Outputs may alias or overlap inputs.
  */
 export class Formula {
+  /** Every name and function that it mentions. The targets come first. */
+  readonly names: readonly string[];
   readonly #statements: readonly Statement[];
-  /** The targets come first. */
-  readonly #names: readonly string[];
   readonly #targets: readonly string[];
   /** For each name, the functions and operators whose arguments mention it. */
   readonly #callers = new Map<string, string[]>();
   readonly #callees: readonly string[];
   readonly #plans = new Trie<Plan>();
+  readonly #shortcuts = new Trie<Shortcut | null>();
 
   constructor(source: string | readonly Statement[]) {
     this.#statements = typeof source === 'string' ? parseStatements(source) : source;
@@ -47,7 +49,7 @@ export class Formula {
     this.#callees = words.filter((word) =>
       mentioned.some((node) => node.kind === 'call' && node.name === word),
     );
-    this.#names = [...new Set([...this.#targets, ...words])];
+    this.names = [...new Set([...this.#targets, ...words])];
     for (const node of mentioned) {
       if (node.kind !== 'call' || !this.#callees.includes(node.name)) continue;
       for (const name of namesIn(node)) memo(this.#callers, name, () => []).push(node.name);
@@ -56,7 +58,12 @@ export class Formula {
 
   /** Queues it, computing in `dtype`. Operators must have a `fusion`. */
   run(dtype: DType, operands: Operands): void {
+    const values = this.#lookUp(operands);
+    if (this.runPlain(dtype, values)) return;
     const execution = this.prepare(dtype, operands);
+    const shortcut = this.#shortcutFor(dtype, values);
+    if (shortcut && shortcut.value === undefined)
+      shortcut.value = Shortcut.of(execution.stages, this.names, values);
     try {
       for (const stage of execution.stages) execution.run(stage);
     } finally {
@@ -64,19 +71,25 @@ export class Formula {
     }
   }
 
+  /** Queues it if `run` has met such operands before and found a shortcut. They come in the order of `names`. */
+  runPlain(dtype: DType, values: readonly (Operand | undefined)[]): boolean {
+    const shortcut = this.#shortcutFor(dtype, values)?.value;
+    shortcut?.launch(values);
+    return Boolean(shortcut);
+  }
+
   /** For callers that keep the temporaries, watch a stop flag or await operators. */
   prepare(dtype: DType, given: Operands, temporaries?: Temporaries, monitoring?: Monitoring): Execution {
     let operands = withOperators(given, this.#callees);
-    // Looking operands up by name is the slow part of a small operation, so it is done once.
-    const values = this.#names.map((name) => operands[name]);
+    const values = this.#lookUp(operands);
     const copies: DenseArray[] = [];
     let aliases: Map<string, string> | undefined;
     for (let index = this.#targets.length; index < values.length; index++) {
       const source = this.#safeSource(index, values, operands);
-      if (typeof source === 'string') (aliases ??= new Map()).set(this.#names[index], source);
+      if (typeof source === 'string') (aliases ??= new Map()).set(this.names[index], source);
       else if (source) {
         copies.push((values[index] = source));
-        operands = { ...operands, [this.#names[index]]: source };
+        operands = { ...operands, [this.names[index]]: source };
       }
     }
 
@@ -84,11 +97,20 @@ export class Formula {
     const gated = monitoring !== undefined;
     let entry = this.#plans.at(dtype).at(gated);
     for (let index = 0; index < values.length; index++) {
-      const alias = aliases?.get(this.#names[index]);
+      const alias = aliases?.get(this.names[index]);
       entry = alias === undefined ? describe(entry, values[index], walk) : entry.at('alias').at(alias);
     }
     entry.value ??= this.#plan(dtype, operands, aliases, walk, gated);
     return new Execution(entry.value, operands, walk, copies, temporaries, monitoring);
+  }
+
+  #shortcutFor(dtype: DType, values: readonly (Operand | undefined)[]): Trie<Shortcut | null> | undefined {
+    const key = this.#targets.length === 1 ? shortcutKey(dtype, values) : undefined;
+    return key === undefined ? undefined : this.#shortcuts.at(dtype).at(key);
+  }
+
+  #lookUp(operands: Operands): (Operand | undefined)[] {
+    return this.names.map((name) => operands[name]);
   }
 
   /**
@@ -102,11 +124,11 @@ export class Formula {
   ): string | DenseArray | undefined {
     const input = values[index];
     if (!isArray(input)) return undefined;
-    const isGathered = this.#callers.get(this.#names[index])?.some((caller) => isOperator(operands[caller]));
+    const isGathered = this.#callers.get(this.names[index])?.some((caller) => isOperator(operands[caller]));
     for (let target = 0; target < this.#targets.length; target++) {
       const output = values[target];
       if (isArray(output) && mayOverlap(output, input))
-        return !isGathered && coincide(output, input) ? this.#names[target] : input.clone();
+        return !isGathered && coincide(output, input) ? this.names[target] : input.clone();
     }
     return isGathered && !isPacked(input) ? input.clone() : undefined;
   }
@@ -120,7 +142,7 @@ export class Formula {
   ): Plan {
     const symbols = new Map<string, SymbolType>();
     const operators = new Map<string, OperatorForm>();
-    for (const name of this.#names) {
+    for (const name of this.names) {
       const operand = operands[name];
       if (operand === undefined) continue;
       if (isArray(operand)) {

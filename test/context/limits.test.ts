@@ -29,11 +29,11 @@ function withLimits({ group, items = [group, group, group], kernel = group, loca
   });
   override(binding, 'workGroupInfo', 2, { [KERNEL.WORK_GROUP_SIZE]: kernel });
   const { CommandList } = jest.requireActual('../../src/opencl');
-  const { launch } = CommandList.prototype;
+  const { launchGroups } = CommandList.prototype;
   const sizes = new Set();
-  CommandList.prototype.launch = function (kernel, range) {
-    sizes.add(range.local[0]);
-    return launch.call(this, kernel, range);
+  CommandList.prototype.launchGroups = function (kernel, groups, size) {
+    sizes.add(size);
+    return launchGroups.call(this, kernel, groups, size);
   };
   return { ...jest.requireActual('../../src'), sizes };
 }
@@ -57,9 +57,11 @@ test("an Apple CPU's limits hold for generated and custom kernels", () => {
   const { Vector, sizes, releaseContext } = withLimits({ group: 1024, items: [1024, 1, 1], kernel: 128 });
   const x = Vector.from(oneToThousand);
   expect([x.sum(), sizes]).toEqual([500500, new Set([128])]);
-  const kernel = x.context.program('kernel void idle() {}').kernel('idle');
-  expect(() => kernel.launch({ global: 256, local: 256 })).toThrow(failure('ArgumentError', /at most 128/));
-  expect(() => kernel.launch({ global: [2, 2], local: [2, 2] })).toThrow(
+  const kernel = x.context.program('kernel void idle(int unused) {}').kernel('idle');
+  expect(() => kernel.launch({ global: 256, local: 256 }, 0)).toThrow(
+    failure('ArgumentError', /at most 128/),
+  );
+  expect(() => kernel.launch({ global: [2, 2], local: [2, 2] }, 0)).toThrow(
     failure('ArgumentError', /1024×1×1/),
   );
   releaseContext(0);
