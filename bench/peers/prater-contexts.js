@@ -2,6 +2,9 @@
 const { median } = require('../harness/timing');
 const { runPrater, settings, time } = require('./protocol');
 
+/** Enough calls for V8 to have compiled them. */
+const WARM_UP = 50_000;
+
 const [length, batch, chunks, samples] = ['length', 'batch', 'chunks', 'samples'].map((key) =>
   Number(settings[key]),
 );
@@ -23,7 +26,7 @@ async function queue({ blas, expr, Vector }, context, task) {
   }[task];
   // An async call turns Node's async hooks on, which most programs will have done.
   await x.read();
-  operation();
+  for (let i = 0; i < WARM_UP; i++) operation();
   const queuing = [];
   const completed = await time(() => {
     y.assign(0);

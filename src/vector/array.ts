@@ -14,6 +14,7 @@ import { Expression } from './expression';
 import { Formula } from './formula';
 import { checkValue, dtypeOfHostData, isHostData, toHostArray, valueAt, type HostData } from './host';
 import {
+  frozen,
   isByColumn,
   isContiguous,
   isPacked,
@@ -49,7 +50,7 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
   /** @internal Takes over one reference to the storage. */
   constructor({ storage, offset, dtype, shape, strides, conjugated = false }: Strided) {
     this.dtype = dtype as D;
-    this.shape = Object.freeze(shape);
+    this.shape = frozen(shape);
     this.context = storage.context;
     this.offset = offset;
     this.strides = strides;

@@ -18,6 +18,12 @@ export interface Strided extends Region {
 
 // These run for every operation, and array methods are slow on frozen shapes.
 
+let lastFrozen: readonly number[] | undefined;
+
+/** Freezing is slow even when it has been done, and a result mostly has the very shape of the one before. */
+export const frozen = (shape: readonly number[]): readonly number[] =>
+  shape === lastFrozen ? shape : (lastFrozen = Object.freeze(shape));
+
 export function sizeOf(shape: readonly number[]): number {
   let size = 1;
   for (let axis = 0; axis < shape.length; axis++) size *= shape[axis];

@@ -64,7 +64,7 @@ class Pipeline {
     try {
       for await (const chunk of chunks) {
         if (this.#inFlight.length >= this.#depth) await this.#deliver();
-        await this.#start(chunk, this.#started++);
+        await this.#start(chunk, this.#started++, !Array.isArray(chunks));
       }
       while (this.#inFlight.length > 0) await this.#deliver();
       return this.#results;
@@ -74,8 +74,8 @@ class Pipeline {
     }
   }
 
-  /** Ends when `chunk` has been read, so that its source may fill it again. */
-  async #start(chunk: HostData, index: number): Promise<void> {
+  /** If the source may fill the same array again, this ends only when `chunk` has been read. */
+  async #start(chunk: HostData, index: number, mayBeRefilled: boolean): Promise<void> {
     const { dtype = dtypeOfHostData(chunk), outputDType = dtype, out } = this.options;
     const data = toHostArray(chunk, dtype);
     const length = data.length / partsOf(dtype);
@@ -94,7 +94,7 @@ class Pipeline {
     // A failure is reported when its turn comes.
     arrival.catch(() => undefined);
     this.#inFlight.push(arrival);
-    await uploaded?.wait();
+    if (mayBeRefilled) await uploaded?.wait();
   }
 
   /** Holds on to the input too: the next upload would otherwise get its memory, and so wait for this computation. */

@@ -22,7 +22,7 @@ describe.each([true, false])('with unified memory %s', (unifiedMemory) => {
   test.each([1, 2 ** 16, 2 ** 16 + 1, 2 ** 22 + 1, 5 * 2 ** 22 + 3])(
     '%i elements go there and back',
     async (length) => {
-      const options = { dtype: 'int32', context: newContext().id };
+      const options = { dtype: 'int32' };
       const expected = counting(new Int32Array(length));
       using whole = Vector.full(length + 2, -1, options);
       using x = whole.slice(1, -1);
