@@ -64,6 +64,8 @@ export type { FileSource } from './files/read';
 export type { FileTarget } from './files/write';
 
 export * as gallery from './matrix/gallery';
+export type { OrderingMethod, Permutation, Permutations } from './matrix/sparse/algebra/permute';
+export type { CSRBufferOptions, CSRBuffers } from './matrix/sparse/wrap';
 export type { COOData, CSRData } from './matrix/sparse/build';
 export type { SparseFormat } from './matrix/sparse/formats/format';
 export { SparseMatrix, type CanonicalCSR } from './matrix/sparse/sparse-matrix';

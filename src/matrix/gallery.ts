@@ -5,11 +5,11 @@
  */
 import { checkOptions, show } from '../arguments';
 import type { Context } from '../context/context';
-import { checkFloatDType, realOf, type FloatDType } from '../dtype';
+import { realOf, type FloatDType } from '../dtype';
 import { ArgumentError, ShapeError } from '../errors';
 import * as stencils from '../kernels/sparse/stencil';
 import { Resources } from '../resources';
-import { placement, type FactoryOptions } from '../vector/array';
+import { floatPlacement, type FactoryOptions } from '../vector/array';
 import type { HostData } from '../vector/host';
 import { sizeOf } from '../vector/layout';
 import { packedCopy } from '../vector/operator-checks';
@@ -67,7 +67,13 @@ export function convectionDiffusion<D extends FloatDType = 'float64'>(
   grid: Grid,
   options: ConvectionOptions<D> = {},
 ): SparseMatrix<D> {
-  const [dtype, context] = floatPlacement(options, 'coefficient', 'anisotropy', 'velocity');
+  const [dtype, context] = floatPlacement(
+    options,
+    'A model problem',
+    'coefficient',
+    'anisotropy',
+    'velocity',
+  );
   const ones = checkGrid(grid).map(() => 1);
   const { coefficient = 1, anisotropy = ones, velocity = ones } = options;
   const home = { context, dtype: realOf(dtype) };
@@ -81,7 +87,7 @@ export function convectionDiffusion<D extends FloatDType = 'float64'>(
   };
   const factors = onePerAxis(anisotropy, grid, 'anisotropy').map((one) => checkBetween(one, 'anisotropy', 0));
   const [vx, vy = 0, vz = 0] = onePerAxis(velocity, grid, 'velocity');
-  return new SparseMatrix(
+  return SparseMatrix.of(
     stencilMatrix(stencils.transport, grid, 1, [dtype, context], () => ({
       anisotropy: memory.own(packedCopy(factors, home)),
       ...field('coefficient', coefficient, 'coefficient', 0),
@@ -100,13 +106,13 @@ export function elasticity<D extends FloatDType = 'float64'>(
   grid: Grid,
   options: ElasticityOptions<D> = {},
 ): SparseMatrix<D> {
-  const home = floatPlacement(options, 'youngModulus', 'poissonRatio');
+  const home = floatPlacement(options, 'A model problem', 'youngModulus', 'poissonRatio');
   const modulus = checkBetween(options.youngModulus ?? 1, 'youngModulus', 0);
   const ratio = checkBetween(options.poissonRatio ?? 0.3, 'poissonRatio', -1, 0.5);
   const mu = modulus / (2 + 2 * ratio);
   const lambda = (2 * mu * ratio) / (1 - 2 * ratio);
   const unknowns = checkGrid(grid, 2).length;
-  return new SparseMatrix(stencilMatrix(stencils.elasticity, grid, unknowns, home, () => ({ lambda, mu })));
+  return SparseMatrix.of(stencilMatrix(stencils.elasticity, grid, unknowns, home, () => ({ lambda, mu })));
 }
 
 /**
@@ -117,7 +123,7 @@ export function rigidBodyModes<D extends FloatDType = 'float64'>(
   grid: Grid,
   options: FactoryOptions<D> = {},
 ): Matrix<D> {
-  const [dtype, context] = floatPlacement(options);
+  const [dtype, context] = floatPlacement(options, 'A model problem');
   const axes = checkGrid(grid, 2).length;
   const planes = [
     [0, 1],
@@ -141,14 +147,6 @@ export function rigidBodyModes<D extends FloatDType = 'float64'>(
       displace(axes + index, b, (...at) => at[a] - (grid[a] - 1) / 2);
     });
   });
-}
-
-function floatPlacement<O extends FactoryOptions>(
-  options: O,
-  ...more: (keyof O & string)[]
-): [FloatDType, Context] {
-  const [dtype, context] = placement(options, 'float64', ...more);
-  return [checkFloatDType(dtype, 'A model problem'), context];
 }
 
 function checkBetween(value: number, what: string, low: number, high = Infinity): number {

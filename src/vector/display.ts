@@ -9,7 +9,7 @@ import { sizeOf } from './layout';
 const LONGEST = 10;
 const EDGE = 3;
 
-function spell(value: Numeric, dtype: DType): string {
+export function spell(value: Numeric, dtype: DType): string {
   if (typeof value === 'object') {
     const imaginary = spell(value.im, dtype);
     return `${spell(value.re, dtype)}${imaginary.startsWith('-') ? '' : '+'}${imaginary}i`;
@@ -51,6 +51,10 @@ function contentsOf(array: DenseArray): string {
   const cells = cellsOf(array);
   if (array.shape.length === 0) return cells[0][0];
   if (array.shape.length === 1) return `[ ${cells[0].join(', ')} ]`;
+  return spellTable(cells);
+}
+
+export function spellTable(cells: readonly string[][]): string {
   const widths = cells[0].map((_, column) => Math.max(...cells.map((row) => row[column].length)));
   const lines = cells.map(
     (row) => `  [ ${row.map((cell, column) => cell.padStart(widths[column])).join(', ')} ]`,
@@ -58,13 +62,17 @@ function contentsOf(array: DenseArray): string {
   return `[\n${lines.join(',\n')}\n]`;
 }
 
-/** It waits for the device, unless `depth` is negative: the array is then nested too deep to be shown. */
 export function display(array: DenseArray, depth: number): string {
   const { constructor, shape, dtype } = array;
   const title = `${constructor.name}${shape.length > 0 ? `(${shape.join('×')})` : ''} ${dtype}`;
+  return titled(title, depth, () => contentsOf(array));
+}
+
+/** It waits for the device, unless `depth` is negative: the object is then nested too deep to be shown. */
+export function titled(title: string, depth: number, contents: () => string): string {
   if (depth < 0) return `[${title}]`;
   try {
-    return `${title} ${contentsOf(array)}`;
+    return `${title} ${contents()}`;
   } catch (error) {
     if (!(error instanceof PraterError)) throw error;
     return `${title} <${error instanceof DisposedError ? 'disposed' : error.message}>`;

@@ -109,6 +109,16 @@ export function checkIndex(index: number, extent: number, what: string): number 
   );
 }
 
+/** Where the `k`th diagonal above the main one begins, and how long it is. */
+export function locateDiagonal(
+  [rows, columns]: readonly number[],
+  k: number,
+): Record<'row' | 'column' | 'length', number> {
+  if (!Number.isSafeInteger(k)) throw new ShapeError(`A diagonal's number must be whole; got ${show(k)}.`);
+  const [row, column] = [Math.max(-k, 0), Math.max(k, 0)];
+  return { row, column, length: Math.max(0, Math.min(rows - row, columns - column)) };
+}
+
 /** Applies Python's rules for `[start:end:step]` to an axis. */
 export function sliceAxis(
   extent: number,

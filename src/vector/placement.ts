@@ -2,7 +2,7 @@
 import { checkOptions } from '../arguments';
 import type { Context } from '../context/context';
 import { contextOption } from '../context/registry';
-import { checkDType, dtypes, isDouble, type DType } from '../dtype';
+import { checkDType, checkFloatDType, dtypes, isDouble, type DType, type FloatDType } from '../dtype';
 import { ContextMismatchError, DTypeError } from '../errors';
 import { rowMajorStrides, sizeOf, type Strided } from './layout';
 
@@ -43,4 +43,14 @@ export function placement<O extends FactoryOptions>(
 /** @internal The error for operands of two contexts, one of which may have been released. */
 export function mismatch(expected: Context, actual: Context): Error {
   return new ContextMismatchError(expected.runtime.context.id, actual.runtime.context.id);
+}
+
+/** @internal Like `placement`, for something that needs a floating dtype and is `float64` by default. */
+export function floatPlacement<O extends FactoryOptions>(
+  options: O,
+  what: string,
+  ...more: (keyof O & string)[]
+): [FloatDType, Context] {
+  const [dtype, context] = placement(options, 'float64', ...more);
+  return [checkFloatDType(dtype, what), context];
 }

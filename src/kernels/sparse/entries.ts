@@ -1,6 +1,10 @@
-// Work that is split by entries, so that one long row holds nobody up.
+// Simple passes over a sparse matrix's entries.
 import { groupsFor, type Profile } from '../../context/profile';
+import type { FloatDType } from '../../dtype';
+import { arithmetic } from '../arithmetic';
 import { defineKernel, input, output } from '../kernel';
+import { forEach } from '../map';
+import { csrParameters, findEntry, forEachRow, patternParameters } from './csr';
 
 export const rowParameters = { rows: 'int64', row_pointers: input('int32') } as const;
 
@@ -10,7 +14,7 @@ export function entryGroups(profile: Profile, entries: number): number {
   return groupsFor({ ...profile, maxGroups }, entries);
 }
 
-/** One work-item for each entry `k`. It lies in row `i`, whose entries are `begin` to `end`. */
+/** One work-item for each entry `k`, so that no long row holds the others up. It lies in row `i`, whose entries are `begin` to `end`. */
 export const forEachEntry = (body: string): string => `{
   const uint entries = row_pointers[rows], share = (entries / groups + GROUP_SIZE) & -GROUP_SIZE;
   const uint share_end = min((group + 1) * share, entries);
@@ -34,4 +38,41 @@ export const forEachEntry = (body: string): string => `{
 export const expandRows = defineKernel('expand_rows', () => ({
   parameters: { ...rowParameters, row_indices: output('int32') },
   body: forEachEntry('row_indices[k] = i;'),
+}));
+
+/** Multiplies each entry by the factor of its row, or of its column. */
+export const scaleEntries = defineKernel('scale_entries', (_, dtype: FloatDType, by: 'rows' | 'columns') => ({
+  parameters: { ...csrParameters(dtype), factors: input(dtype), scaled: output(dtype) },
+  prelude: arithmetic(dtype),
+  body: forEachEntry(
+    `scaled[k] = multiply(values[k], factors[${by === 'rows' ? 'i' : 'column_indices[k]'}]);`,
+  ),
+}));
+
+/** Writes each row's greatest distance from the diagonal. */
+export const measureReach = defineKernel('measure_reach', (profile) => ({
+  parameters: { ...patternParameters, reaches: output('int32') },
+  body: forEachRow(
+    profile,
+    'reaches[i] = begin < end ? max(i - column_indices[begin], column_indices[end - 1] - i) : 0;',
+  ),
+}));
+
+/** Copies a diagonal that begins at some row and column. */
+export const copyDiagonal = defineKernel('copy_diagonal', (profile, dtype: FloatDType) => ({
+  parameters: {
+    ...csrParameters(dtype),
+    count: 'int64',
+    top: 'int64',
+    left: 'int64',
+    diagonal: output(dtype),
+  },
+  prelude: arithmetic(dtype) + findEntry,
+  body: forEach(
+    profile,
+    'count',
+    `const int k = find_entry(column_indices, row_pointers[top + i], row_pointers[top + i + 1], left + i);
+     diagonal[i] = k < 0 ? (element)0 : values[k];`,
+    { vectorize: false, unroll: 1 },
+  ),
 }));

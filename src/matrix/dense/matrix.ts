@@ -11,7 +11,7 @@ import { allocate, DenseArray, placement, type FactoryOptions } from '../../vect
 import { mappedToReal } from '../../vector/elementwise';
 import { load, loadSync, save, saveSync, type LoadOptions, type SaveOptions } from '../../vector/files';
 import { dtypeOfHostData, isHostData, type DTypeOf, type HostData } from '../../vector/host';
-import { checkIndex, sliceAxis, transposed, type Strided } from '../../vector/layout';
+import { checkIndex, locateDiagonal, sliceAxis, transposed, type Strided } from '../../vector/layout';
 import { toNdarray, type NdArrayOf } from '../../vector/ndarray';
 import type { LinearOperator } from '../../vector/operator';
 import { randomize } from '../../vector/random';
@@ -158,9 +158,7 @@ export class Matrix<D extends DType = DType> extends DenseArray<D> implements Li
 
   /** A view of the main diagonal, or of the `k`th above it (below it, if negative). */
   diagonal(k = 0): Vector<D> {
-    if (!Number.isSafeInteger(k)) throw new ShapeError(`A diagonal's number must be whole; got ${show(k)}.`);
-    const [row, column] = [Math.max(-k, 0), Math.max(k, 0)];
-    const length = Math.max(0, Math.min(this.shape[0] - row, this.shape[1] - column));
+    const { row, column, length } = locateDiagonal(this.shape, k);
     const [down, across] = this.strides;
     return this.#line(row * down + column * across, length, down + across);
   }

@@ -8,15 +8,18 @@ import { transposed } from '../../vector/layout';
 import { Vector } from '../../vector/vector';
 import { sumRows } from './row-sums';
 
+export function checkAxis(axis: number): 0 | 1 {
+  if (axis === 0 || axis === 1) return axis;
+  throw new ArgumentError(`axis is 0, to sum each column, or 1, to sum each row; got ${show(axis)}.`);
+}
+
 /** With axis 0, the sum of each column of a matrix; with axis 1, of each row. */
 export function sumsAlong<D extends DType>(
   A: DenseArray<D>,
   axis: number,
   term: 'element' | 'magnitude',
 ): Vector<D> {
-  if (axis !== 0 && axis !== 1)
-    throw new ArgumentError(`axis is 0, to sum each column, or 1, to sum each row; got ${show(axis)}.`);
-  const lines = axis === 0 ? transposed(A) : A;
+  const lines = checkAxis(axis) === 0 ? transposed(A) : A;
   return Vector.allocate(lines.shape[0], A.dtype, A.context).filled((sums) =>
     sumRows(term, lines, undefined, sums),
   );

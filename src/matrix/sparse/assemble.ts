@@ -1,6 +1,6 @@
-// Checks the user's indices and brings them into the canonical order.
+// Checks the user's indices on the host, and brings them into the canonical order.
 import { types } from 'node:util';
-import { show, type Shape } from '../../arguments';
+import { checkShape, show, type Shape } from '../../arguments';
 import { ArgumentError, ShapeError } from '../../errors';
 import { forEachRow, inBlocks } from '../../pacing';
 import type { Task } from '../../task';
@@ -29,6 +29,13 @@ export function checkSparseSize(size: number, what: string): void {
       `A sparse matrix must have fewer than ${MAX_SPARSE_SIZE} ${what}, not ${size}. Split it.`,
     );
   }
+}
+
+export function checkSparseShape(given: Shape): Shape {
+  const shape = checkShape(given);
+  checkSparseSize(shape[0], 'rows');
+  checkSparseSize(shape[1], 'columns');
+  return shape;
 }
 
 /** The indices as `int32`, all from 0 to `limit` - 1. The result may be the user's own array. */

@@ -1,5 +1,6 @@
-// Brings sparse data from the host to a device.
-import { checkOptions, checkShape, type Shape } from '../../arguments';
+// Makes sparse matrices from the user's arrays and files.
+import { types } from 'node:util';
+import { checkOptions, type Shape } from '../../arguments';
 import type { Context } from '../../context/context';
 import { checkFloatDType, complexOf, isComplex, realOf, type DType, type FloatDType } from '../../dtype';
 import { DTypeError, ShapeError } from '../../errors';
@@ -7,16 +8,20 @@ import { marketToCOO, readMarket, readMarketSync } from '../../files/market';
 import type { MarketData, MarketSource, ReadOptions } from '../../files/market';
 import { wait, type Task } from '../../task';
 import { placement, type FactoryOptions } from '../../vector/array';
-import { dtypeOfHostData, type HostData } from '../../vector/host';
+import { dtypeOfHostData, isHostData, type HostData } from '../../vector/host';
+import { packedCopy } from '../../vector/operator-checks';
 import { Vector } from '../../vector/vector';
+import { Assembled, assembleDeviceEntries, assembleDeviceRows, checkDeviceIndices } from './algebra/assemble';
+import type { Indices } from './algebra/rows';
 import {
   assembleEntries,
   assembleRows,
   checkIndices,
   checkRowPointers,
-  checkSparseSize,
+  checkSparseShape,
   type Assembly,
 } from './assemble';
+import { Contents } from './contents';
 import { SparseData } from './data';
 import { EntryOrder } from './entry-order';
 import { Pattern } from './pattern';
@@ -24,9 +29,9 @@ import { Pattern } from './pattern';
 /** Compressed sparse rows. Columns may come in any order, and repeated ones are summed. */
 export interface CSRData<D extends FloatDType = FloatDType> {
   shape: Shape;
-  rowPointers: HostData;
-  columnIndices: HostData;
-  values: HostData;
+  rowPointers: HostData | Vector;
+  columnIndices: HostData | Vector;
+  values: HostData | Vector;
   /** How to read `values`. */
   dtype?: D;
 }
@@ -34,34 +39,55 @@ export interface CSRData<D extends FloatDType = FloatDType> {
 /** Entries by row and column, counted from 0. They may come in any order, and repeated ones are summed. */
 export interface COOData<D extends FloatDType = FloatDType> {
   shape: Shape;
-  rows: HostData;
-  columns: HostData;
-  values: HostData;
+  rows: HostData | Vector;
+  columns: HostData | Vector;
+  values: HostData | Vector;
   /** How to read `values`. */
   dtype?: D;
 }
 
-/** A matrix, and the order that its entries were given in if that was not the canonical one. */
-type Built = [SparseData, EntryOrder | undefined];
+type Given = HostData | Vector;
 
-export function buildFromCSR(data: CSRData, options: FactoryOptions): Task<Built> {
-  checkOptions(data, ['shape', 'rowPointers', 'columnIndices', 'values', 'dtype']);
-  const columns = checkIndices(data.columnIndices, 'columnIndices', checkSparseShape(data.shape)[1]);
-  const pointers = checkRowPointers(data.rowPointers, data.shape, columns.length);
-  return build(data, columns.length, options, assembleRows(pointers, columns));
+/** From this many entries on, the device's speed makes up for its launches and waits. */
+const DEVICE_ENTRIES = 2 ** 20;
+
+const suitsHost = (indices: Given): indices is HostData =>
+  !(indices instanceof Vector || (isHostData(indices) && indices.length >= DEVICE_ENTRIES));
+
+export function buildFromCSR(data: CSRData, options: FactoryOptions): Task<Contents> {
+  const { rowPointers, columnIndices } = checkOptions(data, [
+    'shape',
+    'rowPointers',
+    'columnIndices',
+    'values',
+    'dtype',
+  ]);
+  return build(data, [columnIndices, rowPointers], options, function* (shape, context) {
+    if (suitsHost(rowPointers) && suitsHost(columnIndices)) {
+      const columns = checkIndices(columnIndices, 'columnIndices', shape[1]);
+      const pointers = checkRowPointers(rowPointers, shape, columns.length);
+      return yield* uploaded(shape, assembleRows(pointers, columns), context);
+    }
+    using columns = yield* deviceIndices(columnIndices, 'columnIndices', shape[1], context);
+    using pointers = yield* deviceIndices(rowPointers, 'rowPointers', columns.length + 1, context);
+    return yield* assembleDeviceRows(shape, pointers, columns);
+  });
 }
 
-export function buildFromCOO(data: COOData, options: FactoryOptions): Task<Built> {
-  checkOptions(data, ['shape', 'rows', 'columns', 'values', 'dtype']);
-  const shape = checkSparseShape(data.shape);
-  const rows = checkIndices(data.rows, 'rows', shape[0]);
-  const columns = checkIndices(data.columns, 'columns', shape[1]);
-  if (rows.length !== columns.length) {
-    throw new ShapeError(
-      `There are ${rows.length} rows and ${columns.length} columns. Give one of each for every entry.`,
-    );
-  }
-  return build(data, rows.length, options, assembleEntries(shape, rows, columns));
+export function buildFromCOO(data: COOData, options: FactoryOptions): Task<Contents> {
+  const { rows, columns } = checkOptions(data, ['shape', 'rows', 'columns', 'values', 'dtype']);
+  return build(data, [rows, columns], options, function* (shape, context) {
+    if (suitsHost(rows) && suitsHost(columns)) {
+      const pair = checkPaired(
+        checkIndices(rows, 'rows', shape[0]),
+        checkIndices(columns, 'columns', shape[1]),
+      );
+      return yield* uploaded(shape, assembleEntries(shape, ...pair), context);
+    }
+    using rowIndices = yield* deviceIndices(rows, 'rows', shape[0], context);
+    using columnIndices = yield* deviceIndices(columns, 'columns', shape[1], context);
+    return yield* assembleDeviceEntries(shape, ...checkPaired(rowIndices, columnIndices));
+  });
 }
 
 export function* buildFromFile(
@@ -75,46 +101,71 @@ export function* buildFromFile(
       async: () => readMarket(source, reading),
     }),
   );
-  const assembly = assembleEntries(data.shape, data.rows, data.columns);
-  const [matrix, order] = yield* build(data, data.rows.length, { dtype, context }, assembly);
-  order?.[Symbol.dispose]();
-  return matrix;
-}
-
-export function checkSparseShape(given: Shape): Shape {
-  const shape = checkShape(given);
-  checkSparseSize(shape[0], 'rows');
-  checkSparseSize(shape[1], 'columns');
-  return shape;
+  const { shape, rows, columns, values } = data;
+  using contents = yield* buildFromCOO(
+    { shape, rows, columns, values, dtype: data.dtype },
+    { dtype, context },
+  );
+  return contents.fixed.retain();
 }
 
 function* build(
   data: CSRData | COOData,
-  entries: number,
+  indices: Given[],
   options: FactoryOptions,
-  assembling: Task<Assembly>,
-): Task<Built> {
+  assemble: (shape: Shape, context: Context) => Task<Assembled>,
+): Task<Contents> {
   const shape = checkSparseShape(data.shape);
-  const [dtype, context] = placement(options, data.dtype ?? dtypeOfHostData(data.values));
-  // The device is asked first, so that a matrix too large for it is refused before any long work.
-  using rowPointers = Vector.allocate(shape[0] + 1, 'int32', context);
-  using values = uploadValues(
-    data.values,
-    data.dtype ?? dtype,
-    checkFloatDType(dtype, 'A sparse matrix'),
-    context,
-  );
+  const given = data.values;
+  const natural = data.dtype ?? (given instanceof Vector ? given.dtype : dtypeOfHostData(given));
+  const [wanted, chosen] = placement(options, natural);
+  const dtype = checkFloatDType(wanted, 'A sparse matrix');
+  const resident = [given, ...indices].find((part) => part instanceof Vector);
+  const context = options.context === undefined && resident ? resident.context : chosen;
+  using values =
+    given instanceof Vector
+      ? packedCopy(given, { context, dtype })
+      : uploadValues(given, data.dtype ?? dtype, dtype, context);
+
+  using assembled = yield* assemble(shape, context);
+  const { pattern, order } = assembled;
+  const entries = order?.length ?? pattern.nnz;
   if (values.length !== entries) {
     throw new ShapeError(
       `There are ${entries} entries but ${values.length} values. Give one value for each.`,
     );
   }
-  const assembly = yield* assembling;
+  const canonical = assembled.canonical(values);
+  return new Contents(new SparseData(pattern.retain(), canonical), order?.retain());
+}
+
+function checkPaired<T extends { length: number }>(rows: T, columns: T): [T, T] {
+  if (rows.length === columns.length) return [rows, columns];
+  throw new ShapeError(
+    `There are ${rows.length} rows and ${columns.length} columns. Give one of each for every entry.`,
+  );
+}
+
+function* uploaded(shape: Shape, assembling: Task<Assembly>, context: Context): Task<Assembled> {
+  // The device is asked first, so that a matrix too large for it is refused before any long work.
+  using rowPointers = Vector.allocate(shape[0] + 1, 'int32', context);
+  const { origins, ...assembly } = yield* assembling;
   const columnIndices = Vector.upload(assembly.columnIndices, 'int32', context);
   using pattern = new Pattern(shape, rowPointers.write(assembly.rowPointers).slice(), columnIndices);
-  using order = assembly.origins && EntryOrder.upload(assembly.origins, context);
-  const canonical = order?.canonical(values) ?? values.slice();
-  return [new SparseData(pattern.retain(), canonical), order?.retain()];
+  const order = origins && EntryOrder.upload(origins, context);
+  return new Assembled(pattern.retain(), order);
+}
+
+/** A checked, private copy. */
+function* deviceIndices(given: Given, name: string, limit: number, context: Context): Task<Indices> {
+  if (given instanceof Vector) {
+    yield* checkDeviceIndices(given, name, limit, context);
+    return given.astype('int32');
+  }
+  if (!types.isInt32Array(given)) return Vector.upload(checkIndices(given, name, limit), 'int32', context);
+  using indices = Vector.upload(given, 'int32', context);
+  yield* checkDeviceIndices(indices, name, limit, context);
+  return indices.slice();
 }
 
 function uploadValues(

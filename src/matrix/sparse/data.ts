@@ -1,13 +1,15 @@
 import type { Shape } from '../../arguments';
 import type { Context } from '../../context/context';
 import type { Premise } from '../../context/recording';
-import type { FloatDType } from '../../dtype';
+import { isComplex, type FloatDType } from '../../dtype';
+import { memo } from '../../memo';
 import { Resources } from '../../resources';
 import { runSync, type Task } from '../../task';
 import { Formula } from '../../vector/formula';
 import type { RowProduct } from '../../vector/operator';
 import type { StoredMatrix } from '../../vector/stored';
 import type { Vector } from '../../vector/vector';
+import { Transposition } from './algebra/transpose';
 import { arrange } from './formats/choose';
 import type { SparseFormat } from './formats/format';
 import type { HostCSR } from './host';
@@ -21,6 +23,14 @@ interface Packed {
   readonly product: RowProduct;
 }
 
+/** How a view differs from its matrix. */
+export interface Orientation {
+  readonly isTransposed: boolean;
+  readonly isConjugated: boolean;
+}
+
+const ADJOINT: Orientation = { isTransposed: true, isConjugated: true };
+
 /** A sparse matrix whose values never change, so that async calls can hold it. What is derived from it is kept. */
 export class SparseData extends Resources implements StoredMatrix, Premise {
   readonly shape: Shape;
@@ -31,6 +41,7 @@ export class SparseData extends Resources implements StoredMatrix, Premise {
 
   /** By kernel style, since a context may hold both a GPU and a CPU. */
   readonly #packed = new Map<string, Packed>();
+  readonly #views = new Map<string, SparseData>();
   #survey: SparseSurvey | undefined;
   #isHermitian: boolean | undefined;
 
@@ -56,6 +67,30 @@ export class SparseData extends Resources implements StoredMatrix, Premise {
 
   apply(x: Vector, y: Vector): void {
     product.run(this.dtype, { y, A: this, x });
+  }
+
+  applyAdjoint(x: Vector, y: Vector): void {
+    this.viewNow(ADJOINT).apply(x, y);
+  }
+
+  /** The same pattern and wanted format, with values that it takes over. */
+  withValues(values: Vector<FloatDType>): SparseData {
+    return new SparseData(this.pattern.retain(), values, this.wantedFormat);
+  }
+
+  /** The conjugate transpose, which belongs to this matrix. Retain it to keep it longer. */
+  adjoint(): Task<SparseData> {
+    return this.#view(ADJOINT);
+  }
+
+  /** Like `adjoint` for any orientation, but it blocks. */
+  viewNow(orientation: Orientation): SparseData {
+    return this.context.runtime.dispatcher.unrecorded(() => runSync(this.#view(orientation)));
+  }
+
+  /** Makes recordings of it, and of its views, refuse to replay. */
+  outdate(cause: string): void {
+    for (const matrix of [this, ...this.#views.values()]) matrix.outdatedBy = cause;
   }
 
   /** Chooses a format and packs the values in it. */
@@ -94,6 +129,17 @@ export class SparseData extends Resources implements StoredMatrix, Premise {
     const rowPointers = yield* pattern.rowPointers.reading();
     const columnIndices = yield* pattern.columnIndices.reading();
     return { shape, dtype, rowPointers, columnIndices, values: yield* held.values.reading() };
+  }
+
+  *#view({ isTransposed, isConjugated }: Orientation): Task<SparseData> {
+    const conjugates = isConjugated && isComplex(this.dtype);
+    if (!isTransposed && !conjugates) return this;
+    const transposition = isTransposed ? yield* Transposition.of(this.pattern) : undefined;
+    return memo(this.#views, [isTransposed, conjugates].join(), () => {
+      if (!transposition) return this.own(this.withValues(this.values.conj()));
+      const values = transposition[conjugates ? 'adjointValues' : 'values'](this.values);
+      return this.own(new SparseData(transposition.pattern.retain(), values));
+    });
   }
 
   #packedNow(): Packed {

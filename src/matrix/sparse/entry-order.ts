@@ -9,7 +9,8 @@ import type { Origins } from './assemble';
 
 /** The order in which the user gave a matrix's entries, kept on the device so that new values can follow it. */
 export class EntryOrder extends Resources {
-  private constructor(
+  /** Takes over both vectors. */
+  constructor(
     private readonly positions: Vector<'int32'>,
     private readonly starts: Vector<'int32'> | undefined,
   ) {

@@ -1,22 +1,37 @@
-import { checkChoice, type Shape } from '../../arguments';
+import { checkChoice, checkOptions, show, type Shape } from '../../arguments';
 import type { Context } from '../../context/context';
 import { contextOption } from '../../context/registry';
-import { checkFloatDType, type FloatDType, type HostArrays } from '../../dtype';
-import { DisposedError, ShapeError } from '../../errors';
+import { checkFloatDType, isComplex, type FloatDType, type HostArrays, type ValueOf } from '../../dtype';
+import { ArgumentError, DisposedError, UnsupportedError } from '../../errors';
 import { writeMarket, writeMarketSync } from '../../files/market';
 import type { MarketSource, MarketTarget, ReadOptions } from '../../files/market';
+import type { Operation } from '../../kernels/sparse/combine';
 import { runSync } from '../../task';
-import type { FactoryOptions } from '../../vector/array';
+import { floatPlacement, type FactoryOptions } from '../../vector/array';
+import { checkFactor, checkResult, type Factor } from '../../vector/checks';
+import { titled } from '../../vector/display';
+import { Formula } from '../../vector/formula';
 import type { HostData } from '../../vector/host';
 import type { LinearOperator, RowProduct } from '../../vector/operator';
 import { checkOperand, packedCopy } from '../../vector/operator-checks';
+import type { Scalar } from '../../vector/scalar';
 import { Vector } from '../../vector/vector';
+import type { Matrix } from '../dense/matrix';
+import { checkAxis } from '../dense/sums';
+import { denseOperand, fromDense, multiplyDense, toDense } from './algebra/dense';
+import { bandwidthOf, combine, diagonalOf, rowSums, scale } from './algebra/elementwise';
+import { checkPermutation, findOrdering, permutationMatrix, permute } from './algebra/permute';
+import type { OrderingMethod, Permutation, Permutations } from './algebra/permute';
+import { multiply } from './algebra/product';
+import { checkSparseShape } from './assemble';
 import { buildFromCOO, buildFromCSR, buildFromFile, type COOData, type CSRData } from './build';
-import { SparseData } from './data';
-import type { EntryOrder } from './entry-order';
+import { Contents } from './contents';
+import { SparseData, type Orientation } from './data';
+import { spellEntries } from './display';
 import { sparseFormats } from './formats/choose';
 import type { SparseFormat } from './formats/format';
 import { Pattern } from './pattern';
+import { wrapCSR, type CSRBufferOptions, type CSRBuffers } from './wrap';
 
 /** Compressed sparse rows whose columns ascend and are distinct. */
 export interface CanonicalCSR<D extends FloatDType = FloatDType> {
@@ -26,6 +41,8 @@ export interface CanonicalCSR<D extends FloatDType = FloatDType> {
   columnIndices: Int32Array;
   values: HostArrays[D];
 }
+
+const productWithDot = new Formula('y = A(x)\nresult = dot(x, y)');
 
 /** A sparse matrix on a device. It picks its own storage format from its pattern and values. */
 export class SparseMatrix<D extends FloatDType = FloatDType> implements LinearOperator<D>, Disposable {
@@ -37,33 +54,76 @@ export class SparseMatrix<D extends FloatDType = FloatDType> implements LinearOp
   readonly nnz: number;
   readonly recordable = true;
 
-  #data: SparseData | undefined;
-  readonly #order: EntryOrder | undefined;
+  #contents: Contents | undefined;
+  /** Only a view has one. */
+  readonly #orientation: Orientation | undefined;
 
-  /** @internal Takes over one hold on each. */
-  constructor(data: SparseData, order?: EntryOrder) {
-    this.shape = data.shape;
-    this.dtype = data.dtype as D;
-    this.context = data.context;
-    this.nnz = data.pattern.nnz;
-    this.#data = data;
-    this.#order = order;
+  /** @internal Takes over one hold on the contents. */
+  constructor(contents: Contents, orientation?: Orientation) {
+    const { shape, dtype, context, pattern } = contents.direct;
+    this.shape = orientation?.isTransposed ? Object.freeze([shape[1], shape[0]] as const) : shape;
+    this.dtype = dtype as D;
+    this.context = context;
+    this.nnz = pattern.nnz;
+    this.#contents = contents;
+    this.#orientation = orientation;
   }
 
-  /** A copy of compressed sparse rows on the host. */
+  /** @internal Takes over one hold on the data. */
+  static of<D extends FloatDType>(data: SparseData): SparseMatrix<D> {
+    return new SparseMatrix(new Contents(data));
+  }
+
+  /** A copy of compressed sparse rows, from the host or the device. */
   static fromCSR<D extends FloatDType = FloatDType>(
     data: CSRData<D>,
     options: FactoryOptions<D> = {},
   ): SparseMatrix<D> {
-    return new SparseMatrix(...runSync(buildFromCSR(data, options)));
+    return new SparseMatrix(runSync(buildFromCSR(data, options)));
   }
 
-  /** A copy of coordinate entries on the host. */
+  /** A copy of coordinate entries, from the host or the device. */
   static fromCOO<D extends FloatDType = FloatDType>(
     data: COOData<D>,
     options: FactoryOptions<D> = {},
   ): SparseMatrix<D> {
-    return new SparseMatrix(...runSync(buildFromCOO(data, options)));
+    return new SparseMatrix(runSync(buildFromCOO(data, options)));
+  }
+
+  /** The nonzero elements of a dense matrix, or of an array of rows. */
+  static fromDense<D extends FloatDType = FloatDType>(
+    dense: Matrix<D> | readonly HostData[],
+    options: FactoryOptions<D> = {},
+  ): SparseMatrix<D> {
+    using matrix = denseOperand(dense, checkOptions(options, ['dtype', 'context']));
+    return SparseMatrix.of(runSync(fromDense(matrix)));
+  }
+
+  static identity<D extends FloatDType = 'float64'>(
+    size: number,
+    options: FactoryOptions<D> = {},
+  ): SparseMatrix<D> {
+    const [rows] = checkSparseShape([size, size]);
+    return SparseMatrix.of(permutationMatrix(rows, ...floatPlacement(options, 'A sparse matrix')));
+  }
+
+  /** The matrix P that puts a vector into an order: element k of Px is `x[order[k]]`. `P.T` undoes that. */
+  static permutation<D extends FloatDType = 'float64'>(
+    order: Permutation,
+    options: FactoryOptions<D> = {},
+  ): SparseMatrix<D> {
+    const listed = checkPermutation(order);
+    return SparseMatrix.of(
+      permutationMatrix(listed.length, ...floatPlacement(options, 'A sparse matrix'), listed),
+    );
+  }
+
+  /** A matrix over three `cl_mem` of the context, with no copy. Their owner may change the values, but not the indices. */
+  static wrap<D extends FloatDType = 'float64'>(
+    buffers: CSRBuffers,
+    options: CSRBufferOptions<D>,
+  ): SparseMatrix<D> {
+    return new SparseMatrix(runSync(wrapCSR(buffers, options)));
   }
 
   /** Reads a Matrix Market file, gzipped or not, or a stream of one. */
@@ -71,7 +131,7 @@ export class SparseMatrix<D extends FloatDType = FloatDType> implements LinearOp
     source: MarketSource,
     options: FactoryOptions<D> & ReadOptions = {},
   ): Promise<SparseMatrix<D>> {
-    return new SparseMatrix(await contextOption(options.context).runAsync(buildFromFile(source, options)));
+    return SparseMatrix.of(await contextOption(options.context).runAsync(buildFromFile(source, options)));
   }
 
   /** Like `load`, but blocks. */
@@ -79,24 +139,31 @@ export class SparseMatrix<D extends FloatDType = FloatDType> implements LinearOp
     path: string | URL,
     options: FactoryOptions<D> & ReadOptions = {},
   ): SparseMatrix<D> {
-    return new SparseMatrix(runSync(buildFromFile(path, options)));
+    return SparseMatrix.of(runSync(buildFromFile(path, options)));
+  }
+
+  /** The transpose, as a view that follows this matrix's values. */
+  get T(): SparseMatrix<D> {
+    return this.#transposed(false);
+  }
+
+  /** The conjugate transpose, as a view that follows this matrix's values. */
+  get H(): SparseMatrix<D> {
+    return this.#transposed(true);
   }
 
   /** The format that its products use. */
   get format(): SparseFormat {
-    return this.data.format;
+    return this.#direct.format;
   }
 
   /** A copy that uses one format, or the fastest for `auto`. */
   toFormat(format: SparseFormat | 'auto'): SparseMatrix<D> {
+    const wanted = checkChoice(format, [...sparseFormats, 'auto' as const], 'format');
     const { pattern, values } = this.data;
-    using copy = new SparseData(
-      pattern.retain(),
-      values.slice(),
-      checkChoice(format, [...sparseFormats, 'auto' as const], 'format'),
-    );
+    using copy = new SparseData(pattern.retain(), values.slice(), wanted);
     runSync(copy.prepare());
-    return new SparseMatrix(copy.retain(), this.#order?.retain());
+    return new SparseMatrix(new Contents(copy.retain(), this.#order?.retain()));
   }
 
   /** A copy whose values change apart from this one's. */
@@ -106,10 +173,12 @@ export class SparseMatrix<D extends FloatDType = FloatDType> implements LinearOp
 
   /** A copy with another dtype. */
   astype<T extends FloatDType>(dtype: T): SparseMatrix<T> {
-    const { pattern, values, wantedFormat } = this.data;
-    const converted =
-      checkFloatDType(dtype, 'A sparse matrix') === values.dtype ? values.slice() : values.astype(dtype);
-    return new SparseMatrix(new SparseData(pattern.retain(), converted, wantedFormat), this.#order?.retain());
+    const { data } = this;
+    const values =
+      checkFloatDType(dtype, 'A sparse matrix') === data.dtype
+        ? data.values.slice()
+        : data.values.astype(dtype);
+    return new SparseMatrix(new Contents(data.withValues(values), this.#order?.retain()));
   }
 
   /** A copy in another context, made through host memory. */
@@ -117,20 +186,114 @@ export class SparseMatrix<D extends FloatDType = FloatDType> implements LinearOp
     const { pattern, values, wantedFormat } = this.data;
     const moved = values.to(id);
     const copy = new Pattern(this.shape, pattern.rowPointers.to(id), pattern.columnIndices.to(id));
-    return new SparseMatrix(new SparseData(copy, moved, wantedFormat), this.#order?.to(id));
+    return new SparseMatrix(new Contents(new SparseData(copy, moved, wantedFormat), this.#order?.to(id)));
+  }
+
+  /** A dense copy. */
+  toDense(): Matrix<D> {
+    return toDense(this.#direct) as Matrix<D>;
   }
 
   /** The product with a vector or host data, as a new vector. */
   matvec(x: Vector | HostData): Vector<D> {
     using uploaded = x instanceof Vector ? undefined : Vector.upload(x, this.dtype, this.context);
-    using y = Vector.allocate(this.shape[0], this.dtype, this.context);
-    this.apply(uploaded ?? (x as Vector), y);
-    return y.slice();
+    return Vector.allocate(this.shape[0], this.dtype, this.context).filled((y) =>
+      this.apply(uploaded ?? (x as Vector), y),
+    );
+  }
+
+  /** The product with a sparse matrix. Terms that cancel leave a stored zero. */
+  matmul(B: SparseMatrix<D>): SparseMatrix<D>;
+  /** The product with a dense matrix, or an array of rows. */
+  matmul(B: Matrix<D> | readonly HostData[]): Matrix<D>;
+  matmul(B: SparseMatrix<D> | Matrix<D> | readonly HostData[]): SparseMatrix<D> | Matrix {
+    if (B instanceof SparseMatrix) {
+      using right = B.snapshot();
+      return SparseMatrix.of(runSync(multiply(this.data, right)));
+    }
+    using right = denseOperand(B, { dtype: this.dtype, context: this.context.id });
+    return multiplyDense(this.#direct, right);
   }
 
   /** Overwrites `y` with the product. The two may overlap. */
   apply(x: Vector, y: Vector): void {
-    this.#live().apply(checkOperand(this, x, 'columns'), checkOperand(this, y, 'rows'));
+    this.#direct.apply(checkOperand(this, x, 'columns'), checkOperand(this, y, 'rows'));
+  }
+
+  /** Like `apply`, for the conjugate transpose. */
+  applyAdjoint(x: Vector, y: Vector): void {
+    using adjoint = this.H;
+    adjoint.apply(x, y);
+  }
+
+  /** Like `apply`, and in the same pass sets `dot` to xᴴy. */
+  applyDot(x: Vector, y: Vector, dot: Scalar): void {
+    for (const side of ['rows', 'columns'] as const) checkOperand(this, x, side);
+    const result = checkResult(dot, checkOperand(this, y, 'rows'), this.dtype);
+    productWithDot.run(this.dtype, { y, A: this.#direct, x, result });
+  }
+
+  /** The sum, which has the entries of either matrix. */
+  add(B: SparseMatrix<D>): SparseMatrix<D> {
+    return this.#combine('add', B);
+  }
+
+  /** The difference, which has the entries of either matrix. */
+  sub(B: SparseMatrix<D>): SparseMatrix<D> {
+    return this.#combine('sub', B);
+  }
+
+  /** A multiple, or the element-wise product with another sparse matrix, which has the entries of both. */
+  mul(factor: Factor | SparseMatrix<D>): SparseMatrix<D> {
+    if (factor instanceof SparseMatrix) return this.#combine('mul', factor);
+    const { data } = this;
+    return SparseMatrix.of(data.withValues(data.values.mul(checkFactor(factor, data.values))));
+  }
+
+  /** diag(d)·A. */
+  scaleRows(d: Vector | HostData): SparseMatrix<D> {
+    return this.#scale('rows', d);
+  }
+
+  /** A·diag(d). */
+  scaleColumns(d: Vector | HostData): SparseMatrix<D> {
+    return this.#scale('columns', d);
+  }
+
+  /** A copy of the main diagonal, or of the `k`th above it (below it, if negative). */
+  diagonal(k = 0): Vector<D> {
+    return diagonalOf(this.#direct, k) as Vector<D>;
+  }
+
+  /** The sum of all entries. */
+  sum(): ValueOf<D>;
+  /** With axis 0, the sum of each column; with axis 1, of each row. */
+  sum(options: { axis: 0 | 1 }): Vector<D>;
+  sum(options: { axis?: 0 | 1 } = {}): ValueOf<FloatDType> | Vector {
+    const { axis } = checkOptions(options, ['axis']);
+    if (axis === undefined) return this.#direct.values.sum();
+    using transpose = checkAxis(axis) === 0 ? this.T : undefined;
+    return rowSums((transpose ?? this).#direct);
+  }
+
+  /** The greatest distance of an entry from the diagonal. */
+  bandwidth(): number {
+    return runSync(bandwidthOf(this.#direct.pattern));
+  }
+
+  /** An order for `permute` that narrows the band; by default, reverse Cuthill-McKee. */
+  async ordering(method?: OrderingMethod): Promise<Int32Array> {
+    return this.context.runAsync(findOrdering(this.#direct.pattern, method));
+  }
+
+  /** Like `ordering`, but blocks. */
+  orderingSync(method?: OrderingMethod): Int32Array {
+    return runSync(findOrdering(this.#direct.pattern, method));
+  }
+
+  /** A copy with rows and columns in one order, which is PAPᵀ, or each in its own. */
+  permute(order: Permutation | Permutations): SparseMatrix<D> {
+    return SparseMatrix.of(runSync(permute(this.data, order)));
   }
 
   /**
@@ -138,18 +301,11 @@ export class SparseMatrix<D extends FloatDType = FloatDType> implements LinearOp
    * otherwise in that of `toCSR`.
    */
   setValues(values: Vector | HostData): this {
-    const old = this.data;
-    const expected = this.#order?.length ?? this.nnz;
-    using given = packedCopy(values, this);
-    if (given.length !== expected) {
-      throw new ShapeError(
-        `setValues needs ${expected} values, one for each entry that the matrix was made from; got ${given.length}.`,
+    if (this.#orientation)
+      throw new UnsupportedError(
+        'This view follows the values of its matrix. Set them there, or use .clone().',
       );
-    }
-    const canonical = this.#order?.canonical(given) ?? given.slice();
-    this.#data = new SparseData(old.pattern.retain(), canonical, old.wantedFormat);
-    old.outdatedBy = "a sparse matrix's setValues";
-    old[Symbol.dispose]();
+    this.#shared.setValues(values);
     return this;
   }
 
@@ -173,27 +329,31 @@ export class SparseMatrix<D extends FloatDType = FloatDType> implements LinearOp
     writeMarketSync(path, this.toCSRSync());
   }
 
-  /** Gives its memory back, once no async call needs it. */
+  /** Gives its memory back, once no view or async call needs it. */
   dispose(): void {
-    if (!this.#data) return;
-    this.#data[Symbol.dispose]();
-    this.#order?.[Symbol.dispose]();
-    this.#data = undefined;
+    this.#contents?.[Symbol.dispose]();
+    this.#contents = undefined;
   }
 
   [Symbol.dispose](): void {
     this.dispose();
   }
 
-  /** @internal Its present entries. */
+  /** @internal */
+  [Symbol.for('nodejs.util.inspect.custom')](depth: number | null): string {
+    const title = `SparseMatrix(${this.shape.join('×')}) ${this.dtype}, nnz ${this.nnz}`;
+    return titled(title, depth ?? 0, () => spellEntries(this.#direct));
+  }
+
+  /** @internal Its present entries, which never change. */
   get data(): SparseData {
-    if (!this.#data) throw new DisposedError('SparseMatrix');
-    return this.#data;
+    const { fixed } = this.#shared;
+    return this.#orientation ? fixed.viewNow(this.#orientation) : fixed;
   }
 
   /** @internal */
   get fusion(): RowProduct {
-    return this.#live().fusion;
+    return this.#direct.fusion;
   }
 
   /** @internal */
@@ -201,9 +361,43 @@ export class SparseMatrix<D extends FloatDType = FloatDType> implements LinearOp
     return this.data.retain();
   }
 
-  /** The present entries, for work that must not be replayed once they have changed. */
-  #live(): SparseData {
-    this.context.runtime.dispatcher.assume(this.data);
-    return this.data;
+  get #shared(): Contents {
+    if (!this.#contents) throw new DisposedError('SparseMatrix');
+    return this.#contents;
+  }
+
+  get #order(): Contents['order'] {
+    return this.#orientation ? undefined : this.#shared.order;
+  }
+
+  /** The present entries, for work that is queued at once and must not be replayed once they have been replaced. */
+  get #direct(): SparseData {
+    const data = this.#orientation ? this.data : this.#shared.direct;
+    this.context.runtime.dispatcher.assume(data);
+    return data;
+  }
+
+  #transposed(conjugates: boolean): SparseMatrix<D> {
+    const isTransposed = !this.#orientation?.isTransposed;
+    const isConjugated = isComplex(this.dtype) && conjugates !== (this.#orientation?.isConjugated ?? false);
+    return new SparseMatrix(
+      this.#shared.retain(),
+      isTransposed || isConjugated ? { isTransposed, isConjugated } : undefined,
+    );
+  }
+
+  #combine(operation: Operation, B: SparseMatrix<D>): SparseMatrix<D> {
+    if (!(B instanceof SparseMatrix)) {
+      throw new ArgumentError(
+        `${operation} takes a SparseMatrix; got ${show(B)}. Convert with fromDense or toDense.`,
+      );
+    }
+    using right = B.snapshot();
+    return SparseMatrix.of(runSync(combine(operation, this.data, right)));
+  }
+
+  #scale(by: 'rows' | 'columns', d: Vector | HostData): SparseMatrix<D> {
+    using factors = packedCopy(d, this);
+    return SparseMatrix.of(scale(this.data, by, checkOperand(this, factors, by)));
   }
 }

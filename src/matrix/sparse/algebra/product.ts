@@ -1,4 +1,5 @@
 // Products of two sparse matrices. The pattern is planned once; the values then cost one pass and no wait.
+import type { Shape } from '../../../arguments';
 import type { FloatDType } from '../../../dtype';
 import { ShapeError } from '../../../errors';
 import { boundRows } from '../../../kernels/sparse/product-pattern';
@@ -9,7 +10,7 @@ import { SparseData } from '../data';
 import { MAX_SPARSE_SIZE } from '../host';
 import { Pattern } from '../pattern';
 import { byDenseRows, byHashing, type Factors, type Summation } from './product-methods';
-import { accumulateLengths, sortedRows, tally } from './rows';
+import { accumulateLengths, sideBySide, sortedRows, tally } from './rows';
 
 /** The product of two patterns, which serves every pair of values that they get. Terms that cancel leave a stored zero. */
 export class Product extends Resources {
@@ -47,8 +48,16 @@ export class Product extends Resources {
   }
 }
 
-/** The product of two matrices of one dtype and context, whose shapes fit. */
+export function checkInnerSize(left: Shape, right: Shape): void {
+  if (left[1] === right[0]) return;
+  throw new ShapeError(
+    `Cannot multiply ${left.join('×')} by ${right.join('×')}. The second needs a row for each column of the first.`,
+  );
+}
+
 export function* multiply(left: SparseData, right: SparseData): Task<SparseData> {
+  left.values.checkCompanion(right.values);
+  checkInnerSize(left.shape, right.shape);
   using product = yield* Product.plan(left.pattern, right.pattern);
   const values = product.values(left.values, right.values);
   return new SparseData(product.pattern.retain(), values);
@@ -58,14 +67,7 @@ export function* multiply(left: SparseData, right: SparseData): Task<SparseData>
 function* measure(left: Pattern, right: Pattern, owner: Resources): Task<Factors> {
   const { context } = left;
   const [rows, columns] = [left.shape[0], right.shape[1]];
-  const args = {
-    rows,
-    columns,
-    left_pointers: left.rowPointers,
-    left_columns: left.columnIndices,
-    right_pointers: right.rowPointers,
-    right_columns: right.columnIndices,
-  };
+  const args = { ...sideBySide(left, right), rows, columns };
   const termCounts = owner.own(Vector.allocate(rows, 'int32', context));
   using leastLengths = Vector.allocate(rows, 'int32', context);
   boundRows(context).launch(left.rowGroups, {

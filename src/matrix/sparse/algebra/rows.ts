@@ -2,7 +2,9 @@
 import { groupsFor } from '../../../context/profile';
 import type { DType } from '../../../dtype';
 import { gather } from '../../../kernels/gather';
+import type { Arguments } from '../../../kernels/kernel';
 import { entryGroups, expandRows } from '../../../kernels/sparse/entries';
+import type { factorParameters } from '../../../kernels/sparse/product-pattern';
 import * as kernels from '../../../kernels/sparse/sort';
 import type { Task } from '../../../task';
 import { Formula } from '../../../vector/formula';
@@ -13,22 +15,27 @@ import type { Pattern } from '../pattern';
 
 export type Indices = Vector<'int32'>;
 
-/** The sum and the greatest of some counts. */
+/** The sum and the extremes of some counts. */
 export interface Tally {
   readonly total: number;
+  readonly least: number;
   readonly longest: number;
 }
 
-const sumAndMax = new Formula('total = sum(counts)\nlongest = max(counts)');
+const totals = new Formula(`
+  total = sum(counts)
+  least = min(counts)
+  longest = max(counts)`);
 
-export function* tally(counts: Indices): Task<Tally> {
-  if (counts.length === 0) return { total: 0, longest: 0 };
-  using results = Vector.allocate(2, 'int64', counts.context);
+export function* tally(counts: Vector): Task<Tally> {
+  if (counts.length === 0) return { total: 0, least: 0, longest: 0 };
+  using results = Vector.allocate(3, 'int64', counts.context);
   using total = results.cells(0, [], []);
-  using longest = results.cells(1, [], []);
-  sumAndMax.run('int64', { counts, total, longest });
-  const [sum, greatest] = yield* results.reading();
-  return { total: Number(sum), longest: Number(greatest) };
+  using least = results.cells(1, [], []);
+  using longest = results.cells(2, [], []);
+  totals.run('int64', { counts, total, least, longest });
+  const found = Array.from(yield* results.reading(), Number);
+  return { total: found[0], least: found[1], longest: found[2] };
 }
 
 /** Turns the rows' lengths, in all but the last element, into row pointers. It refuses too many entries. */
@@ -48,6 +55,15 @@ export function gathered<D extends DType>(source: Vector<D>, positions: Indices)
     gather(context, dtype).launch(groupsFor(context.profile, count), { count, positions, source, target }),
   );
 }
+
+/** The arguments of kernels that take two patterns. */
+export const sideBySide = (left: Pattern, right: Pattern): Arguments<typeof factorParameters> => ({
+  rows: left.shape[0],
+  left_pointers: left.rowPointers,
+  left_columns: left.columnIndices,
+  right_pointers: right.rowPointers,
+  right_columns: right.columnIndices,
+});
 
 /** The row of each entry. */
 export function rowIndicesOf({ context, nnz, args }: Pattern): Indices {

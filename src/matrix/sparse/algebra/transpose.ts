@@ -5,6 +5,8 @@ import type { Vector } from '../../../vector/vector';
 import { Pattern } from '../pattern';
 import { gathered, groupByKey, rowIndicesOf, type Indices } from './rows';
 
+const kept = new WeakMap<Pattern, Transposition>();
+
 /** The transpose of a pattern, which serves every set of values that the pattern gets. */
 export class Transposition extends Resources {
   private constructor(
@@ -28,6 +30,16 @@ export class Transposition extends Resources {
       columnIndices,
     );
     return new Transposition(pattern, byColumn.order.slice());
+  }
+
+  /** The plan that the pattern keeps for as long as it lives. */
+  static *of(source: Pattern): Task<Transposition> {
+    if (!kept.has(source)) {
+      using planned = yield* Transposition.plan(source);
+      // Another call may have got there while this one waited.
+      if (!kept.has(source)) kept.set(source, source.own(planned.retain()));
+    }
+    return kept.get(source) as Transposition;
   }
 
   /** The transpose's values, given the source's. */

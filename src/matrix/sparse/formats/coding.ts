@@ -24,7 +24,8 @@ export const plainCoding = (values: Vector<FloatDType>): Coding => ({
 /** The smallest lossless coding of the values. */
 export function* chooseCoding(values: Vector<FloatDType>, owner: Resources, mayLookUp = true): Task<Coding> {
   const { context, dtype, length: count } = values;
-  if (count < SMALL_NNZ) return plainCoding(values);
+  // Foreign values may change unseen, so products must read them where they are.
+  if (count < SMALL_NNZ || values.storage.block.isExposed) return plainCoding(values);
 
   using table = Vector.allocate(DICTIONARY_SIZE + 2, 'int32', context).assign(FREE_SLOT);
   const survey = context.withoutBuildOptions(() => surveyValues(context, dtype));

@@ -1,0 +1,61 @@
+// Brings entries that are grouped by row into the canonical order. An entry's key is its column, then its position in
+// the user's order, so that repeats are added up in the order given.
+import { defineKernel, input, output } from '../kernel';
+import { forEach } from '../map';
+import { patternParameters } from './csr';
+import { forEachEntry, rowParameters } from './entries';
+
+/** Sets `is_unsorted` unless every row's columns ascend. */
+export const findDisorder = defineKernel('find_disorder', () => ({
+  parameters: { ...patternParameters, is_unsorted: output('int32') },
+  body: `
+    bool is_found = false;
+    ${forEachEntry('is_found |= k > begin && column_indices[k - 1] >= column_indices[k];')}
+    if (is_found) atomic_or(is_unsorted, 1);`,
+}));
+
+/** The entries stand in the user's order or, if `is_listed`, in that of `order`. */
+export const makeKeys = defineKernel('make_keys', (profile) => ({
+  parameters: {
+    count: 'int64',
+    is_listed: 'uint32',
+    order: input('int32'),
+    columns: input('int32'),
+    keys: output('int64'),
+  },
+  body: forEach(
+    profile,
+    'count',
+    `const uint position = is_listed ? order[i] : i;
+     keys[i] = upsample(columns[position], position);`,
+    { vectorize: false },
+  ),
+}));
+
+/** Writes the positions of sorted keys, and marks the first key of each column in each row. */
+export const markFirsts = defineKernel('mark_firsts', () => ({
+  parameters: { ...rowParameters, keys: input('int64'), positions: output('int32'), places: output('int32') },
+  body: forEachEntry(`
+    positions[k] = keys[k] & INT_MAX;
+    places[k] = k == begin || keys[k] >> 32 != keys[k - 1] >> 32;`),
+}));
+
+/** `places` has become the exclusive scan of the marks. */
+export const collectFirsts = defineKernel('collect_firsts', (profile) => ({
+  parameters: {
+    count: 'int64',
+    keys: input('int64'),
+    places: input('int32'),
+    column_indices: output('int32'),
+    starts: output('int32'),
+  },
+  body: forEach(
+    profile,
+    'count',
+    `if (places[i + 1] > places[i]) {
+       column_indices[places[i]] = keys[i] >> 32;
+       starts[places[i]] = i;
+     }`,
+    { vectorize: false },
+  ),
+}));

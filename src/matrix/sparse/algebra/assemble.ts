@@ -1,0 +1,115 @@
+// Checks and assembles indices on the device. Small input on the host is quicker done there, by ../assemble.ts.
+import type { Shape } from '../../../arguments';
+import type { Context } from '../../../context/context';
+import { groupsFor } from '../../../context/profile';
+import { isFloat, type FloatDType } from '../../../dtype';
+import { DTypeError } from '../../../errors';
+import * as kernels from '../../../kernels/sparse/assemble';
+import { entryGroups } from '../../../kernels/sparse/entries';
+import { Resources } from '../../../resources';
+import type { Task } from '../../../task';
+import { mismatch } from '../../../vector/array';
+import { Vector } from '../../../vector/vector';
+import { checkIndices, checkRowPointers, checkSparseSize } from '../assemble';
+import { EntryOrder } from '../entry-order';
+import { Pattern } from '../pattern';
+import { accumulateLengths, gathered, groupByKey, sortedRows, tally, type Indices, type Tally } from './rows';
+
+/** A pattern, and the order that its entries were given in if that was not the canonical one. */
+export class Assembled extends Resources {
+  /** Takes over one hold on each. */
+  constructor(
+    readonly pattern: Pattern,
+    readonly order?: EntryOrder,
+  ) {
+    super();
+    this.own(pattern);
+    if (order) this.own(order);
+  }
+
+  /** The canonical values for packed values in the given order. */
+  canonical(values: Vector<FloatDType>): Vector<FloatDType> {
+    return this.order?.canonical(values) ?? values.slice();
+  }
+}
+
+/** Refuses all but whole numbers from 0 to `limit` - 1. The host's check finds the words for a fault. */
+export function* checkDeviceIndices(
+  indices: Vector,
+  name: string,
+  limit: number,
+  context: Context,
+): Task<void> {
+  if (indices.storage.context !== context) throw mismatch(context, indices.context);
+  if (isFloat(indices.dtype))
+    throw new DTypeError(`${name} must be integers, not ${indices.dtype}. Convert with .astype('int32').`);
+  checkSparseSize(indices.length, 'entries');
+  if (indices.length === 0) return;
+  const { least, longest } = yield* tally(indices);
+  if (least < 0 || longest >= limit) checkIndices(yield* indices.reading(), name, limit);
+}
+
+/** Checks pointers that lie from 0 to `entries`, and measures their rows. */
+export function* measureRows(pointers: Indices, shape: Shape, entries: number): Task<Tally> {
+  using begins = pointers.slice(0, -1);
+  using ends = pointers.slice(1);
+  using lengths = ends.sub(begins);
+  const counted = yield* tally(lengths);
+  if (pointers.length !== shape[0] + 1 || counted.least < 0 || counted.total !== entries)
+    checkRowPointers(yield* pointers.reading(), shape, entries);
+  return counted;
+}
+
+export function* isCanonical({ context, args, nnz }: Pattern): Task<boolean> {
+  using flag = Vector.allocate(1, 'int32', context).assign(0);
+  kernels.findDisorder(context).launch(entryGroups(context.profile, nnz), { ...args, is_unsorted: flag });
+  return (yield* flag.reading())[0] === 0;
+}
+
+/** It keeps the vectors, if they are canonical. */
+export function* assembleDeviceRows(shape: Shape, pointers: Indices, columns: Indices): Task<Assembled> {
+  const counted = yield* measureRows(pointers, shape, columns.length);
+  using given = new Pattern(shape, pointers.slice(), columns.slice());
+  if (yield* isCanonical(given)) return new Assembled(given.retain());
+  return yield* sortAndMerge(shape, pointers, counted, columns);
+}
+
+export function* assembleDeviceEntries(shape: Shape, rows: Indices, columns: Indices): Task<Assembled> {
+  using byRow = yield* groupByKey(rows, shape[0]);
+  return yield* sortAndMerge(shape, byRow.pointers, byRow.counted, columns, byRow.order);
+}
+
+function* sortAndMerge(
+  shape: Shape,
+  pointers: Indices,
+  counted: Tally,
+  columns: Indices,
+  order?: Indices,
+): Task<Assembled> {
+  const { context, length: count } = columns;
+  const groups = groupsFor(context.profile, count);
+  const listing = { count, is_listed: Number(order !== undefined), order: order ?? columns, columns };
+  using keys = sortedRows(pointers, counted, 'int64', (unsorted) =>
+    kernels.makeKeys(context).launch(groups, { ...listing, keys: unsorted }),
+  );
+  using positions = Vector.allocate(count, 'int32', context);
+  using places = Vector.allocate(count + 1, 'int32', context);
+  kernels.markFirsts(context).launch(entryGroups(context.profile, count), {
+    rows: shape[0],
+    row_pointers: pointers,
+    keys,
+    positions,
+    places,
+  });
+  const { total: nnz } = yield* accumulateLengths(places);
+
+  using columnIndices = Vector.allocate(nnz, 'int32', context);
+  using starts = Vector.allocate(nnz + 1, 'int32', context).set(nnz, count);
+  kernels
+    .collectFirsts(context)
+    .launch(groups, { count, keys, places, column_indices: columnIndices, starts });
+  return new Assembled(
+    new Pattern(shape, gathered(places, pointers), columnIndices.slice()),
+    new EntryOrder(positions.slice(), nnz < count ? starts.slice() : undefined),
+  );
+}

@@ -1,0 +1,69 @@
+// Operations that take a sparse matrix entry by entry.
+import { groupsFor } from '../../../context/profile';
+import type { FloatDType } from '../../../dtype';
+import { ShapeError } from '../../../errors';
+import { combineRows, countMerged, type Operation } from '../../../kernels/sparse/combine';
+import { copyDiagonal, entryGroups, measureReach, scaleEntries } from '../../../kernels/sparse/entries';
+import type { Task } from '../../../task';
+import { locateDiagonal, sameShape } from '../../../vector/layout';
+import { Vector } from '../../../vector/vector';
+import { SparseData } from '../data';
+import { Pattern } from '../pattern';
+import { accumulateLengths, sideBySide, tally } from './rows';
+
+/** A sum has the entries of either matrix, and a product those of both. */
+export function* combine(operation: Operation, left: SparseData, right: SparseData): Task<SparseData> {
+  left.values.checkCompanion(right.values);
+  if (!sameShape(left.shape, right.shape))
+    throw new ShapeError(
+      `Cannot ${operation} ${left.shape.join('×')} and ${right.shape.join('×')} matrices. Give two of one shape.`,
+    );
+  if (left.pattern === right.pattern) return left.withValues(left.values[operation](right.values));
+  const { context, dtype, shape } = left;
+  const groups = Math.max(left.pattern.rowGroups, right.pattern.rowGroups);
+  const sides = sideBySide(left.pattern, right.pattern);
+  using pointers = Vector.allocate(shape[0] + 1, 'int32', context);
+  countMerged(context, operation === 'mul').launch(groups, { ...sides, lengths: pointers });
+  const { total } = yield* accumulateLengths(pointers);
+
+  using values = Vector.allocate(total, dtype, context);
+  using columns = Vector.allocate(total, 'int32', context);
+  const operands = { ...sides, left_values: left.values, right_values: right.values };
+  const result = { row_pointers: pointers, column_indices: columns, values };
+  combineRows(context, dtype, operation).launch(groups, { ...operands, ...result });
+  return new SparseData(new Pattern(shape, pointers.slice(), columns.slice()), values.slice());
+}
+
+/** The factors are packed, one for each row or column. */
+export function scale(A: SparseData, by: 'rows' | 'columns', factors: Vector): SparseData {
+  const { context, dtype, pattern, values } = A;
+  const groups = entryGroups(context.profile, pattern.nnz);
+  return A.withValues(
+    values
+      .blank()
+      .filled((scaled) =>
+        scaleEntries(context, dtype, by).launch(groups, { ...pattern.args, values, factors, scaled }),
+      ),
+  );
+}
+
+export function diagonalOf(A: SparseData, offset: number): Vector<FloatDType> {
+  const { context, dtype, pattern, values, shape } = A;
+  const { row: top, column: left, length: count } = locateDiagonal(shape, offset);
+  const args = { ...pattern.args, values, count, top, left };
+  return Vector.allocate(count, dtype, context).filled((diagonal) =>
+    copyDiagonal(context, dtype).launch(groupsFor(context.profile, count), { ...args, diagonal }),
+  );
+}
+
+export function rowSums(A: SparseData): Vector<FloatDType> {
+  const { context, dtype, shape } = A;
+  using ones = Vector.allocate(shape[1], dtype, context).assign(1);
+  return Vector.allocate(shape[0], dtype, context).filled((sums) => A.apply(ones, sums));
+}
+
+export function* bandwidthOf({ context, args, shape, rowGroups }: Pattern): Task<number> {
+  using reaches = Vector.allocate(shape[0], 'int32', context);
+  measureReach(context).launch(rowGroups, { ...args, reaches });
+  return (yield* tally(reaches)).longest;
+}

@@ -1,0 +1,82 @@
+import type { FloatDType } from '../../dtype';
+import { ShapeError } from '../../errors';
+import { Resources } from '../../resources';
+import type { HostData } from '../../vector/host';
+import { packedCopy } from '../../vector/operator-checks';
+import type { Vector } from '../../vector/vector';
+import { SparseData } from './data';
+import type { EntryOrder } from './entry-order';
+
+/** What a sparse matrix shares with its views: its present entries, which `setValues` replaces. */
+export class Contents extends Resources {
+  #data: SparseData;
+
+  /** Takes over one hold on each. */
+  constructor(
+    data: SparseData,
+    readonly order?: EntryOrder,
+  ) {
+    super();
+    this.#data = data;
+    this.own({ [Symbol.dispose]: () => this.#data[Symbol.dispose]() });
+    if (order) this.own(order);
+  }
+
+  /** Entries that will never change. */
+  get fixed(): SparseData {
+    return this.#data;
+  }
+
+  /** Entries for work that is queued at once. */
+  get direct(): SparseData {
+    return this.#data;
+  }
+
+  setValues(values: Vector | HostData): void {
+    const expected = this.order?.length ?? this.#data.pattern.nnz;
+    using given = packedCopy(values, this.#data);
+    if (given.length !== expected) {
+      throw new ShapeError(
+        `setValues needs ${expected} values, one for each entry that the matrix was made from; got ${given.length}.`,
+      );
+    }
+    this.take(given);
+  }
+
+  protected take(given: Vector<FloatDType>): void {
+    const next = this.#data.withValues(this.order?.canonical(given) ?? given.slice());
+    using old = this.#data;
+    this.#data = next;
+    old.outdate("a sparse matrix's setValues");
+  }
+}
+
+/** Entries in buffers whose owner may change the values at any time. Products read the buffers themselves. */
+export class ForeignContents extends Contents {
+  #copy: SparseData | undefined;
+
+  constructor(data: SparseData) {
+    super(data);
+    this.own({ [Symbol.dispose]: () => this.#copy?.[Symbol.dispose]() });
+  }
+
+  /** A private copy, which is made anew once the buffer differs from it. */
+  override get fixed(): SparseData {
+    const { pattern, values, context } = this.direct;
+    return context.runtime.dispatcher.unrecorded(() => {
+      using change = this.#copy?.values.sub(values);
+      if (this.#copy && context.withoutBuildOptions(() => change?.norm(1)) === 0) return this.#copy;
+      const copied = values.clone();
+      using old = this.#copy;
+      old?.outdate("a change of a wrapped matrix's values");
+      return (this.#copy = new SparseData(pattern.retain(), copied));
+    });
+  }
+
+  protected override take(given: Vector<FloatDType>): void {
+    this.direct.values.copyFrom(given);
+    this.#copy?.outdate("a sparse matrix's setValues");
+    this.#copy?.[Symbol.dispose]();
+    this.#copy = undefined;
+  }
+}
