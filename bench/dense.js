@@ -65,7 +65,7 @@ function parseProblem(name) {
 
 function prepare(name, options) {
   const { shape, tasks, step, elements } = parseProblem(name);
-  const batch = Math.min(Math.ceil((options.device === 'gpu' ? 5e8 : 1e7) / elements), 200);
+  const batch = Math.min(Math.ceil(options.device === 'gpu' ? 3 + 5e7 / elements : 1e7 / elements), 200);
   const chosen = options.tasks.filter((task) => task in tasks);
   return {
     inputs: { pattern },

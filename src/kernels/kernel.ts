@@ -130,6 +130,7 @@ function sourceOf(name: string, { parameters, prelude = '', body }: KernelText, 
   const source = `
     ${device.features.fp64 ? '#pragma OPENCL EXTENSION cl_khr_fp64 : enable' : ''}
     ${prelude}
+    ${heedsLoopHints(device) ? '' : '__attribute__((vec_type_hint(float4)))'}
     kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void ${name}(${declarations.join(',\n')}) {
       const uint lane = get_local_id(0), group = get_group_id(0), groups = get_num_groups(0);
       ${pointers.join('\n')}
@@ -138,7 +139,10 @@ function sourceOf(name: string, { parameters, prelude = '', body }: KernelText, 
   return indented(heedsLoopHints(device) ? source : source.replace(/#pragma (clang loop|unroll).*/g, ''));
 }
 
-/** Intel's CPU compiler prints a warning on the user's terminal for every hint that it does not follow. */
+/**
+ * Intel's CPU compiler prints a warning on the user's terminal for every hint that it does not follow, and when it
+ * fails to vectorize across work-items. A `vec_type_hint` stops that attempt, which is idle in a group of one.
+ */
 const heedsLoopHints = ({ type, platform }: Device): boolean =>
   type !== 'cpu' || !platform.name.startsWith('Intel');
 
