@@ -12,7 +12,7 @@ import type { HostData } from '../../../vector/host';
 import { isPacked } from '../../../vector/layout';
 import { Vector } from '../../../vector/vector';
 import { Matrix } from '../../dense/matrix';
-import { isRows } from '../../dense/rows';
+import { isRows } from '../../dense/host';
 import { checkSparseShape } from '../assemble';
 import { SparseData } from '../data';
 import { Pattern } from '../pattern';
