@@ -34,9 +34,10 @@ export function checkFunction<T>(value: T, taker: string): T {
   throw new ArgumentError(`${taker} takes a function; got ${show(value)}.`);
 }
 
-export function checkInteger(value: number, what: string, least = 0): number {
-  if (Number.isSafeInteger(value) && value >= least) return value;
-  throw new ArgumentError(`${what} must be a whole number, at least ${least}; got ${show(value)}.`);
+export function checkInteger(value: number, what: string, least = 0, most = Infinity): number {
+  if (Number.isSafeInteger(value) && value >= least && value <= most) return value;
+  const range = most === Infinity ? `at least ${least}` : `from ${least} to ${most}`;
+  throw new ArgumentError(`${what} must be a whole number, ${range}; got ${show(value)}.`);
 }
 
 export function checkNonNegative(value: number, what: string): number {

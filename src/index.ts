@@ -82,6 +82,10 @@ export type {
 } from './solvers/preconditioners/incomplete';
 export { blockJacobi, fspai, spai } from './solvers/preconditioners/inverse';
 export type { BlockJacobiOptions, SpaiOptions } from './solvers/preconditioners/inverse';
+export { amg, type AMG } from './solvers/preconditioners/amg';
+export type { AMGOptions } from './solvers/preconditioners/amg/options';
+export type { AMGLevel } from './solvers/preconditioners/amg/summary';
+export { chebyshev, type ChebyshevOptions } from './solvers/preconditioners/chebyshev';
 export type { PreconditionerOperator } from './solvers/preconditioners/operator';
 export type { SolveResult, StopReason } from './solvers/result';
 export { createSolver, solve, solveSync, type Solver } from './solvers/solver';

@@ -52,12 +52,15 @@ export class Diagonal implements Preconditioner {
   }
 }
 
-export function* buildJacobi(matrix: StoredMatrix): Task<Preconditioner> {
-  yield* checkDiagonal(matrix, 'jacobi');
+/** For the caller to dispose of. `name` is the preconditioner that needs it. */
+export function* inverseDiagonal(matrix: StoredMatrix, name: string): Task<Vector> {
+  yield* checkDiagonal(matrix, name);
   const { diagonal } = yield* matrix.surveyRows();
-  const inverse = diagonal.blank();
-  invert.run(matrix.dtype, { inverse, diagonal });
-  return new Diagonal(inverse, matrix.dtype);
+  return diagonal.blank().filled((inverse) => invert.run(matrix.dtype, { inverse, diagonal }));
+}
+
+export function* buildJacobi(matrix: StoredMatrix): Task<Preconditioner> {
+  return new Diagonal(yield* inverseDiagonal(matrix, 'jacobi'), matrix.dtype);
 }
 
 /** The inverse of a matrix's diagonal. */

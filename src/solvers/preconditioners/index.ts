@@ -1,3 +1,5 @@
+import { Hierarchy } from './amg/hierarchy';
+import { buildChebyshev } from './chebyshev';
 import { buildJacobi, rowScalingFactory } from './diagonal';
 import { blockIluFactory, chowPatelFactory, ic0Factory, ilu0Factory } from './incomplete';
 import { blockJacobiFactory, fspaiFactory, spaiFactory } from './inverse';
@@ -17,4 +19,6 @@ export const preconditioners = {
   'chow-patel-ic': chowPatelFactory('cholesky'),
   spai: spaiFactory(),
   fspai: fspaiFactory(),
+  chebyshev: buildChebyshev,
+  amg: (matrix) => Hierarchy.build(matrix),
 } satisfies Record<string, PreconditionerFactory>;

@@ -21,18 +21,25 @@ export class Product extends Resources {
     super();
   }
 
-  /** Holds both patterns for as long as it lives. */
-  static *plan(left: Pattern, right: Pattern): Task<Product> {
+  /** Holds both patterns for as long as it lives. `vet` hears each size before it is paid for, and may throw. */
+  static *plan(
+    left: Pattern,
+    right: Pattern,
+    vet?: (what: 'terms' | 'entries', count: number) => void,
+  ): Task<Product> {
     const { context } = left;
     const shape = Object.freeze([left.shape[0], right.shape[1]] as const);
     using kept = new Resources();
     using scratch = new Resources();
     const factors = yield* measure(kept.own(left.retain()), kept.own(right.retain()), scratch);
+    vet?.('terms', factors.terms.total);
     const method = byDenseRows(factors) ?? byHashing(factors);
 
     using pointers = Vector.allocate(shape[0] + 1, 'int32', context);
     const list = yield* method.count(pointers, scratch);
-    const columns = sortedRows(pointers, yield* accumulateLengths(pointers), 'int32', list);
+    const lengths = yield* accumulateLengths(pointers);
+    vet?.('entries', lengths.total);
+    const columns = sortedRows(pointers, lengths, 'int32', list);
     const pattern = kept.own(new Pattern(shape, pointers.slice(), columns));
     const product = new Product(pattern, yield* method.prepareSums(pattern, kept));
     product.own(kept.retain());

@@ -1,0 +1,99 @@
+// The multigrid cycle. It only queues work, the same each time, so that a solver can record it.
+import type { FloatDType } from '../../../dtype';
+import type { Matrix } from '../../../matrix/dense/matrix';
+import { Resources } from '../../../resources';
+import { Formula } from '../../../vector/formula';
+import { Vector } from '../../../vector/vector';
+import type { Relaxation } from '../relaxation';
+import type { Transfer } from './transfer';
+
+const restrict = new Formula('b = R(r)');
+const prolong = new Formula('x += weight * P(correction)');
+
+/** One level's part of the cycle. */
+export interface Level extends Disposable {
+  /** Where the level above leaves the right-hand side. */
+  readonly b: Vector;
+  /** Improves on zero `times` times, and gives the result. */
+  solve(times: number): Vector;
+  /** One cycle for vectors of the matrix's own dtype. */
+  apply(x: Vector, y: Vector): void;
+}
+
+/** How a level uses the next. */
+export interface Descent {
+  readonly transfer: Transfer;
+  readonly next: Level;
+  /** Cycles on the next level for each one here. */
+  readonly visits: number;
+  /** Scales the correction. */
+  readonly weight: number;
+}
+
+/** Smooths, corrects from the next level if there is one, and smooths again. */
+export class SmoothedLevel extends Resources implements Level {
+  readonly b: Vector;
+
+  /** Takes over the relaxation. */
+  constructor(
+    private readonly relaxation: Relaxation,
+    private readonly descent: Descent | undefined,
+  ) {
+    super();
+    this.b = this.own(this.own(relaxation).x.blank());
+  }
+
+  solve(times: number): Vector {
+    const { b, relaxation } = this;
+    for (let time = 0; time < times; time++) {
+      if (time === 0) relaxation.start(b);
+      else relaxation.resume(b);
+      this.#correct(b);
+      relaxation.resume(b);
+    }
+    return relaxation.x;
+  }
+
+  apply(x: Vector, y: Vector): void {
+    const b = x.dtype === this.b.dtype ? x : this.b.copyFrom(x);
+    this.relaxation.start(b);
+    this.#correct(b);
+    this.relaxation.resume(b, y);
+  }
+
+  #correct(b: Vector): void {
+    if (!this.descent) return;
+    const { transfer, next, visits, weight } = this.descent;
+    const { relaxation } = this;
+    restrict.run(b.dtype, { b: next.b, R: transfer.R, r: relaxation.residual(b) });
+    prolong.run(b.dtype, { x: relaxation.x, weight, P: transfer.P, correction: next.solve(visits) });
+  }
+}
+
+/** Multiplies by a dense inverse, which keeps full precision because it may be ill-conditioned. */
+export class DirectLevel extends Resources implements Level {
+  readonly b: Vector;
+  readonly #x: Vector;
+  readonly #rounded: Vector | undefined;
+
+  /** Takes over the inverse. Results have the cycle's `dtype`. */
+  constructor(
+    private readonly inverse: Matrix,
+    dtype: FloatDType,
+  ) {
+    super();
+    this.own(inverse);
+    this.b = this.own(Vector.allocate(inverse.shape[0], inverse.dtype, inverse.context));
+    this.#x = this.own(this.b.blank());
+    this.#rounded = dtype === inverse.dtype ? undefined : this.own(this.b.blank(dtype));
+  }
+
+  solve(): Vector {
+    this.apply(this.b, this.#x);
+    return this.#rounded?.copyFrom(this.#x) ?? this.#x;
+  }
+
+  apply(x: Vector, y: Vector): void {
+    this.inverse.apply(x, y);
+  }
+}

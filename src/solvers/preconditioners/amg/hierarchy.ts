@@ -1,0 +1,147 @@
+import type { Shape } from '../../../arguments';
+import type { FloatDType } from '../../../dtype';
+import type { SparseData } from '../../../matrix/sparse/data';
+import { Resources } from '../../../resources';
+import type { Task } from '../../../task';
+import type { StoredMatrix } from '../../../vector/stored';
+import type { Vector } from '../../../vector/vector';
+import { checkDiagonal, productWith, sparseEntries } from '../parts';
+import type { Preconditioner } from '../preconditioner';
+import { Relaxation } from '../relaxation';
+import type { NearNullSpace } from './aggregation';
+import { Coarsener } from './coarsen';
+import { invertCoarsest } from './coarsest';
+import { DirectLevel, SmoothedLevel, type Descent, type Level } from './cycle';
+import { componentConstants } from './near-null-space';
+import { rowOperator, type Operator } from './operators';
+import { settle, type AMGOptions, type Settings } from './options';
+import { narrowestDType } from './precision';
+import { designSmoother } from './smoother';
+import type { AMGLevel } from './summary';
+import { CoarseningError, type Transfer } from './transfer';
+
+/** The entries of all levels together, for each of the finest, beyond which a hierarchy is refused. */
+const MAX_COMPLEXITY = 5;
+
+/** Up to this many entries, no level is too large. */
+const SMALL = 2 ** 18;
+
+/** A W-cycle visits a level twice only if it has this many times fewer entries, so that its cost stays linear. */
+const W_SHRINKAGE = 2.5;
+
+/** Gives the transfer below a level, if it has one, given a bound for the eigenvalues of D⁻¹A. */
+type TransferSource = (A: SparseData, depth: number, bound: number) => Task<Transfer | undefined>;
+
+/** The levels for one set of values. */
+export class Hierarchy extends Resources implements Preconditioner {
+  readonly shape: Shape;
+  readonly dtype: FloatDType;
+  readonly recordable = true;
+  readonly hermitian: boolean;
+  readonly summary: AMGLevel[] = [];
+  readonly #levels: Level[] = [];
+  readonly #transfers: Transfer[] = [];
+
+  private constructor(
+    A: SparseData,
+    readonly settings: Settings,
+    /** What the cycle computes in. */
+    readonly precision: FloatDType,
+    private readonly options: AMGOptions,
+    private readonly space: NearNullSpace | undefined,
+  ) {
+    super();
+    ({ shape: this.shape, dtype: this.dtype } = A);
+    this.hermitian = settings.isHermitian;
+    this.space = space && { ...space, vectors: this.own(space.vectors.slice()) };
+  }
+
+  /** With `earlier`, for the same pattern, it takes the transfers from that if they still suit. */
+  static *build(
+    matrix: StoredMatrix,
+    options: AMGOptions = {},
+    space?: NearNullSpace,
+    earlier?: Hierarchy,
+  ): Task<Hierarchy> {
+    const A = sparseEntries(matrix, 'amg');
+    const settings = settle(options, yield* A.isHermitian());
+    yield* checkDiagonal(A, 'amg');
+    const isDirect = A.shape[0] <= settings.coarseSize;
+    const precision = options.precision === 'full' || isDirect ? A.dtype : yield* narrowestDType(A);
+    using hierarchy = new Hierarchy(A, settings, precision, options, space);
+    using scratch = new Resources();
+    const isReusable = earlier?.precision === precision && earlier.hermitian === settings.isHermitian;
+    yield* hierarchy.#fill(A, isReusable ? earlier.#reusing() : hierarchy.#coarsening(A, scratch));
+    return hierarchy.retain();
+  }
+
+  refresh(matrix: StoredMatrix): Task<Hierarchy> {
+    return Hierarchy.build(matrix, this.options, this.space, this);
+  }
+
+  apply(x: Vector, y: Vector): void {
+    this.#levels[0].apply(x, y);
+  }
+
+  #coarsening(A: SparseData, scratch: Resources): TransferSource {
+    const { blockSize = 1 } = this.options;
+    const space = this.space ?? (blockSize > 1 ? componentConstants(A, blockSize, scratch) : undefined);
+    const entries = Math.max(SMALL, A.pattern.nnz);
+    const budget = { entries: 3 * entries, terms: 32 * (space?.width ?? 1) * entries };
+    const coarsener = new Coarsener(this.settings, this.precision, budget, scratch, space);
+    return (...level) => coarsener.coarsen(...level);
+  }
+
+  #reusing(): TransferSource {
+    const transfers = this.#transfers;
+    // eslint-disable-next-line require-yield
+    return function* (_, depth) {
+      return transfers.at(depth)?.retain();
+    };
+  }
+
+  /** Adds the level for `A` and all below it. Only those on the way down are kept in full precision. */
+  *#fill(A: SparseData, transferFor: TransferSource): Task<Level> {
+    const { settings, precision, summary } = this;
+    const depth = summary.length;
+    const [rows] = A.shape;
+    const { nnz } = A.pattern;
+    const entries = summary.reduce((total, level) => total + level.nnz, nnz);
+    if (depth > 0 && entries > MAX_COMPLEXITY * Math.max(SMALL, summary[0].nnz))
+      throw new CoarseningError(`its levels would have over ${MAX_COMPLEXITY} times its entries`);
+    if (rows <= settings.coarseSize) {
+      summary.push({ rows, nnz, visits: 1, method: 'direct' });
+      return (this.#levels[depth] = this.own(new DirectLevel(yield* invertCoarsest(A), precision)));
+    }
+
+    const { d, weights, bound } = yield* designSmoother(A, settings, depth, precision, this);
+    const transfer = yield* transferFor(A, depth, bound);
+    const isRevisited =
+      depth > 0 && settings.revisitsBelow(depth - 1) && summary[depth - 1].nnz >= W_SHRINKAGE * nnz;
+    summary.push({ rows, nnz, visits: isRevisited ? 2 : 1, method: transfer?.coarsening ?? 'smoother' });
+    let descent: Descent | undefined;
+    if (transfer) {
+      this.#transfers.push(this.own(transfer));
+      using coarse = transfer.project(A);
+      descent = this.#descent(transfer, yield* this.#fill(coarse, transferFor), depth);
+    }
+    const operator = depth === 0 ? yield* this.#finest(A) : rowOperator(A.pattern, A.values, precision, this);
+    const level = new SmoothedLevel(new Relaxation(operator, d.slice(), weights), descent);
+    return (this.#levels[depth] = this.own(level));
+  }
+
+  #descent(transfer: Transfer, next: Level, depth: number): Descent {
+    const { settings, summary } = this;
+    const { visits, method } = summary[depth + 1];
+    // Over-corrections multiply on levels that are visited once, and a second visit from above would then diverge.
+    const isBounded = visits === 2 || method === 'direct' || summary.every((level) => level.visits === 1);
+    const isScaled = transfer.coarsening === 'plain' && isBounded;
+    return { transfer, next, visits, weight: isScaled ? settings.overCorrection : 1 };
+  }
+
+  /** The finest level is most of the work, so it gets the format that suits it best. */
+  *#finest(A: SparseData): Task<Operator> {
+    if (this.precision === A.dtype) return this.own(A.retain());
+    return yield* productWith(A.pattern, A.values.astype(this.precision), this);
+  }
+}

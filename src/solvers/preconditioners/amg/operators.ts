@@ -1,0 +1,64 @@
+// The matrices of a hierarchy, in the form and precision that its cycle multiplies by.
+import type { Shape } from '../../../arguments';
+import { floorPowerOfTwo, groupsFor } from '../../../context/profile';
+import type { FloatDType } from '../../../dtype';
+import { aggregateLookUp, teamProduct } from '../../../kernels/amg/products';
+import { Codec } from '../../../kernels/sparse/codec';
+import { sweptProduct } from '../../../kernels/sparse/compressed';
+import type { Indices } from '../../../matrix/sparse/algebra/rows';
+import type { Pattern } from '../../../matrix/sparse/pattern';
+import type { Resources } from '../../../resources';
+import { Formula } from '../../../vector/formula';
+import type { LinearOperator, RowProduct } from '../../../vector/operator';
+import { Vector } from '../../../vector/vector';
+
+export type Operator = LinearOperator<FloatDType>;
+
+const product = new Formula('y = A(x)');
+
+function operatorOf(shape: Shape, dtype: FloatDType, fusion: Omit<RowProduct, 'form'>): Operator {
+  const A: Operator = {
+    shape,
+    dtype,
+    fusion: { form: 'rows', ...fusion },
+    apply: (x, y) => product.run(dtype, { y, A, x }),
+  };
+  return A;
+}
+
+/** The same vector or a converted copy, for the caller to dispose of. */
+export const inPrecision = (values: Vector, dtype: FloatDType): Vector<FloatDType> =>
+  values.dtype === dtype ? (values.slice() as Vector<FloatDType>) : values.astype(dtype);
+
+/** Entries for each member of a team, in a row of mean length. */
+const SHARE = 3;
+
+/** Compressed rows as they are, in memory that `owner` is given. Without `values`, every entry is 1. */
+export function rowOperator(
+  pattern: Pattern,
+  values: Vector | undefined,
+  dtype: FloatDType,
+  owner: Resources,
+): Operator {
+  const { context, shape, nnz } = owner.own(pattern.retain());
+  const { profile } = context;
+  const codec = new Codec(values ? 'plain' : 'constant', dtype);
+  const coded = owner.own(values ? inPrecision(values, dtype) : Vector.allocate(1, dtype, context).assign(1));
+  const args = { ...pattern.args, coded, dictionary: coded };
+  if (profile.style === 'cpu')
+    return operatorOf(shape, dtype, { traversal: sweptProduct(codec), groups: pattern.rowGroups, args });
+  const team = floorPowerOfTwo(Math.min(Math.max(nnz / shape[0] / SHARE, 1), 32, profile.groupSize));
+  const groups = Math.min(Math.ceil((shape[0] * team) / profile.groupSize), 2 * profile.maxGroups);
+  return operatorOf(shape, dtype, {
+    traversal: teamProduct(codec),
+    groups,
+    args: { ...args, team_size: team },
+  });
+}
+
+/** Gives each point the value of its aggregate. It borrows `aggregates`. */
+export function lookUpOperator(aggregates: Indices, count: number, dtype: FloatDType): Operator {
+  const { context, length } = aggregates;
+  const groups = groupsFor(context.profile, length);
+  return operatorOf([length, count], dtype, { traversal: aggregateLookUp, groups, args: { aggregates } });
+}

@@ -1,0 +1,122 @@
+// How a level reaches the next: P prolongs, R restricts, and the next level's matrix is R A P.
+import type { FloatDType } from '../../../dtype';
+import { UnsupportedError } from '../../../errors';
+import { sumAggregates } from '../../../kernels/amg/aggregates';
+import { Product } from '../../../matrix/sparse/algebra/product';
+import type { Indices } from '../../../matrix/sparse/algebra/rows';
+import { Transposition } from '../../../matrix/sparse/algebra/transpose';
+import { SparseData } from '../../../matrix/sparse/data';
+import type { Pattern } from '../../../matrix/sparse/pattern';
+import { Resources } from '../../../resources';
+import type { Task } from '../../../task';
+import { Vector } from '../../../vector/vector';
+import { lookUpOperator, rowOperator, type Operator } from './operators';
+import type { Coarsening } from './options';
+
+/** It serves every set of values that the level's pattern gets. */
+export interface Transfer extends Resources {
+  readonly coarsening: Coarsening;
+  readonly P: Operator;
+  readonly R: Operator;
+  /** R A P, for the caller to dispose of. It does not wait. */
+  project(A: SparseData): SparseData;
+}
+
+/** Says that a hierarchy would not be worth its time or memory. */
+export class CoarseningError extends UnsupportedError {
+  constructor(cause: string) {
+    super(
+      `AMG does not suit this matrix: ${cause}. Use another coarsening, or a preconditioner such as 'ilut'.`,
+    );
+  }
+}
+
+/** What the products for one level may cost. */
+export interface Budget {
+  readonly terms: number;
+  readonly entries: number;
+}
+
+export const planWithin = (budget: Budget, left: Pattern, right: Pattern): Task<Product> =>
+  Product.plan(left, right, (what, count) => {
+    if (count <= budget[what]) return;
+    throw new CoarseningError(
+      `a coarse level needs a product of ${count} ${what}, where ${budget[what]} are affordable`,
+    );
+  });
+
+export function* adjointOf({ pattern, values }: SparseData): Task<SparseData> {
+  using transposition = yield* Transposition.plan(pattern);
+  const transposed = transposition.adjointValues(values);
+  return new SparseData(transposition.pattern.retain(), transposed);
+}
+
+/** For any P and R, which the cycle applies in `dtype`. */
+export function* galerkinTransfer(
+  coarsening: Coarsening,
+  [R, A, P]: readonly [SparseData, Pattern, SparseData],
+  dtype: FloatDType,
+  budget: Budget,
+): Task<Transfer> {
+  using memory = new Resources();
+  const inner = memory.own(yield* planWithin(budget, A, P.pattern));
+  const outer = memory.own(yield* planWithin(budget, R.pattern, inner.pattern));
+  const [left, right] = [R, P].map(({ values }) => memory.own(values.slice()));
+  const members = {
+    coarsening,
+    P: rowOperator(P.pattern, right, dtype, memory),
+    R: rowOperator(R.pattern, left, dtype, memory),
+    project({ values }: SparseData): SparseData {
+      using AP = inner.values(values, right);
+      const RAP = outer.values(left, AP);
+      return new SparseData(outer.pattern.retain(), RAP);
+    },
+  };
+  return Object.assign(memory.retain(), members);
+}
+
+/** For a P that has a 1 for each point in an aggregate. It keeps neither values nor A P. */
+export function* mergingTransfer(
+  A: Pattern,
+  aggregates: Indices,
+  P: Pattern,
+  dtype: FloatDType,
+): Task<Transfer> {
+  const { context } = A;
+  using memory = new Resources();
+  const R = memory.own(yield* patternOf(Transposition.plan(P)));
+  using AP = yield* patternOf(Product.plan(A, P));
+  const RAP = memory.own(yield* patternOf(Product.plan(R, AP)));
+  const args = {
+    ...A.args,
+    rows: RAP.shape[0],
+    aggregates: memory.own(aggregates.slice()),
+    member_pointers: R.rowPointers,
+    members: R.columnIndices,
+    coarse_pointers: RAP.rowPointers,
+    coarse_columns: RAP.columnIndices,
+  };
+  memory.own(A.retain());
+  const members = {
+    coarsening: 'plain' as const,
+    P: lookUpOperator(args.aggregates, args.rows, dtype),
+    R: rowOperator(R, undefined, dtype, memory),
+    project({ values }: SparseData): SparseData {
+      const sums = Vector.allocate(RAP.nnz, values.dtype, context).filled((coarseValues) =>
+        sumAggregates(context, values.dtype).launch(RAP.rowGroups, {
+          ...args,
+          values,
+          coarse_values: coarseValues,
+        }),
+      );
+      return new SparseData(RAP.retain(), sums);
+    },
+  };
+  return Object.assign(memory.retain(), members);
+}
+
+/** Keeps only the pattern of a planned operation. */
+export function* patternOf(planning: Task<Product | Transposition>): Task<Pattern> {
+  using plan = yield* planning;
+  return plan.pattern.retain();
+}

@@ -1,0 +1,85 @@
+// Upper bounds for the eigenvalues of D·A, where D is a diagonal near the inverse of A's.
+import { dtypes, isComplex, realOf, type FloatDType } from '../../dtype';
+import { Resources } from '../../resources';
+import type { Task } from '../../task';
+import { Formula } from '../../vector/formula';
+import type { LinearOperator } from '../../vector/operator';
+import { Vector } from '../../vector/vector';
+
+const greatestRowSum = new Formula('result = max(d == 0 ? 0 : abs(d) * rowNorms)');
+
+// The Lanczos process on the Hermitian matrix √|D| A √|D|. v is kept multiplied by √|D|, and u divided by it.
+const firstVector = new Formula(`
+  w = d == 0 ? 0 : (w - 0.5) / sqrt(abs(d))
+  u = 0
+  beta = sqrt(sum(abs(d) * abs2(w)))
+`);
+const nextVector = new Formula(`
+  previous = u
+  u = w / before
+  v = abs(d) * u
+  w = A(v) - before * previous
+  alpha = sum(real(conj(v) * w))
+  w -= alpha * u
+  beta = sqrt(sum(abs2(sqrt(abs(d)) * w)))
+`);
+
+const LANCZOS_STEPS = 10;
+
+/** Lanczos approaches the greatest eigenvalue from below. */
+const MARGIN = 1.1;
+
+/** Diagonally dominant rows bound the eigenvalues by 2, which no estimate would improve on by much. */
+const TIGHT_BOUND = 2.2;
+
+/** Gershgorin's bound, or an estimate with a margin if the matrix is Hermitian and that bound may be loose. */
+export function* spectralBound(
+  A: LinearOperator<FloatDType>,
+  d: Vector,
+  rowNorms: Vector,
+  isHermitian: boolean,
+): Task<number> {
+  const rowSum = yield* d.reducing(greatestRowSum, { d, rowNorms }, realOf(A.dtype));
+  // A row norm counts only the greater part of a complex entry.
+  const bound = Math.max(1, isComplex(A.dtype) ? Math.SQRT2 * rowSum : rowSum);
+  if (!isHermitian || bound <= TIGHT_BOUND) return bound;
+  return Math.min(bound, MARGIN * Math.max(1, yield* lanczos(A, d)));
+}
+
+function* lanczos(A: LinearOperator<FloatDType>, d: Vector): Task<number> {
+  const { context, length } = d;
+  const { dtype } = A;
+  using memory = new Resources();
+  const [previous, u, v] = [0, 1, 2].map(() => memory.own(d.blank()));
+  const w = memory.own(Vector.random(length, { seed: 1, dtype, context: context.id }));
+  const found = memory.own(Vector.allocate(2 * LANCZOS_STEPS + 1, realOf(dtype), context));
+  const cells = Array.from({ length: found.length }, (_, index) => memory.own(found.cells(index, [], [])));
+  firstVector.run(dtype, { w, u, d, beta: cells[0] });
+  for (let at = 0; at < 2 * LANCZOS_STEPS; at += 2) {
+    const [before, alpha, beta] = cells.slice(at, at + 3);
+    nextVector.run(dtype, { previous, u, v, w, d, A, before, alpha, beta });
+  }
+  const numbers = Array.from(yield* found.reading());
+
+  // A small matrix runs out of directions early, and what follows is noise.
+  const diagonal = [numbers[1]];
+  const beside = [0];
+  for (let at = 2; at < 2 * LANCZOS_STEPS && numbers[at] > Math.sqrt(dtypes[dtype].epsilon); at += 2) {
+    beside.push(numbers[at]);
+    diagonal.push(numbers[at + 1]);
+  }
+  const mirrored = diagonal.map((entry) => -entry);
+  return Math.max(greatestEigenvalue(diagonal, beside), greatestEigenvalue(mirrored, beside));
+}
+
+/** Of a symmetric tridiagonal matrix T, if positive: the least shift for which shift − T has only positive pivots. */
+function greatestEigenvalue(diagonal: readonly number[], beside: readonly number[]): number {
+  let [low, high] = [0, Math.max(...diagonal) + 2 * Math.max(...beside)];
+  for (let halvings = 0; halvings < 30; halvings++) {
+    const shift = (low + high) / 2;
+    let pivot = 1;
+    if (diagonal.every((entry, k) => (pivot = shift - entry - beside[k] ** 2 / pivot) > 0)) high = shift;
+    else low = shift;
+  }
+  return high;
+}

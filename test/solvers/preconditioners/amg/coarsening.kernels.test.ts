@@ -1,0 +1,127 @@
+// Each step of the set-up against its definition, worked out on the host.
+import { gallery, SparseMatrix, Vector } from '../../../../src';
+import { Resources } from '../../../../src/resources';
+import { Aggregates, blockGraph } from '../../../../src/solvers/preconditioners/amg/aggregation';
+import { Coarsener } from '../../../../src/solvers/preconditioners/amg/coarsen';
+import { Graph } from '../../../../src/solvers/preconditioners/amg/graph';
+import { settle } from '../../../../src/solvers/preconditioners/amg/options';
+import { designSmoother } from '../../../../src/solvers/preconditioners/amg/smoother';
+import { runSync } from '../../../../src/task';
+import { real, sized } from '../../../support/device';
+import * as host from '../../../support/numbers';
+import { banded, download, downloadMatrix, multiply, upload, uploadMatrix } from '../../../support/sparse';
+
+const side = sized(19, 6);
+const rounding = 200 * host.epsilon(real);
+const range = (length) => Array.from({ length }, (_, i) => i);
+
+/** Random couplings on a grid, with rows that add up to 0. Row 0 stands alone. */
+function network() {
+  const next = host.randomSource(3);
+  const entries = [[0, 0, [1, 0]]];
+  for (let i = 1; i < side * side; i++) {
+    for (const j of [(i + 1) % side === 0 ? Infinity : i + 1, i + side].filter((j) => j < side * side)) {
+      const weight = 0.1 + next();
+      entries.push([i, j, [-weight, 0]], [j, i, [-weight, 0]], [i, i, [weight, 0]], [j, j, [weight, 0]]);
+    }
+  }
+  return uploadMatrix(real, { shape: [side * side, side * side], entries });
+}
+
+const A = network();
+const matrix = downloadMatrix(A);
+const strong = range(side * side).map((row) => {
+  const others = matrix.entries.filter(([i, j]) => i === row && j !== row);
+  const largest = Math.max(...others.map(([, , [value]]) => -value));
+  return others.filter(([, , [value]]) => -value >= 0.25 * largest).map(([, j]) => j);
+});
+
+function times(operator, x) {
+  const y = Vector.full(operator.shape[0], NaN, { dtype: real });
+  operator.apply(upload(real, x), y);
+  return download(y);
+}
+
+test('aggregates are connected, and hold every point that has a strong coupling', () => {
+  const graph = runSync(Graph.of(A.data, 0.25));
+  const links = graph.links.readSync();
+  const found = (row) =>
+    matrix.entries.flatMap(([i], k) => (i === row && links[k] !== row ? [links[k]] : []));
+  expect(range(side * side).map(found)).toEqual(strong);
+
+  const { ofPoints, count } = runSync(Aggregates.of(graph));
+  const aggregates = Array.from(ofPoints.readSync());
+  expect(aggregates.map((aggregate) => aggregate >= 0)).toEqual(strong.map((row) => row.length > 0));
+  expect(count).toBeLessThan(side ** 2 / 3);
+  for (const aggregate of range(count)) {
+    const members = range(side * side).filter((i) => aggregates[i] === aggregate);
+    const reaches = (i, root) => i === root || strong[i].some((j) => j === root || strong[j].includes(root));
+    expect(members.some((root) => members.every((i) => reaches(i, root)))).toBe(true);
+  }
+});
+
+test.each(['plain', 'smoothed', 'classical'])(
+  '%s coarsening keeps constants, and projects to Pᴴ A P',
+  (coarsening) => {
+    const budget = { terms: Infinity, entries: Infinity };
+    const coarsener = new Coarsener(settle({ coarsening }, true), real, budget, new Resources(), undefined);
+    const { P, R, project } = runSync(coarsener.coarsen(A.data, 0, 2));
+    const [rows, columns] = P.shape;
+    const ones = (length) => range(length).map(() => [1, 0]);
+    host.expectClose(times(P, ones(columns)), [[0, 0], ...ones(rows - 1)], rounding);
+
+    const [coarse, fine] = [host.randomValues(real, columns, 1), host.randomValues(real, rows, 2)];
+    const dot = (x, y) => x.reduce((sum, value, i) => host.plus(sum, host.times(value, y[i])), [0, 0]);
+    host.expectClose([dot(times(R, fine), coarse)], [dot(fine, times(P, coarse))], rounding);
+    const projected = downloadMatrix(new SparseMatrix(project(A.data)));
+    host.expectClose(multiply(projected, coarse), times(R, multiply(matrix, times(P, coarse))), rounding);
+  },
+);
+
+test('the tentative prolongator has orthonormal columns, and reproduces the near null space', () => {
+  const grid = [sized(7, 4), 4];
+  const modes = gallery.rigidBodyModes(grid, { dtype: real }).readSync();
+  // The fourth vector depends on the first two.
+  const rows = range(modes.length / 3).map((i) => [
+    ...modes.slice(3 * i, 3 * i + 3),
+    modes[3 * i] - modes[3 * i + 1],
+  ]);
+  const elastic = gallery.elasticity(grid, { dtype: real });
+  const aggregates = runSync(Aggregates.of(runSync(blockGraph(elastic.data, 2, 0.25))));
+  const space = { blockSize: 2, width: 4, vectors: Vector.from(rows.flat(), { dtype: real }) };
+  const [fitted, coarse] = runSync(aggregates.fit(space, new Resources()));
+  const Q = downloadMatrix(new SparseMatrix(fitted));
+  const factors = download(coarse.vectors);
+  for (const mode of range(4)) {
+    const column = factors.filter((_, k) => k % 4 === mode);
+    host.expectClose(
+      multiply(Q, column),
+      rows.map((row) => [row[mode], 0]),
+      rounding,
+    );
+  }
+  const squares = range(Q.shape[1]).map((column) => [
+    host.norm(Q.entries.filter(([, j]) => j === column).map(([, , value]) => value)),
+    0,
+  ]);
+  host.expectClose(
+    squares,
+    squares.map((_, column) => [column % 4 === 3 ? 0 : 1, 0]),
+    rounding,
+  );
+});
+
+test('SPAI-0 divides the diagonal by the squares of its row', () => {
+  const band = uploadMatrix(
+    real,
+    banded([9, 9], [-1, 0, 1], (i, j) => [i === j ? 4 : j - i - 2, 0]),
+  );
+  const { d } = runSync(
+    designSmoother(band.data, settle({ smoother: 'spai0' }, false), 0, real, new Resources()),
+  );
+  host.expectClose(
+    download(d),
+    [17, ...Array(7).fill(26), 25].map((squares) => [4 / squares, 0]),
+    rounding,
+  );
+});
