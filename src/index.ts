@@ -56,6 +56,7 @@ export { det, inv, lu, slogdet, type LU } from './matrix/dense/factor/lu';
 export { qr, type QR } from './matrix/dense/factor/qr';
 export type { RankUpdateOptions } from './matrix/dense/gemm';
 export type { Triangle } from './matrix/dense/gemm/launch';
+export { tune, tuneSync, type TuneChoice, type TuneOptions, type TuneResult } from './matrix/dense/gemm/tune';
 export type { RightHandSide, SolutionFor } from './matrix/dense/sides';
 export type { TriangularOptions } from './matrix/dense/triangular';
 export { solveTriangular } from './matrix/triangular';

@@ -26,7 +26,7 @@ function comparisonTable(results, { title, rowOf, valueOf, detailsOf = (result) 
     const ranked = row.filter((result) => !result.error).sort((a, b) => valueOf(a) - valueOf(b));
     const cells = peers.map((peer) => {
       const best = ranked.find((result) => result.peer === peer);
-      if (!best) return 'failed';
+      if (!best) return row.some((result) => result.peer === peer) ? 'failed' : '-';
       const details = detailsOf(best).filter(Boolean).join(', ');
       return formatNumber(valueOf(best)) + (details && ` (${details})`);
     });

@@ -5,8 +5,8 @@ const compiled = (name) => ({
   command: [path.join(__dirname, '../../build/peers', name)],
   ifMissing: 'run bench/build-peers',
 });
-const python = (library) => ({
-  command: [process.env.PYTHON ?? 'python3', source('sparse_peer.py'), `library=${library}`],
+const python = (library, file = 'sparse_peer.py') => ({
+  command: [process.env.PYTHON ?? 'python3', '-B', source(file), `library=${library}`],
   ifMissing: 'set PYTHON to a Python interpreter',
 });
 
@@ -31,4 +31,13 @@ const contextPeers = {
   opencl: { ...compiled('opencl'), devices: ['gpu', 'cpu'] },
 };
 
-module.exports = { contextPeers, densePeers, sparsePeers };
+/** The programs of the gemm suite. */
+const gemmPeers = {
+  prater: { command: [process.execPath, source('prater-gemm.js')], devices: ['gpu', 'cpu'] },
+  'viennacl-opencl': { ...compiled('viennacl-gemm'), devices: ['gpu', 'cpu'] },
+  clblast: { ...compiled('clblast-gemm'), devices: ['gpu', 'cpu'] },
+  scipy: { ...python('scipy', 'gemm_peer.py'), devices: ['cpu'] },
+  cupy: { ...python('cupy', 'gemm_peer.py'), devices: ['gpu'] },
+};
+
+module.exports = { contextPeers, densePeers, gemmPeers, sparsePeers };

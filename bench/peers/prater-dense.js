@@ -1,9 +1,7 @@
 // Prater in the dense suite.
-const { read, runPrater, settings, time } = require('./protocol');
+const { read, runPrater, sample, settings, time } = require('./protocol');
 
-const [alpha, step, batch, samples] = ['alpha', 'step', 'batch', 'samples'].map((key) =>
-  Number(settings[key]),
-);
+const [alpha, step, batch] = ['alpha', 'step', 'batch'].map((key) => Number(settings[key]));
 const everyStep = [undefined, undefined, step];
 
 /** The pattern, repeated from the operand's own place. */
@@ -58,14 +56,6 @@ function matrixTasks(prater, m, n) {
     transpose: { run: () => E.assign(transpose), target: E },
     'add-t': { run: () => E.assign(expr`${transpose} + ${D}`), target: E },
   };
-}
-
-function sample(array) {
-  const [rows, columns = 1] = array.shape;
-  return Float64Array.from({ length: samples }, (_, k) => {
-    const index = Math.floor((k * (rows * columns - 1)) / (samples - 1));
-    return array.getSync(Math.floor(index / columns), index % columns);
-  });
 }
 
 runPrater((prater, context) => {

@@ -8,6 +8,16 @@ const read = (name, Type) => readArray(settings.folder, name, Type);
 const time = (run) => medianSeconds(Number(settings.seconds), run);
 const print = (line) => console.log(JSON.stringify(line));
 
+/** Evenly spaced elements of a vector or matrix. */
+function sample(array) {
+  const samples = Number(settings.samples);
+  const [rows, columns = 1] = array.shape;
+  return Float64Array.from({ length: samples }, (_, k) => {
+    const index = Math.floor((k * (rows * columns - 1)) / (samples - 1));
+    return array.getSync(Math.floor(index / columns), index % columns);
+  });
+}
+
 async function runTasks(setUp) {
   const prater = require('../../dist');
   prater.setContextDeviceType(0, settings.device);
@@ -36,4 +46,4 @@ function runPrater(setUp) {
   });
 }
 
-module.exports = { read, runPrater, settings, time };
+module.exports = { read, runPrater, sample, settings, time };

@@ -1,57 +1,15 @@
 """SciPy or CuPy in the sparse and solve suites. bench/README.md describes the protocol."""
 
 import inspect
-import json
-import os
-import statistics
-import sys
-import time
 
-import numpy
-
-settings = dict(pair.split("=", 1) for pair in sys.argv[1:])
-on_gpu = settings["library"] == "cupy"
+from protocol import arrays, measure, on_gpu, read, run_tasks, settings
 
 if on_gpu:
-    import cupy as arrays
     from cupyx.scipy import sparse
     from cupyx.scipy.sparse import linalg
-
-    device_name = arrays.cuda.runtime.getDeviceProperties(0)["name"].decode()
-    about = f"CuPy {arrays.__version__} on {device_name}"
-    finish = arrays.cuda.runtime.deviceSynchronize
-    to_host = arrays.asnumpy
 else:
-    import scipy
     from scipy import sparse
     from scipy.sparse import linalg
-
-    arrays = numpy
-    about = f"SciPy {scipy.__version__}"
-    to_host = numpy.asarray
-
-    def finish():
-        pass
-
-
-def read(name, dtype):
-    return numpy.fromfile(os.path.join(settings["folder"], name), dtype)
-
-
-def measure(run):
-    """The median seconds of run and its last result, by the sampling rule of harness/timing.js."""
-    budget = float(settings["seconds"])
-    result = run()
-    finish()
-    samples, spent = [], 0
-    while spent < (5 * budget if len(samples) < 3 else budget):
-        del result  # Gives its memory back for the next run.
-        start = time.perf_counter()
-        result = run()
-        finish()
-        samples.append(time.perf_counter() - start)
-        spent += samples[-1]
-    return statistics.median(samples), result
 
 
 def krylov_solver(A, b, method, rtol, limit, M=None):
@@ -126,7 +84,6 @@ def solve(A, b):
 
 
 def main():
-    print(json.dumps({"about": about}), flush=True)
     csr = read("values", "float64"), read("columnIndices", "int32"), read("rowPointers", "int32")
     x, b = (arrays.asarray(read(name, "float64")) for name in ("x", "b"))
 
@@ -144,14 +101,7 @@ def main():
         "gmres": lambda: iterate(A, b, "gmres"),
         "solve": lambda: solve(A, b),
     }
-    for task in settings["tasks"].split(","):
-        try:
-            result, line = tasks[task]()
-            line.update(setup=setup, output=f"output-{task}")
-            to_host(result).tofile(os.path.join(settings["folder"], line["output"]))
-        except Exception as error:
-            line = {"error": f"{type(error).__name__}: {error}".splitlines()[0]}
-        print(json.dumps({"task": task, **line}), flush=True)
+    run_tasks(lambda task: tasks[task](), setup=setup)
 
 
 main()

@@ -1,7 +1,7 @@
-// Kernels of the LU factorization, on column-major storage whose columns are `pitch` apart. The two panel kernels
-// factor the columns from `start` to `end`, and leave those before each step without its row swap.
+// Kernels of the LU factorization, on column-major storage whose columns are `pitch` apart. A panel is the columns from
+// `start` to `end`, on and below row `start`.
 import type { Profile } from '../../context/profile';
-import type { DType } from '../../dtype';
+import { dtypes, type DType } from '../../dtype';
 import { arithmetic } from '../arithmetic';
 import { defineKernel, input, output } from '../kernel';
 import { forEach } from '../map';
@@ -17,7 +17,7 @@ const compete = (value: string): string =>
   `if (peak(${value}) > best) { best = peak(${value}); chosen = i; }`;
 
 const ballot = `
-  #define FOLD (GROUP_SIZE < 16 ? GROUP_SIZE : 16)
+  #define FOLD (GROUP_SIZE < 8 ? GROUP_SIZE : GROUP_SIZE < 128 ? 8 : 16)
   local real bests[GROUP_SIZE];
   local int candidates[GROUP_SIZE];`;
 
@@ -45,60 +45,80 @@ function elect(profile: Profile): string {
     }`;
 }
 
-/** One group takes all the steps. On a GPU that suits only a short panel. */
-export const wholePanelKernel = defineKernel('lu_panel', (profile, dtype: DType) => {
-  const below = ['step + 1', 'rows'] as const;
+/** The local memory for a panel that `isStaged`. It has at most `PANEL` rows. */
+export const STAGE_BYTES = 32768;
+
+/** One group factors a panel. On a GPU that suits only a short one, and the shortest are staged in local memory. */
+export const wholePanelKernel = defineKernel('lu_panel', (profile, dtype: DType, isStaged: boolean) => {
+  const below = ['step + 1', 'height'] as const;
   const byColumns = `
     ${sweep(profile, below, { old: 'column[i]' }, 'column[i] = divide(old, divisor);')}
-    for (int j = step + 1; j < end; j++) {
-      global element* const target = a + j * pitch;
-      const element upper = pivot_row[j - start];
+    for (int j = step + 1; j < width; j++) {
+      global element* const target = panel + j * stride;
+      const element upper = pivot_row[j];
       ${sweep(profile, below, { old: 'target[i]' }, 'target[i] = old - multiply(column[i], upper);')}
     }`;
   const byRows = `
-    for (int i = step + 1 + lane; i < rows; i += GROUP_SIZE) {
+    for (int i = step + 1 + lane; i < height; i += GROUP_SIZE) {
       const element multiplier = divide(column[i], divisor);
-      for (int left = step + 1; left < end; left += 16) {
+      for (int left = step + 1; left < width; left += 16) {
         element old[16];
         #pragma unroll
-        for (int q = 0; q < 16; q++) old[q] = left + q < end ? a[i + (left + q) * pitch] : (element)0;
+        for (int q = 0; q < 16; q++) old[q] = left + q < width ? panel[i + (left + q) * stride] : (element)0;
         #pragma unroll
         for (int q = 0; q < 16; q++) {
-          if (left + q < end) a[i + (left + q) * pitch] = old[q] - multiply(multiplier, pivot_row[left + q - start]);
+          if (left + q < width) panel[i + (left + q) * stride] = old[q] - multiply(multiplier, pivot_row[left + q]);
         }
       }
       column[i] = multiplier;
     }`;
+  const steps = `
+    for (int step = 0; step < width; step++) {
+      ${isStaged ? 'local' : 'global'} element* const column = panel + step * stride;
+      real best = -1;
+      int chosen = step;
+      for (int i = step + lane; i < height; i += GROUP_SIZE) ${compete('column[i]')}
+      ${elect(profile)}
+      if (lane == 0) pivots[start + step] = start + chosen;
+      for (int j = lane; j < width; j += GROUP_SIZE) {
+        const element upper = panel[chosen + j * stride], displaced = panel[step + j * stride];
+        panel[chosen + j * stride] = displaced;
+        panel[step + j * stride] = pivot_row[j] = upper;
+      }
+      ${meet(profile, 'LOCAL', 'GLOBAL')}
+      const element divisor = best > 0 ? pivot_row[step] : from_real((real)1);
+      ${profile.style === 'cpu' ? byColumns : byRows}
+      ${meet(profile, 'LOCAL', 'GLOBAL')}
+    }`;
+  const forElements = (statement: string): string => `
+    for (int i = lane; i < height; i += GROUP_SIZE) {
+      #pragma unroll 16
+      for (int j = 0; j < width; j++) ${statement}
+    }`;
+  const staged = `
+    local element panel[${STAGE_BYTES / dtypes[dtype].bytes + PANEL}];
+    const int stride = height | 1;
+    ${forElements('panel[i + j * stride] = corner[i + j * pitch];')}
+    ${meet(profile, 'LOCAL')}
+    ${steps}
+    ${forElements('corner[i + j * pitch] = panel[i + j * stride];')}`;
   return {
+    groupSize: Math.min(profile.groupSize, isStaged ? PANEL : Infinity),
     parameters: { ...panelParameters(dtype), end: 'int32' },
     prelude: arithmetic(dtype),
     body: `
       ${ballot}
       local element pivot_row[${PANEL}];
-      for (int step = start; step < end; step++) {
-        global element* const column = a + step * pitch;
-        real best = -1;
-        int chosen = step;
-        for (int i = step + lane; i < rows; i += GROUP_SIZE) ${compete('column[i]')}
-        ${elect(profile)}
-        if (lane == 0) pivots[step] = chosen;
-        for (int j = step + lane; j < end; j += GROUP_SIZE) {
-          const element upper = a[chosen + j * pitch], displaced = a[step + j * pitch];
-          a[chosen + j * pitch] = displaced;
-          a[step + j * pitch] = pivot_row[j - start] = upper;
-        }
-        ${meet(profile, 'LOCAL', 'GLOBAL')}
-        const element divisor = best > 0 ? pivot_row[step - start] : from_real((real)1);
-        ${profile.style === 'cpu' ? byColumns : byRows}
-        ${meet(profile, 'GLOBAL')}
-      }`,
+      const int height = rows - start, width = end - start;
+      global element* const corner = a + start + start * pitch;
+      ${isStaged ? staged : `global element* const panel = corner;\nconst long stride = pitch;\n${steps}`}`,
   };
 });
 
 /**
  * One step on a GPU, with a group for each column from the step's own to the panel's end. Each brings its column up to
  * date with the step before, and the first then finds the pivot. The others go through the motions too, as some
- * compilers mishandle a barrier under a condition.
+ * compilers mishandle a barrier under a condition. The columns before a step are left without its row swap.
  */
 export const panelStepKernel = defineKernel('lu_step', (profile, dtype: DType) => ({
   parameters: { ...panelParameters(dtype), step: 'int32' },

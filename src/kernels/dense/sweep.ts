@@ -16,9 +16,6 @@ export const warming = ({ style }: Profile): string => `
   #define warm(address)
   #endif`;
 
-/** A `#pragma unroll` for GPUs, which can keep only arrays with constant indices in registers. */
-export const unrolled = ({ style }: Profile): string => (style === 'gpu' ? '#pragma unroll' : '');
-
 /** Rows that a GPU's work-item has in flight. */
 export const SWEEP_BATCH = 8;
 

@@ -1,9 +1,8 @@
 // Forward substitution in place, for the diagonal blocks of a triangular solve. An upper triangle comes reversed.
-import type { Profile } from '../../context/profile';
 import { isComplex, realOf, type DType } from '../../dtype';
 import { arithmetic } from '../arithmetic';
 import { defineKernel, input, output } from '../kernel';
-import { meet, unrolled } from './sweep';
+import { meet } from './sweep';
 
 /** The largest triangles that the two kernels take. */
 export const SMALL_TRIANGLE = 32;
@@ -27,53 +26,66 @@ const preludeFor = (dtype: DType): string => `
   ${arithmetic(dtype)}
   #define entry(i, j) (t[(i) * t_row + (j) * t_column]${isComplex(dtype) ? ' * (element)(1, t_sign)' : ''})`;
 
-/** How many right-hand sides one group of `smallTriangleKernel` takes at a time. */
-export const sidesPerGroup = ({ style, groupSize }: Profile, count: number): number =>
-  style === 'gpu' ? Math.min(64, groupSize) : count < 8 ? 1 : 32;
+/** How many right-hand sides a group of `smallTriangleKernel` takes at a time, within 32 KiB of local memory. */
+export const sidesPerRun = (dtype: DType): number => (dtype === 'complex128' ? 16 : 32);
 
-/** Each work-item solves for its own right-hand sides: one on a GPU, and a run of SIMD lanes on a CPU. */
-export const smallTriangleKernel = defineKernel('small_triangle', (profile, dtype: DType, sides: number) => {
-  const onGpu = profile.style === 'gpu';
-  const forRows = (name: string, from: string, body: string): string => `
-    ${unrolled(profile)}
-    for (int ${name} = ${from}; ${name} < ${onGpu ? 'SIDE' : 'size'}; ${name}++) {
+/** For many right-hand sides. They run along a CPU's SIMD lanes, or along neighbouring work-items. */
+export const smallTriangleKernel = defineKernel('small_triangle', (profile, dtype: DType) => {
+  const forSides = (body: string): string => `
+    #pragma unroll 4
+    for (int at = lane; at < SIDE * RUN; at += GROUP_SIZE) {
+      const int i = is_by_column ? at % SIDE : at / RUN, w = is_by_column ? at / SIDE : at % RUN;
+      const bool is_inside = i < size && first + w < count;
+      global element* const place = x + i * x_row + (first + w) * x_column;
       ${body}
     }`;
   const forRun = (body: string): string => `for (int w = 0; w < RUN; w++) ${body}`;
-  const place = 'x[i * x_row + (first + w) * x_column]';
+  const inLanes = `
+    element known[RUN];
+    ${forRun('known[w] = sides[j][w];')}
+    if (!is_unit) ${forRun('sides[j][w] = known[w] = divide(known[w], triangle[j][j]);')}
+    for (int i = j + 1; i < size; i++) {
+      const element factor = triangle[j][i];
+      ${forRun('sides[i][w] -= multiply(factor, known[w]);')}
+    }`;
+  // Row j is divided in place only at the end, so that a step needs one barrier.
+  const inWorkItems = `
+    for (int w = lane % ACROSS; w < RUN; w += ACROSS) {
+      const element known = solved(j, w);
+      for (int i = j + 1 + lane / ACROSS; i < size; i += GROUP_SIZE / ACROSS) sides[i][w] -= multiply(triangle[j][i], known);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);`;
+  const onGpu = profile.style === 'gpu';
   return {
-    groupSize: onGpu ? sides : 1,
     parameters: parametersFor(dtype),
     prelude: `
       ${preludeFor(dtype)}
       #define SIDE ${SMALL_TRIANGLE}
-      #define RUN ${onGpu ? 1 : sides}`,
+      #define RUN ${sidesPerRun(dtype)}
+      #define ACROSS (GROUP_SIZE < RUN ? GROUP_SIZE : RUN)
+      #define solved(i, w) (is_unit ? sides[i][w] : divide(sides[i][w], triangle[i][i]))`,
     body: `
-      local element triangle[SIDE][SIDE];
-      #pragma unroll 8
-      for (int at = lane; at < SIDE * SIDE; at += GROUP_SIZE) {
+      local element triangle[SIDE][SIDE], sides[SIDE][RUN + ${Number(onGpu)}];
+      const bool is_by_column = abs(x_row) < abs(x_column);
+      #pragma unroll 4
+      for (int at = lane; at < size * SIDE; at += GROUP_SIZE) {
         const int i = at % SIDE, j = at / SIDE;
-        triangle[j][i] = j + is_unit <= i && i < size ? entry(i, j) : from_real((real)(i == j));
+        if (j + is_unit <= i && i < size) triangle[j][i] = entry(i, j);
       }
-      ${meet(profile, 'LOCAL')}
-      for (long first = ((long)group * GROUP_SIZE + lane) * RUN; first < count; first += (long)groups * GROUP_SIZE * RUN) {
-        element solution[SIDE][RUN];
-        ${forRows('i', '0', forRun(`solution[i][w] = i < size && first + w < count ? ${place} : (element)0;`))}
-        ${forRows(
-          'j',
-          '0',
-          `if (!is_unit) ${forRun('solution[j][w] = divide(solution[j][w], triangle[j][j]);')}
-          element known[RUN];
-          ${forRun('known[w] = solution[j][w];')}
-          ${forRows('i', onGpu ? '0' : 'j + 1', `if (i > j) ${forRun('solution[i][w] -= multiply(triangle[j][i], known[w]);')}`)}`,
-        )}
-        ${forRows('i', '0', forRun(`if (i < size && first + w < count) ${place} = solution[i][w];`))}
+      for (long first = (long)group * RUN; first < count; first += (long)groups * RUN) {
+        ${forSides('sides[i][w] = is_inside ? *place : (element)0;')}
+        ${meet(profile, 'LOCAL')}
+        for (int j = 0; j < size; j++) {
+          ${onGpu ? inWorkItems : inLanes}
+        }
+        ${forSides(`if (is_inside) *place = ${onGpu ? 'solved(i, w)' : 'sides[i][w]'};`)}
+        ${meet(profile, 'LOCAL')}
       }`,
   };
 });
 
-/** For few right-hand sides on a GPU: a group for each, and a work-item for each row. */
-export const largeTriangleKernel = defineKernel('large_triangle', (_, dtype: DType) => ({
+/** For few right-hand sides: a group for each, and a work-item for each row. */
+export const largeTriangleKernel = defineKernel('large_triangle', (profile, dtype: DType) => ({
   parameters: parametersFor(dtype),
   prelude: `
     ${preludeFor(dtype)}
@@ -92,7 +104,7 @@ export const largeTriangleKernel = defineKernel('large_triangle', (_, dtype: DTy
         #pragma unroll
         for (int q = 0; q < AHEAD; q++) {
           if (i == start + q) solution[i] = rest = is_unit ? rest : divide(rest, pivot);
-          barrier(CLK_LOCAL_MEM_FENCE);
+          ${meet(profile, 'LOCAL')}
           if (i > start + q) rest -= multiply(row[q], solution[start + q]);
         }
       }

@@ -1,5 +1,5 @@
 // Triangular solves, which halve the triangle until nearly all the work is in matrix products.
-import { LARGE_TRIANGLE, largeTriangleKernel, sidesPerGroup } from '../../kernels/dense/triangular';
+import { LARGE_TRIANGLE, largeTriangleKernel, sidesPerRun } from '../../kernels/dense/triangular';
 import { SMALL_TRIANGLE, smallTriangleKernel } from '../../kernels/dense/triangular';
 import type { Strided } from '../../vector/layout';
 import { block, splitPoint } from './blocks';
@@ -11,7 +11,8 @@ export function substitute(t: Strided, triangle: Triangle, x: Strided, isUnit = 
   const [size, count] = x.shape;
   if (size * count === 0) return;
   const { profile, device } = x.storage.context;
-  const leaf = profile.style === 'gpu' && count <= 2 * device.computeUnits ? LARGE_TRIANGLE : SMALL_TRIANGLE;
+  const leaf =
+    count <= (profile.style === 'gpu' ? 2 * device.computeUnits : 3) ? LARGE_TRIANGLE : SMALL_TRIANGLE;
   if (size <= leaf) return substituteLeaf(t, triangle, x, isUnit, leaf);
 
   const middle = splitPoint(size, leaf);
@@ -40,7 +41,6 @@ function substituteLeaf(t: Strided, triangle: Triangle, x: Strided, isUnit: bool
   };
   if (leaf === LARGE_TRIANGLE) return largeTriangleKernel(context, x.dtype).launch(count, args);
   const { profile } = context;
-  const sides = sidesPerGroup(profile, count);
-  const worthwhile = Math.ceil(count / (profile.style === 'cpu' ? 256 : sides));
-  smallTriangleKernel(context, x.dtype, sides).launch(Math.min(worthwhile, 2 * profile.maxGroups), args);
+  const worthwhile = Math.ceil(count / (profile.style === 'cpu' ? 256 : sidesPerRun(x.dtype)));
+  smallTriangleKernel(context, x.dtype).launch(Math.min(worthwhile, 2 * profile.maxGroups), args);
 }

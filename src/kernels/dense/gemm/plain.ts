@@ -52,7 +52,7 @@ export const joinKernel = defineKernel('gemm_join', (profile, types: ProductType
   body: forEachElement(
     profile,
     types,
-    `#pragma unroll 8
+    `#pragma unroll 16
     for (int slice = 0; slice < slices; slice++) sum += partials[((item * slices + slice) * m + i) * n + j];`,
   ),
 }));

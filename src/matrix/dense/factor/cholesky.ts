@@ -7,7 +7,7 @@ import { runSync, type Task } from '../../../task';
 import { Formula } from '../../../vector/formula';
 import { transposed } from '../../../vector/layout';
 import { Scalar } from '../../../vector/scalar';
-import type { Vector } from '../../../vector/vector';
+import { Vector } from '../../../vector/vector';
 import { adjoint, asColumns, block, checkSquare, splitPoint } from '../blocks';
 import { checkTriangle } from '../gemm';
 import type { Triangle } from '../gemm/launch';
@@ -74,16 +74,21 @@ export class Cholesky<D extends DType = DType> extends Factorization<D> {
 }
 
 // Each difference counts against its two diagonal elements, so that the scaling of the unknowns does not matter.
-const asymmetry = new Formula('result = max(abs(a - mirror) / sqrt(abs(down)) / sqrt(abs(across)))');
+const rooting = new Formula('roots = sqrt(abs(diagonal))');
+const counting = new Formula('count = sum(abs(a - mirror) <= tolerance * down * across ? 0 : 1)');
 
-/** Queues the measure of how far a matrix is from Hermitian. */
-function measureAsymmetry(A: Matrix, copy: Matrix): Scalar {
-  const step = A.strides[0] + A.strides[1];
-  using down = new Matrix(A.viewing(0, A.shape, [step, 0]));
+/** Queues a count of the elements that keep A from being Hermitian. */
+function countAsymmetries(A: Matrix, copy: Matrix): Scalar {
+  const { dtype, context, shape } = A;
+  using diagonal = A.diagonal();
+  using roots = Vector.allocate(shape[0], realOf(dtype), context);
+  rooting.run(dtype, { roots, diagonal });
+  using down = new Matrix(roots.viewing(0, shape, [1, 0]));
   using across = down.T;
   using mirror = copy.H;
-  return Scalar.allocate(realOf(A.dtype), A.context).filled((result) =>
-    asymmetry.run(A.dtype, { result, a: A, mirror, down, across }),
+  const tolerance = dtypes[dtype].epsilon ** (2 / 3);
+  return Scalar.allocate(dtype, context).filled((count) =>
+    counting.run(dtype, { count, a: A, mirror, down, across, tolerance }),
   );
 }
 
@@ -97,7 +102,7 @@ export function* factoringCholesky<D extends DType>(
   using mirror = triangle !== undefined && checkTriangle(triangle) === 'upper' ? A.H : undefined;
   using lower = workspace(A.shape, A.dtype, A.context);
   lower.copyFrom(mirror ?? A);
-  using measure = triangle === undefined && size > 0 ? measureAsymmetry(A, lower) : undefined;
+  using asymmetries = triangle === undefined ? countAsymmetries(A, lower) : undefined;
   factorColumns(lower, 0, size);
 
   const flaw = yield* judgePivots(lower, 'cholesky');
@@ -106,7 +111,7 @@ export function* factoringCholesky<D extends DType>(
       `The matrix is not positive definite: pivot ${flaw.index} is not a positive number above its rounding error. Use lu instead.`,
     );
   }
-  if (measure && !((yield* measure.reading())[0] <= dtypes[A.dtype].epsilon ** (2 / 3))) {
+  if (asymmetries && (yield* asymmetries.reading())[0] > 0) {
     throw new ArgumentError(
       "The matrix is not Hermitian (symmetric). Use lu, or pass { triangle: 'lower' } or 'upper' if only one is filled in.",
     );

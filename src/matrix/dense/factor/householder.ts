@@ -13,7 +13,7 @@ import { substitute } from '../substitution';
 import { workspace } from './workspace';
 
 /** The widths of the panels that one kernel factors, and of the bands of reflectors that are applied together. */
-export const WIDTHS = { cpu: { panel: 16, band: 128 }, gpu: { panel: 32, band: 256 } };
+const WIDTHS = { cpu: { panel: 16, band: 128 }, gpu: { panel: 64, band: 512 } };
 /** Every group adds up its column's chunks by itself, so they must be few. */
 const MAX_CHUNKS = 64;
 

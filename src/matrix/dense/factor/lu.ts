@@ -1,10 +1,11 @@
 import { groupsFor } from '../../../context/profile';
-import type { DType, ValueOf } from '../../../dtype';
+import { dtypes, type DType, type ValueOf } from '../../../dtype';
 import { SingularMatrixError } from '../../../errors';
 import {
   gatherRowsKernel,
   PANEL,
   panelStepKernel,
+  STAGE_BYTES,
   swapRowsKernel,
   wholePanelKernel,
 } from '../../../kernels/dense/lu';
@@ -19,7 +20,9 @@ import { Factorization } from './factorization';
 import { clearUpper, judgePivots, kept, notFiniteMessage, workspace, type Flaw } from './workspace';
 
 /** The widths of the panels that one kernel factors, and of the bands whose updates the rest of the matrix waits for. */
-export const WIDTHS = { cpu: { panel: 16, band: 256 }, gpu: { panel: PANEL, band: 512 }, short: 512 };
+const WIDTHS = { cpu: { panel: 16, band: 256 }, gpu: { panel: PANEL, band: 512 } };
+/** Up to this height, a GPU's one group is quicker than a launch for each column. */
+const SHORT_PANEL = 512;
 
 /** Overwrites a column-major matrix with its factors, and notes the row that each step swaps with. */
 function eliminate(a: Matrix, pivots: Vector<'int32'>): void {
@@ -27,6 +30,7 @@ function eliminate(a: Matrix, pivots: Vector<'int32'>): void {
   const [[size], [, pitch]] = [a.shape, a.strides];
   const { style } = context.profile;
   const { panel, band } = WIDTHS[style];
+  const canStage = style === 'gpu' && context.device.limits.localMemory >= 1.25 * STAGE_BYTES;
 
   const swapRows = (start: number, end: number, left: number, right: number, settled: number): void => {
     const count = right - left;
@@ -35,12 +39,20 @@ function eliminate(a: Matrix, pivots: Vector<'int32'>): void {
     );
     swapRowsKernel(context, dtype).launch(groups, { a, pivots, pitch, left, count, start, end, settled });
   };
-  const factorPanel = (start: number, end: number): void => {
-    if (style === 'cpu' || size - start <= WIDTHS.short)
-      return wholePanelKernel(context, dtype).launch(1, { a, pivots, pitch, rows: size, start, end });
-    const kernel = panelStepKernel(context, dtype);
-    for (let step = start; step < end; step++)
-      kernel.launch(step === start ? 1 : end - step, { a, pivots, pitch, rows: size, start, step });
+  /** Factors a panel, and does its row swaps in all of its band. */
+  const factorPanel = (start: number, end: number, left: number, right: number): void => {
+    const height = size - start;
+    const isWhole = style === 'cpu' || height <= SHORT_PANEL;
+    if (isWhole) {
+      const isStaged =
+        canStage && height <= PANEL && height * (end - start) * dtypes[dtype].bytes <= STAGE_BYTES;
+      wholePanelKernel(context, dtype, isStaged).launch(1, { a, pivots, pitch, rows: size, start, end });
+    } else {
+      const kernel = panelStepKernel(context, dtype);
+      for (let step = start; step < end; step++)
+        kernel.launch(step === start ? 1 : end - step, { a, pivots, pitch, rows: size, start, step });
+    }
+    if (!isWhole || end - start < right - left) swapRows(start, end, left, right, Number(isWhole));
   };
   /** Brings the columns from `middle` to `end` up to date with those from `start` to `middle`. */
   const update = (start: number, middle: number, end: number): void => {
@@ -52,10 +64,7 @@ function eliminate(a: Matrix, pivots: Vector<'int32'>): void {
   for (let left = 0; left < size; left += band) {
     const right = Math.min(left + band, size);
     const factorColumns = (start: number, end: number): void => {
-      if (end - start <= panel) {
-        factorPanel(start, end);
-        return swapRows(start, end, left, right, 0);
-      }
+      if (end - start <= panel) return factorPanel(start, end, left, right);
       const middle = start + splitPoint(end - start, panel);
       factorColumns(start, middle);
       update(start, middle, end);

@@ -89,7 +89,7 @@ export function multiplyPacked(context: Context, product: Product, tiling: Keyed
   using b = pack('b', columns, tiling.columns * (onTensorCores ? 1 : tiling.across));
 
   const tiles = tileCount(extents, tiling);
-  inSlices(context, product, paddedDepth, sliceCount(context, tiles, depth, 256), (types, args, slices) => {
+  inSlices(context, product, paddedDepth, sliceCount(context, tiles, depth, 512), (types, args, slices) => {
     const kernel = onTensorCores
       ? tensorKernel(context, types, tiling)
       : tiledKernel(context, types, tiling, true);

@@ -41,17 +41,15 @@ function cpuTilings(device: Device, dtype: DType): KeyedTiling[] {
   const blocks = [
     [6, 4],
     [8, 3],
-    [12, 2],
     [6, 2],
     [4, 3],
   ];
   // Processors with 512-bit registers have 32 of them, and most others 16.
-  const fitting = simdWidth(device, 'float32') === 16 ? blocks : [...blocks.slice(3), ...blocks.slice(0, 3)];
+  const fitting = simdWidth(device, 'float32') === 16 ? blocks : [...blocks.slice(2), ...blocks.slice(0, 2)];
   return fitting.flatMap(([rows, strips]) =>
     [
       [256, depth],
       [128, 2 * depth],
-      [128, depth],
     ].map(([span, deep]) =>
       tiling('vector', rows, strips * width, 1, Math.ceil(span / (strips * width)), deep),
     ),
@@ -61,7 +59,7 @@ function cpuTilings(device: Device, dtype: DType): KeyedTiling[] {
 const tiled = (...all: Sizes[]): KeyedTiling[] => all.map((sizes) => tiling('tiled', ...sizes));
 const tensor = (...all: Sizes[]): KeyedTiling[] => all.map((sizes) => tiling('tensor', ...sizes));
 
-// The first of each list was the fastest on an H100.
+// The first of each list was the best all round on an H100.
 const gpuTilings = {
   single: {
     large: tiled(
@@ -79,18 +77,8 @@ const gpuTilings = {
     medium: tiled([8, 4, 8, 16, 8], [4, 4, 16, 16, 8], [4, 4, 8, 8, 8]),
   },
   tensor: {
-    large: tensor(
-      [32, 32, 2, 2, 8],
-      [64, 32, 2, 4, 16],
-      [64, 32, 2, 2, 16],
-      [32, 32, 2, 2, 16],
-      [32, 16, 2, 4, 16],
-      [32, 16, 2, 4, 8],
-      [32, 16, 4, 4, 8],
-      [32, 32, 4, 1, 8],
-      [32, 32, 2, 4, 8],
-    ),
-    medium: tensor([32, 16, 2, 4, 16], [32, 16, 1, 4, 16], [32, 32, 2, 2, 8], [32, 16, 2, 2, 8]),
+    large: tensor([64, 32, 2, 2, 16], [32, 32, 2, 2, 8], [64, 32, 2, 4, 16], [32, 16, 2, 4, 16]),
+    medium: tensor([32, 32, 4, 1, 8], [32, 32, 2, 2, 16], [32, 16, 2, 4, 16], [32, 16, 1, 4, 16]),
   },
 };
 

@@ -6,6 +6,7 @@ import { binaryKey, cacheFolder, writeAtomically } from '../../../context/binary
 import type { Context } from '../../../context/context';
 import type { Profile } from '../../../context/profile';
 import { realOf, type DType } from '../../../dtype';
+import { FileError } from '../../../errors';
 import type { KeyedTiling } from '../../../kernels/dense/gemm/product';
 import { memo } from '../../../memo';
 import type { Device } from '../../../opencl/device';
@@ -30,7 +31,17 @@ export function storedChoices(device: Device): Choices {
 }
 
 export function storeChoices(device: Device, choices: Choices): void {
-  writeAtomically(tuningFile(device), `${JSON.stringify({ device: device.name, ...choices }, null, 2)}\n`);
+  const file = tuningFile(device);
+  try {
+    writeAtomically(file, `${JSON.stringify({ ...choices, device: device.name }, null, 2)}\n`);
+  } catch (error) {
+    const { code = 'UNKNOWN' } = error as NodeJS.ErrnoException;
+    throw new FileError(
+      file,
+      code,
+      `Cannot write ${file} (${code}). Set PRATER_CACHE_DIR to a folder that you can write to.`,
+    );
+  }
   inForce = new WeakMap();
 }
 
