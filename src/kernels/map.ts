@@ -70,3 +70,7 @@ export function forEach(profile: Profile, count: string, body: string, options: 
       }
     }`;
 }
+
+/** Stands before a loop of a few turns, which a CPU's compiler would otherwise burden with set-up for long ones. */
+export const shortLoop = (profile: Profile): string =>
+  profile.style === 'cpu' ? '#pragma clang loop vectorize(disable) unroll(disable)' : '';

@@ -2,6 +2,7 @@
 import { dtypes, realOf, type FloatDType } from '../../dtype';
 import { arithmetic, literal } from '../arithmetic';
 import { defineKernel, input, output } from '../kernel';
+import { shortLoop } from '../map';
 import { csrParameters, findEntry, forEachRow, patternParameters } from '../sparse/csr';
 import { isNumber, note } from '../sparse/inspect';
 import { seek } from '../sparse/part';
@@ -18,6 +19,7 @@ export const eliminateRows = defineKernel(
     const inTeams = form === 'levels';
     const body = `
       const int own = diagonals[i];
+      ${shortLoop(profile)}
       for (long k = (long)begin + member; k < end; k += team) {
         factors[k] = k == own ? values[k] * boost : values[k];
       }
@@ -60,17 +62,22 @@ export const eliminateRows = defineKernel(
 export const PIVOT = { NEGLIGIBLE: 0, NOT_POSITIVE: 1, WORDS: 2 };
 
 /**
- * Divides the pivots out of what `eliminateRows` leaves. If `isHermitian`, L is made the exact adjoint of U, so an
- * entry with no counterpart becomes 0.
+ * Divides the pivots out of what `eliminateRows` leaves. If `isHermitian`, L is made the exact adjoint of U, and
+ * entries with no counterpart are not written.
  */
 export const divideByPivots = defineKernel(
   'divide_by_pivots',
   (profile, dtype: FloatDType, isHermitian: boolean) => {
-    const general = 'normalized[k] = divide(factors[k], j < i ? factors[diagonals[j]] : pivot);';
+    const general = `
+const element quotient = divide(factors[k], factors[diagonals[min(j, (int)i)]]);
+normalized[k] = quotient;`;
     const hermitian = `
-    const int across = j == i ? k : find_entry(column_indices, row_pointers[j], row_pointers[j + 1], i);
-    normalized[k] = across < 0 ? (element)0
-      : j < i ? conjugate(factors[across]) / real_part(factors[diagonals[j]]) : factors[k] / real_part(pivot);`;
+      const int across = find_entry(column_indices, row_pointers[j], diagonals[j], i);
+      const element quotient = factors[k] / real_part(pivot);
+      if (across >= 0) {
+        normalized[k] = quotient;
+        normalized[across] = conjugate(quotient);
+      }`;
     return {
       parameters: {
         ...patternParameters,
@@ -90,10 +97,10 @@ export const divideByPivots = defineKernel(
          const element inverse = divide(from_real((real)1), pivot);
          inverse_pivots[i] = inverse;
          bool is_finite = is_number(pivot) && is_number(inverse);
-         for (int k = begin; k < end; k++) {
+         for (int k = ${isHermitian ? 'diagonals[i] + 1' : 'begin'}; k < end; k++) {
            const int j = column_indices[k];
            ${isHermitian ? hermitian : general}
-           is_finite &= is_number(normalized[k]);
+           is_finite &= is_number(quotient);
          }
          const real rounding = ${literal(dtype, 16 * dtypes[dtype].epsilon)} * peak(values[diagonals[i]]);
          ${note(PIVOT.NEGLIGIBLE, '!is_finite || peak(pivot) <= rounding')}

@@ -2,7 +2,8 @@
 import { dtypes, realOf, type FloatDType } from '../../dtype';
 import { arithmetic, literal } from '../arithmetic';
 import { defineKernel, input, output } from '../kernel';
-import { forEach } from '../map';
+import type { Profile } from '../../context/profile';
+import { forEach, shortLoop } from '../map';
 import { csrParameters, forEachRow } from '../sparse/csr';
 import { isNumber, note } from '../sparse/inspect';
 import { seek } from '../sparse/part';
@@ -19,15 +20,17 @@ export type InverseKind = 'blocks' | 'leastSquares' | 'factored';
 export const SYSTEMS_PER_GROUP = 64;
 
 /** A group's systems are interleaved in scratch memory, so that neighbouring work-items touch neighbouring elements. */
-const smallSystems = `
+const smallSystems = (profile: Profile): string => `
   #define at(row, column) system[((row) * width + (column)) * GROUP_SIZE]
 
   // Elimination with row exchanges. The solutions replace the right-hand sides, which are the columns from size on.
   static inline void solve_system(global element* system, int size, int width) {
     for (int step = 0; step < size; step++) {
       int best = step;
+      ${shortLoop(profile)}
       for (int r = step + 1; r < size; r++) best = peak(at(r, step)) > peak(at(best, step)) ? r : best;
       const element inverse = divide(from_real((real)1), at(best, step));
+      ${shortLoop(profile)}
       for (int c = step; c < width; c++) {
         const element chosen = at(best, c);
         at(best, c) = at(step, c);
@@ -36,12 +39,14 @@ const smallSystems = `
       for (int r = step + 1; r < size; r++) {
         const element multiplier = at(r, step);
         if (peak(multiplier) == 0) continue;
+      ${shortLoop(profile)}
         for (int c = step + 1; c < width; c++) at(r, c) -= multiply(multiplier, at(step, c));
       }
     }
     for (int step = size - 1; step > 0; step--) {
       for (int c = size; c < width; c++) {
         const element known = at(step, c);
+      ${shortLoop(profile)}
         for (int r = 0; r < step; r++) at(r, c) -= multiply(at(r, step), known);
       }
     }
@@ -126,7 +131,7 @@ export const solveLocally = defineKernel(
       firsts: output('int32'),
     } as const,
     groupSize: Math.min(profile.groupSize, SYSTEMS_PER_GROUP),
-    prelude: arithmetic(dtype) + seek + isNumber(dtype) + smallSystems,
+    prelude: arithmetic(dtype) + seek + isNumber(dtype) + smallSystems(profile),
     body: `
     global element* system = scratch + group * capacity * GROUP_SIZE + lane;
     uint noted = 0;

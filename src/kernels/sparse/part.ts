@@ -1,14 +1,15 @@
 // Picks entries out of compressed rows, and moves values by index.
 import { isComplex, type DType, type FloatDType } from '../../dtype';
 import { defineKernel, input, output } from '../kernel';
-import { forEach } from '../map';
+import { forEach, shortLoop } from '../map';
 import { patternParameters } from './csr';
 
 /** Defines `seek`: the first place from `begin` whose column is at least `column`. Near places are found soonest. */
 export const seek = `
   static inline int seek(global const int* column_indices, int begin, int end, long column) {
-    for (const int near = begin + min(4, end - begin); begin < near; begin++) {
-      if (column_indices[begin] >= column) return begin;
+    if (end - begin <= 32) {
+      while (begin < end && column_indices[begin] < column) begin++;
+      return begin;
     }
     while (begin < end) {
       const int middle = begin + (end - begin) / 2;
@@ -56,7 +57,7 @@ export const copyRuns = defineKernel('copy_runs', (profile, dtype: DType) => ({
     profile,
     'rows',
     `const int begin = row_pointers[i], end = row_pointers[i + 1], shift = starts[i] - begin;
-     ${profile.style === 'cpu' ? '#pragma clang loop vectorize(disable) unroll(disable)' : ''}
+     ${shortLoop(profile)}
      for (int k = begin; k < end; k++) packed[k] = source[k + shift];`,
     { vectorize: false, unroll: 1 },
   ),

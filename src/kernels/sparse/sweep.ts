@@ -3,6 +3,7 @@ import type { Profile } from '../../context/profile';
 import type { FloatDType } from '../../dtype';
 import { arithmetic } from '../arithmetic';
 import { defineKernel, input, output, type KernelText, type Parameters } from '../kernel';
+import { shortLoop } from '../map';
 import { csrParameters } from './csr';
 
 /**
@@ -74,7 +75,7 @@ export const substitute = defineKernel(
     const alone = `
       const long begin = row_pointers[i], end = row_pointers[i + 1];
       element rest = ${given};
-      #pragma clang loop vectorize(disable) unroll(disable)
+      ${shortLoop(profile)}
       for (${form === 'forward' ? 'long k = begin; k < end; k++' : 'long k = end - 1; k >= begin; k--'}) ${subtract}
       ${store}`;
     const inTeams = `

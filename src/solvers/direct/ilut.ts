@@ -21,7 +21,7 @@ export function checkILUTOptions(
   options: ILUTOptions,
 ): ILUTOptions & Required<Omit<ILUTOptions, 'maxEntries'>> {
   checkOptions(options, ['dropTolerance', 'fillFactor', 'pivotThreshold', 'maxEntries']);
-  const { dropTolerance = 1e-4, fillFactor = 10, pivotThreshold = 0.01, maxEntries } = options;
+  const { dropTolerance = 1e-3, fillFactor = 10, pivotThreshold = 0.01, maxEntries } = options;
   return {
     dropTolerance: checkNonNegative(dropTolerance, 'dropTolerance'),
     fillFactor: checkNonNegative(fillFactor, 'fillFactor'),

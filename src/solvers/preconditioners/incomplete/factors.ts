@@ -41,7 +41,7 @@ export function incompleteFactory(
       using inversePivots = Vector.allocate(pattern.shape[0], dtype, context);
       for (let shift = leastShift; ; shift = Math.max(FIRST_SHIFT, 2 * shift)) {
         using factors = scheme.eliminate(values, { ...args, boost: 1 + shift });
-        using normalized = values.blank();
+        using normalized = isCholesky ? values.blank().assign(0) : values.blank();
         const found = yield* firstRowsNoted(context, PIVOT.WORDS, (firsts) =>
           divide.launch(pattern.rowGroups, {
             ...args,
