@@ -1,0 +1,42 @@
+import { Command } from 'commander';
+import { selectDevices } from '../context/selection';
+import { devices, platforms, type Device, type Platform } from '../opencl/device';
+
+const GIB = 2 ** 30;
+
+function describe({ name, type, computeUnits, limits, features, available }: Device): string {
+  const facts = [type, `${computeUnits} compute units`, `${(limits.globalMemory / GIB).toFixed(1)} GiB`];
+  if (!features.fp64) facts.push('no double precision');
+  if (!available) facts.push('unusable: it is busy, or its driver has no compiler');
+  return `${name} (${facts.join(', ')})`;
+}
+
+function whyEmpty({ name }: Platform): string {
+  const remedy =
+    name === 'rusticl'
+      ? 'Mesa hides its devices until RUSTICL_ENABLE names a driver'
+      : 'Its driver found no hardware that it supports, or lacks permission to use it';
+  return `no devices. ${remedy}.`;
+}
+
+const GPU_ADVICE = `
+No GPU is visible. If this machine has one, install its OpenCL driver:
+  NVIDIA  nvidia-opencl-icd (in a container, also mount /etc/OpenCL/vendors/nvidia.icd)
+  AMD     rocm-opencl-icd, or mesa-opencl-icd with RUSTICL_ENABLE=radeonsi
+  Intel   intel-opencl-icd`;
+
+export const devicesCommand = new Command('devices')
+  .description('list the OpenCL devices, and say why one may be missing')
+  .action(() => {
+    platforms().forEach((platform, p) => {
+      const found = platform.devices();
+      console.log(`Platform ${p}: ${platform.name}, ${platform.version}`);
+      found.forEach((device, d) => console.log(`  ${p}:${d}  ${describe(device)}`));
+      if (found.length === 0) console.log(`  ${whyEmpty(platform)}`);
+    });
+    if (devices({ type: 'gpu' }).length === 0) console.log(GPU_ADVICE);
+    const [chosen] = selectDevices({});
+    console.log(
+      `\nDefault: ${chosen.platform.index}:${chosen.platform.devices().indexOf(chosen)}  ${chosen.name}`,
+    );
+  });

@@ -1,0 +1,29 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { ConvergenceError, PraterError, SingularMatrixError } from '../errors';
+import { benchCommand } from './bench';
+import { demoCommand } from './demo';
+import { devicesCommand } from './devices';
+import { solveCommand } from './solve';
+import { version } from './version';
+
+const NOT_CONVERGED = 1;
+const BAD_INPUT = 2;
+
+function exitStatus(error: unknown): number {
+  // Commander has printed its own message.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : BAD_INPUT;
+  console.error(error instanceof PraterError ? `prater: ${error.message}` : error);
+  return error instanceof ConvergenceError || error instanceof SingularMatrixError
+    ? NOT_CONVERGED
+    : BAD_INPUT;
+}
+
+const program = new Command('prater')
+  .description('Linear algebra on every OpenCL device.')
+  .version(version)
+  .exitOverride();
+for (const command of [devicesCommand, solveCommand, demoCommand, benchCommand])
+  program.addCommand(command.exitOverride());
+
+program.parseAsync().catch((error: unknown) => (process.exitCode = exitStatus(error)));

@@ -1,0 +1,95 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { currentDevice, gallery, Vector } from '../../src';
+import { runNode, temporaryFolder } from '../support/child';
+
+const folder = temporaryFolder();
+const prater = (...args) => runNode(['dist/cli/main.js', ...args]);
+
+function file(name, text) {
+  const path = join(folder, name);
+  if (text) writeFileSync(path, `%%MatrixMarket matrix ${text}\n`);
+  return path;
+}
+
+const A = file('A.mtx', 'coordinate real symmetric\n2 2 3\n1 1 2\n2 1 1\n2 2 3');
+
+test('solve reads b, writes x, and prints plain text into a pipe', () => {
+  const b = file('b.mtx', 'array real general\n2 1\n4\n7');
+  const { status, stdout, stderr } = prater('solve', A, '--rhs', b, '--out', file('x.mtx'));
+  expect([status, stderr]).toEqual([0, '']);
+  expect(stdout).toMatch(/^result +converged/m);
+  expect(stdout).not.toContain('\x1b');
+  expect([...Vector.loadSync(file('x.mtx')).readSync()]).toEqual(
+    [1, 2].map((value) => expect.closeTo(value, 7)),
+  );
+});
+
+test('a complex b makes a real matrix complex', () => {
+  const b = file('c.mtx', 'array complex general\n2 1\n0 3\n0 4');
+  expect(prater('solve', A, '-b', b, '-o', file('z.mtx'), '-m', 'cg').status).toBe(0);
+  expect([...Vector.loadSync(file('z.mtx')).readSync()]).toEqual(
+    [0, 1, 0, 1].map((value) => expect.closeTo(value, 7)),
+  );
+});
+
+test('without convergence it prints the result, writes no x and exits with 1', () => {
+  gallery.poisson([50]).saveSync(file('long.mtx.gz'));
+  const flags = [
+    '--json',
+    '--method',
+    'cg',
+    '--preconditioner',
+    'none',
+    '--max-iterations',
+    '3',
+    '--out',
+    file('no.mtx'),
+  ];
+  const { status, stdout, stderr } = prater('solve', file('long.mtx.gz'), ...flags);
+  expect([status, existsSync(file('no.mtx'))]).toEqual([1, false]);
+  expect(stderr).toMatch(/^prater: .*did not converge/);
+  expect(JSON.parse(stdout)).toMatchObject({
+    converged: false,
+    reason: 'maxIterations',
+    iterations: 3,
+    method: 'cg',
+  });
+  expect(JSON.parse(stdout)).not.toHaveProperty('x');
+});
+
+test.each([
+  [[file('missing.mtx')], /missing\.mtx/],
+  [[file('cut.mtx', 'coordinate real general\n2 2 2\n1 1 1')], /cut\.mtx:\d/],
+  [[file('nan.mtx', 'coordinate real general\n1 1 1\n1 1 nan')], /not finite/],
+  [[A, '--rtol', 'tight'], /must be a number/],
+  [[A, '--restart', '0'], /restart/],
+  [[A, '--method', 'magic'], /gmres/],
+  [[A, '--device', 'abacus'], /no OpenCL device matching "abacus"/],
+])('bad input exits with 2 (%#)', (args, message) => {
+  expect(prater('solve', ...args)).toMatchObject({
+    status: 2,
+    stdout: '',
+    stderr: expect.stringMatching(message),
+  });
+});
+
+test('devices names the default device', () => {
+  const { status, stdout } = prater('devices');
+  expect(status).toBe(0);
+  expect(stdout.split('Default: ')[1]).toContain(currentDevice().name);
+});
+
+test('devices says what to install when there is none', () => {
+  const { status, stderr } = runNode(['dist/cli/main.js', 'devices'], {
+    OCL_ICD_VENDORS: folder,
+    OCL_ICD_FILENAMES: '',
+  });
+  expect([status, stderr]).toEqual([2, expect.stringContaining('pocl-opencl-icd')]);
+});
+
+test('the demo agrees with the continuous problem', () => {
+  const { status, stdout } = prater('demo');
+  expect(status).toBe(0);
+  expect(Number(/reaches ([\d.]+)/.exec(stdout)[1])).toBeCloseTo(0.0562, 3);
+});
