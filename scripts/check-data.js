@@ -1,13 +1,15 @@
-// Checks the Matrix Market reader against a folder of samples with known values.
+// Checks the Matrix Market reader and the default solve against a folder of samples with known values.
 // Usage: node scripts/check-data.js FOLDER
 // FOLDER holds format/NAME and matrices/NAME.mtx.gz. Its format.json and matrices.json give each NAME's
-// shape, its sum of magnitudes (absSum) and, optionally, nnz and complex.
+// shape, its sum of magnitudes (absSum) and, optionally, nnz and complex. A square matrix must be solved
+// if it is marked solvable; any other may be refused, but must never get a false answer.
 
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
 const { marketToCOO, readMarket, readMarketSync } = require('../dist/files/market');
 const { runSync } = require('../dist/task');
+const { checkSolves } = require('./check-solves');
 
 /** One [re, im] for each position, with repeated entries summed. */
 function elementsOf({ dtype, rows, columns, values }) {
@@ -36,23 +38,27 @@ async function check(file, expected) {
   );
 }
 
-async function main(folder) {
-  const samples = Object.entries({ format: '', matrices: '.mtx.gz' }).flatMap(([set, suffix]) =>
-    Object.entries(JSON.parse(fs.readFileSync(path.join(folder, `${set}.json`), 'utf8'))).map(
-      ([name, expected]) => [path.join(folder, set, name + suffix), expected],
-    ),
-  );
+/** Runs a check on every sample of a set, and tells how many passed. */
+async function checkSet(folder, set, suffix, verb, checkOne) {
+  const samples = Object.entries(JSON.parse(fs.readFileSync(path.join(folder, `${set}.json`), 'utf8')));
   let passed = 0;
-  for (const [file, expected] of samples) {
+  for (const [name, expected] of samples) {
+    const file = path.join(folder, set, name + suffix);
     try {
-      await check(file, expected);
+      await checkOne(file, expected, name);
       passed++;
     } catch (error) {
       console.error(`${file}: ${error.message}`);
       process.exitCode = 1;
     }
   }
-  console.log(`${passed} of ${samples.length} files load with the expected values.`);
+  console.log(`${passed} of ${samples.length} files in ${set}/ ${verb}.`);
+}
+
+async function main(folder) {
+  await checkSet(folder, 'format', '', 'load with the expected values', check);
+  await checkSet(folder, 'matrices', '.mtx.gz', 'load with the expected values', check);
+  await checkSet(folder, 'matrices', '.mtx.gz', 'are solved or rightly refused', checkSolves);
 }
 
 if (process.argv.length === 3) main(process.argv[2]);

@@ -104,6 +104,9 @@ export const realOf = <D extends DType>(dtype: D): RealOf<D> => dtypes[dtype].re
 /** The complex type of the same precision. */
 export const complexOf = (dtype: FloatDType): FloatDType => (isDouble(dtype) ? 'complex128' : 'complex64');
 
+/** The single-precision type of the same kind. */
+export const singleOf = (dtype: FloatDType): FloatDType => (isComplex(dtype) ? 'complex64' : 'float32');
+
 /** How many typed-array entries one element takes. */
 export const partsOf = (dtype: DType): 1 | 2 => (isComplex(dtype) ? 2 : 1);
 

@@ -44,6 +44,22 @@ export async function runAsync<T>(task: Task<T>): Promise<T> {
   return step.value;
 }
 
+/** Ends a task with the signal's reason, at its first wait after an abort. */
+export function* abortable<T>(task: Task<T>, signal: AbortSignal | undefined): Task<T> {
+  const checked = <R>(result: R): R => (signal?.throwIfAborted(), result);
+  const guard = (how: Wait<unknown>): Wait<unknown> => ({
+    sync: () => checked(how.sync()),
+    async: async () => checked(await how.async()),
+  });
+  const guarded = (step: IteratorResult<Wait<unknown>, T>): IteratorResult<Wait<unknown>, T> =>
+    step.done ? step : { value: guard(step.value) };
+  const steps = {
+    next: (result: unknown) => guarded(task.next(result)),
+    throw: (error: unknown) => guarded(task.throw(error)),
+  };
+  return yield* signal ? { [Symbol.iterator]: () => steps } : task;
+}
+
 const SLICE_MS = 8;
 let sliceEnd = 0;
 

@@ -11,10 +11,20 @@ import type { RunOptions } from './options';
 export interface Residual {
   readonly plain: number;
   readonly equilibrated: number;
+  /** For least squares: ‖Aᴴr‖₂, and its share of ‖A‖₂‖r‖₂. */
+  readonly gradient?: number;
+  readonly slope?: number;
+}
+
+/** What a round sets out from, and by what factors it should reduce the residual or else its slope. */
+export interface Aim {
+  readonly norm: number;
+  readonly reduction: number;
+  readonly flattening?: number;
 }
 
 /** How much looser the tolerance is for the equilibrated system. */
-const EQUILIBRATED_SLACK = 100;
+export const EQUILIBRATED_SLACK = 100;
 
 const measuring = (statement: string): Formula =>
   new Formula(`
@@ -34,27 +44,32 @@ export class Judge {
   /** Of x = 0. */
   rightHandSide: Residual = { plain: 0, equilibrated: 0 };
   #tolerance: Residual = { plain: 0, equilibrated: 0 };
+  protected readonly rtol: number;
+  /** The most that rounding errors may excuse, relative to b. */
+  protected readonly roughTolerance: number;
   #operatorNorm: number | undefined;
   /** Whether heavy rows have been found to hide the others. */
   #isLopsided = false;
 
   /** Without `rowNorms`, as for a matrix-free operator, only the plain residual counts. */
   constructor(
-    private readonly space: VectorSpace,
+    protected readonly space: VectorSpace,
     private readonly rowNorms: Vector | undefined,
     private readonly options: RunOptions,
   ) {
+    this.rtol = options.rtol ?? (isDouble(space.dtype) ? 1e-8 : 1e-5);
+    this.roughTolerance = isDouble(space.dtype) ? 1e-5 : 1e-2;
     space.define({
       rowNorms: rowNorms ?? 1,
       rounding: 4 * dtypes[space.dtype].epsilon,
-      r: space.vector('r'),
+      r: space.vector('r', 'rows'),
     });
   }
 
   /** Fixes the tolerance. Gives the iterate to start from, which is absent for 0, and its residual. */
   *begin(x0: Vector | undefined): Task<{ iterate: Vector | undefined; residual: Residual }> {
     const b = (this.rightHandSide = yield* this.measure(undefined));
-    const guess = x0 ? yield* this.#sizeOf(x0) : 0;
+    const guess = x0 ? yield* this.sizeOf(x0) : 0;
     for (const [name, norm] of [
       ['b', b.plain],
       ['x0', guess],
@@ -65,7 +80,8 @@ export class Judge {
         );
       }
     }
-    const { rtol = isDouble(this.space.dtype) ? 1e-8 : 1e-5, atol = 0, relativeTo = 'b' } = this.options;
+    const { rtol } = this;
+    const { atol = 0, relativeTo = 'b' } = this.options;
     // With b = 0 only x = 0 could pass.
     const iterate = guess > 0 && (b.plain > 0 || relativeTo === 'initial') ? x0 : undefined;
     const residual = iterate ? yield* this.measure(iterate) : b;
@@ -86,7 +102,7 @@ export class Judge {
   }
 
   passes(residual: Residual): boolean {
-    return this.#passesPlain(residual) && residual.equilibrated <= this.#tolerance.equilibrated;
+    return this.passesPlain(residual) && residual.equilibrated <= this.#tolerance.equilibrated;
   }
 
   /** Whether to stop trying. Where only the equilibrated residual tells anything, it is given no slack. */
@@ -98,14 +114,14 @@ export class Judge {
   /** By what factor `next` is better than `previous`, in the norm that has yet to pass. */
   gain(previous: Residual, next: Residual): number {
     if (!Number.isFinite(next.plain)) return 0;
-    if (!this.#passesPlain(previous)) return this.#passesPlain(next) ? Infinity : previous.plain / next.plain;
-    return this.#passesPlain(next) ? previous.equilibrated / next.equilibrated : 0;
+    if (!this.passesPlain(previous)) return this.passesPlain(next) ? Infinity : previous.plain / next.plain;
+    return this.passesPlain(next) ? previous.equilibrated / next.equilibrated : 0;
   }
 
   /** Readies `r` for the next round. Gives its norm, and the factor by which the round should reduce that. */
-  *aim(residual: Residual): Task<{ norm: number; reduction: number }> {
+  *aim(residual: Residual): Task<Aim> {
     const tolerance = this.#tolerance;
-    if (!this.#passesPlain(residual))
+    if (!this.passesPlain(residual))
       return { norm: residual.plain, reduction: tolerance.plain / residual.plain };
     this.#isLopsided = true;
     // The rounding errors of heavy rows would hide what is left of the light ones.
@@ -117,14 +133,13 @@ export class Judge {
   *isAtFloor(iterate: Vector | undefined, residual: Residual): Task<boolean> {
     const { dtype } = this.space;
     const b = this.rightHandSide;
-    if (!iterate || residual.plain > (isDouble(dtype) ? 1e-5 : 1e-2) * b.plain) return false;
-    // A random probe sees a typical gain, which falls short of the norm.
-    this.#operatorNorm ??= this.rowNorms ? 1 : 4 * (yield* this.#probeOperator());
-    const scale = this.#operatorNorm * (yield* this.#sizeOf(iterate)) + b.equilibrated;
+    if (!iterate || residual.plain > this.roughTolerance * b.plain) return false;
+    const norm = this.rowNorms ? 1 : yield* this.operatorNorm();
+    const scale = norm * (yield* this.sizeOf(iterate)) + b.equilibrated;
     return residual.equilibrated <= 4 * dtypes[dtype].epsilon * scale;
   }
 
-  #passesPlain({ plain }: Residual): boolean {
+  protected passesPlain({ plain }: Residual): boolean {
     return plain <= this.#tolerance.plain;
   }
 
@@ -133,12 +148,14 @@ export class Judge {
     return { plain, equilibrated };
   }
 
-  *#sizeOf(iterate: Vector): Task<number> {
+  protected *sizeOf(iterate: Vector): Task<number> {
     return (yield* this.space.measure(sizeOfIterate, ['plain'], { iterate }))[0];
   }
 
-  *#probeOperator(): Task<number> {
+  /** A random probe sees a typical gain, which falls short of the norm. */
+  protected *operatorNorm(): Task<number> {
+    if (this.#operatorNorm !== undefined) return this.#operatorNorm;
     this.space.randomize('probe', 0);
-    return (yield* this.space.measure(gainOfOperator, ['plain']))[0];
+    return (this.#operatorNorm = 4 * (yield* this.space.measure(gainOfOperator, ['plain']))[0]);
   }
 }

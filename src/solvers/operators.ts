@@ -19,18 +19,24 @@ export interface HeldOperator {
   readonly stored?: StoredMatrix;
 }
 
-export function checkSquareOperator(
-  operator: LinearOperator,
-  name: string,
-): { shape: Shape; dtype: FloatDType } {
+interface Signature {
+  readonly shape: Shape;
+  readonly dtype: FloatDType;
+}
+
+export function checkOperator(operator: LinearOperator, name: string): Signature {
   if (!isOperator(operator) || typeof operator.apply !== 'function') {
     throw new ArgumentError(
       `${name} must be a matrix or { shape, dtype, apply(x, y) }; got ${show(operator)}.`,
     );
   }
-  const shape = checkShape(operator.shape);
+  return { shape: checkShape(operator.shape), dtype: checkFloatDType(operator.dtype, 'A solver') };
+}
+
+export function checkSquareOperator(operator: LinearOperator, name: string): Signature {
+  const { shape, dtype } = checkOperator(operator, name);
   if (shape[0] !== shape[1]) throw new ShapeError(`${name} must be square, but it is ${shape.join('×')}.`);
-  return { shape, dtype: checkFloatDType(operator.dtype, 'A solver') };
+  return { shape, dtype };
 }
 
 export function checkPreconditioner(preconditioner: LinearOperator, A: LinearOperator): void {
@@ -50,13 +56,36 @@ export function contextOf(operand: unknown): Context | undefined {
   return typeof context?.runAsync === 'function' ? (context as Context) : undefined;
 }
 
-/** Fixes a matrix's entries as they are now, until `owner` is disposed. */
-export function hold(operator: LinearOperator, context: Context, owner: Resources): HeldOperator {
+export function checkHome<T extends LinearOperator>(operator: T, context: Context): T {
   const home = contextOf(operator) ?? context;
   if (home !== context) throw mismatch(context, home);
+  return operator;
+}
+
+/** Fixes a matrix's entries as they are now, until `owner` is disposed. */
+export function hold(operator: LinearOperator, context: Context, owner: Resources): HeldOperator {
+  checkHome(operator, context);
   if (!hasSnapshot(operator)) return { operator: operator.fusion ? operator : withWholeInputs(operator) };
   const stored = owner.own(operator.snapshot());
   return { operator: stored, stored };
+}
+
+/** It lasts as long as the operator is held. */
+export function* adjointOf({ operator, stored }: HeldOperator, name: string): Task<HeldOperator> {
+  if (stored) {
+    const adjoint = yield* stored.adjoint();
+    yield* adjoint.prepare();
+    return { operator: adjoint, stored: adjoint };
+  }
+  if (operator.hermitian) return { operator };
+  if (!operator.applyAdjoint) {
+    throw new ArgumentError(
+      `${name} needs applyAdjoint(x, y) for least squares. Add it, or set hermitian: true if that is so.`,
+    );
+  }
+  const { shape, dtype, recordable } = operator;
+  const apply = operator.applyAdjoint.bind(operator);
+  return { operator: { shape: [shape[1], shape[0]], dtype, recordable, apply } };
 }
 
 /** Refuses a matrix with an entry that is not finite, and readies it for products. */
@@ -90,6 +119,7 @@ function withWholeInputs(operator: LinearOperator): LinearOperator {
     hermitian,
     recordable,
     apply: (x, y) => whole(x, (input) => operator.apply(input, y)),
+    applyAdjoint: operator.applyAdjoint && ((x, y) => whole(x, (input) => operator.applyAdjoint?.(input, y))),
     applyDot: operator.applyDot && applyDot,
   };
 }

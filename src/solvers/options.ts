@@ -1,16 +1,18 @@
 import { checkChoice, checkInteger, checkNonNegative, checkOptions, show } from '../arguments';
 import type { DType } from '../dtype';
-import { ArgumentError } from '../errors';
-import type { HostData } from '../vector/host';
+import { ArgumentError, ShapeError } from '../errors';
+import type { Matrix } from '../matrix/dense/matrix';
+import type { RightHandSide } from '../matrix/dense/sides';
 import type { LinearOperator } from '../vector/operator';
+import { hasSnapshot } from '../vector/stored';
 import type { Vector } from '../vector/vector';
-import { krylovMethods } from './krylov';
+import { methods } from './krylov';
 import { preconditioners } from './preconditioners';
 
-export type MethodName = keyof typeof krylovMethods;
+export type MethodName = keyof typeof methods;
 export type PreconditionerName = 'none' | keyof typeof preconditioners;
 
-export const methodChoices = ['auto', ...Object.keys(krylovMethods)];
+export const methodChoices = ['auto', ...Object.keys(methods)];
 export const preconditionerChoices = ['auto', 'none', ...Object.keys(preconditioners)];
 
 /** How far a solve has come. */
@@ -18,6 +20,8 @@ export interface Progress {
   iterations: number;
   /** The method's own estimate of ‖b − Ax‖₂ / ‖b‖₂. */
   residual: number;
+  /** Which column of a matrix b is being solved for. */
+  column?: number;
 }
 
 /** The options that may change from one solve to the next. */
@@ -27,12 +31,12 @@ export interface RunOptions {
   atol?: number;
   /** With `initial`, `rtol` is relative to the residual of `x0` instead of to b. */
   relativeTo?: 'b' | 'initial';
-  /** By default ten for each unknown, and at least 1000. */
+  /** For all attempts together. By default each attempt gets ten for each row or column, and at least 1000. */
   maxIterations?: number;
   /** Where to start; by default, 0. */
-  x0?: Vector | HostData;
+  x0?: RightHandSide;
   /** Receives the solution. It may be `b` or `x0`. */
-  out?: Vector;
+  out?: Vector | Matrix;
   signal?: AbortSignal;
   /** Called after each batch of iterations. */
   onProgress?: (progress: Progress) => void;
@@ -49,6 +53,8 @@ export interface SolveOptions<D extends DType = DType> extends RunOptions {
   restart?: number;
   /** Makes a solver keep its preconditioner when the matrix's values change. */
   reusePreconditioner?: boolean;
+  /** Iterates or factorizes in single precision, and refines the solution in double. */
+  mixedPrecision?: boolean;
 }
 
 const runKeys = [
@@ -96,17 +102,36 @@ export const checkRunOptions = (options: RunOptions): RunOptions =>
   checkRunValues(checkOptions(options, runKeys));
 
 export function checkSolveOptions(options: SolveOptions): SolveOptions {
-  checkOptions(options, ['method', 'preconditioner', 'restart', 'reusePreconditioner', ...runKeys]);
-  const { method = 'auto', preconditioner = 'auto', restart = 1, reusePreconditioner } = options;
+  const switches = ['reusePreconditioner', 'mixedPrecision'] as const;
+  checkOptions(options, ['method', 'preconditioner', 'restart', ...switches, ...runKeys]);
+  const { method = 'auto', preconditioner = 'auto', restart = 1 } = options;
   checkChoice(method, methodChoices, 'method');
   if (typeof preconditioner !== 'object')
     checkChoice(preconditioner, preconditionerChoices, 'preconditioner');
   checkInteger(restart, 'restart', 1);
-  checkKind(
-    reusePreconditioner,
-    typeof reusePreconditioner === 'boolean',
-    'reusePreconditioner',
-    'true or false',
-  );
+  for (const key of switches)
+    checkKind(options[key], typeof options[key] === 'boolean', key, 'true or false');
   return checkRunValues(options);
+}
+
+/** Refuses options that do not go with each other, or with this A. */
+export function checkSuitability(options: SolveOptions, A: LinearOperator): void {
+  const { method = 'auto', preconditioner = 'auto', mixedPrecision } = options;
+  const isChosen = preconditioner !== 'auto' && preconditioner !== 'none';
+  if (A.shape[0] !== A.shape[1] && !['auto', 'lsqr', 'direct'].includes(method))
+    throw new ShapeError(`${method} needs a square A, but it is ${A.shape.join('×')}. Use 'lsqr' or 'auto'.`);
+  if (method === 'direct' && isChosen)
+    throw new ArgumentError("The method 'direct' takes no preconditioner. Leave one of the two out.");
+  if (mixedPrecision && typeof preconditioner === 'object')
+    throw new ArgumentError('mixedPrecision builds its preconditioner in single precision. Give it by name.');
+  if (hasSnapshot(A)) return;
+  if (isChosen && typeof preconditioner === 'string') {
+    throw new ArgumentError(
+      `The preconditioner '${preconditioner}' needs a stored matrix. Give an operator of your own.`,
+    );
+  }
+  if (method === 'direct' || mixedPrecision) {
+    const asked = mixedPrecision ? 'mixedPrecision' : "The method 'direct'";
+    throw new ArgumentError(`${asked} needs a stored matrix. Give A as a SparseMatrix or a Matrix.`);
+  }
 }

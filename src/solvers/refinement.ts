@@ -4,12 +4,13 @@ import type { Task } from '../task';
 import { Formula } from '../vector/formula';
 import type { VectorSpace } from '../vector/space';
 import type { Vector } from '../vector/vector';
-import { Judge, type Residual } from './judge';
+import type { Judge, Residual } from './judge';
 import type { RoundEnd, Rounds } from './krylov/rounds';
 import type { RunOptions } from './options';
+import { Pacer, type Pace } from './pace';
 import type { StopReason } from './result';
 
-const normalize = new Formula('r *= factor');
+const normalize = new Formula('scaled = factor * r');
 const firstIterate = new Formula('next = scale * x');
 const nextIterate = new Formula('next = iterate + scale * x');
 
@@ -18,6 +19,9 @@ const MAX_FUTILE_ROUNDS = 3;
 
 /** The least that a round must gain, by how it ended, to count as progress. */
 const WORTHWHILE_GAIN: Record<RoundEnd, number> = { reached: 2, exhausted: 1.001, stalled: 2, broken: 1.1 };
+
+/** Single precision's residuals soon drift from the true ones, so a round in it gains no more than this. */
+const MIXED_REDUCTION = 5e-5;
 
 /** A power of two near `norm`, so that scaling by it and by its inverse is exact. */
 function scaleNear(norm: number, isDoublePrecision: boolean): number {
@@ -29,8 +33,9 @@ function scaleNear(norm: number, isDoublePrecision: boolean): number {
 export class Refinement implements Disposable {
   /** Relative residuals: of the start, and then the estimate after each iteration. */
   readonly history: number[] = [];
+  /** How often the best iterate has changed. */
+  improvements = 0;
 
-  readonly #maxIterations: number;
   /** The best iterate so far; absent while that is 0. */
   #best: Vector | undefined;
   /** Whether the space's `r` is the best iterate's residual. */
@@ -43,19 +48,17 @@ export class Refinement implements Disposable {
     start: Vector | undefined,
     private residual: Residual,
   ) {
-    this.#maxIterations = options.maxIterations ?? Math.max(1000, 10 * space.dimension);
     this.#best = start?.slice();
     this.history.push(this.relativeResidual);
   }
 
-  /** Finds `A` and `b` in the space. */
+  /** The judge works in the same space. */
   static *begin(
     space: VectorSpace,
-    rowNorms: Vector | undefined,
+    judge: Judge,
     x0: Vector | undefined,
     options: RunOptions,
   ): Task<Refinement> {
-    const judge = new Judge(space, rowNorms, options);
     const { iterate, residual } = yield* judge.begin(x0);
     return new Refinement(space, judge, options, iterate, residual);
   }
@@ -74,9 +77,9 @@ export class Refinement implements Disposable {
     return this.#best?.slice() ?? this.space.vector('x').blank().assign(0);
   }
 
-  /** Runs rounds until the best iterate passes or they stop helping. */
-  *improve(rounds: Rounds): Task<StopReason> {
-    const reason = yield* this.#runRounds(rounds);
+  /** Runs rounds until the best iterate passes, or they stop helping or fall behind the pace. */
+  *improve(rounds: Rounds, pace?: Pace): Task<StopReason | 'slow'> {
+    const reason = yield* this.#runRounds(rounds, pace && new Pacer(pace, this.relativeResidual));
     return this.judge.passes(this.residual) ? 'tolerance' : reason;
   }
 
@@ -84,53 +87,71 @@ export class Refinement implements Disposable {
     this.#best?.dispose();
   }
 
-  *#runRounds(rounds: Rounds): Task<StopReason> {
-    const { judge } = this;
+  *#runRounds(rounds: Rounds, pacer: Pacer | undefined): Task<StopReason | 'slow'> {
+    const { judge, space } = this;
+    const usualLimit = Math.max(1000, 10 * space.dimension, 10 * space.equations);
+    const limit = this.options.maxIterations ?? this.iterations + usualLimit;
     let futile = 0;
     let end: RoundEnd | undefined;
     while (!judge.suffices(this.residual)) {
-      if (futile > 0 && (yield* judge.isAtFloor(this.#best, this.residual))) return 'precision';
-      if (this.iterations >= this.#maxIterations) return 'maxIterations';
+      const isSlow = pacer?.leeway === 0;
+      if ((futile > 0 || isSlow) && (yield* judge.isAtFloor(this.#best, this.residual))) return 'precision';
+      if (this.iterations >= limit) return 'maxIterations';
+      if (isSlow) return 'slow';
       // After a round without any gain, the same method would only repeat itself.
       if (futile >= MAX_FUTILE_ROUNDS || (!this.#isResidualCurrent && !rounds.variesAfter(end))) {
         return end === 'broken' ? 'breakdown' : 'stagnation';
       }
       const before = this.residual;
-      end = yield* this.#round(rounds, end === 'reached');
+      end = yield* this.#round(rounds, limit, pacer, end === 'reached');
       futile = judge.gain(before, this.residual) >= WORTHWHILE_GAIN[end] ? 0 : futile + 1;
     }
     return 'tolerance';
   }
 
   /** A round that follows a false claim of success aims lower, so that its gain tells whether the floor is near. */
-  *#round(rounds: Rounds, followsFalseClaim: boolean): Task<RoundEnd> {
+  *#round(
+    rounds: Rounds,
+    limit: number,
+    pacer: Pacer | undefined,
+    followsFalseClaim: boolean,
+  ): Task<RoundEnd> {
     const { space, judge, options } = this;
     if (!this.#isResidualCurrent) yield* judge.measure(this.#best);
-    const { norm, reduction } = yield* judge.aim(this.residual);
+    this.#isResidualCurrent = false;
+    const { norm, reduction, flattening = 0 } = yield* judge.aim(this.residual);
     const scale = scaleNear(norm, isDouble(space.dtype));
-    const x = space.vector('x');
-    yield* space.run(normalize, { factor: 1 / scale });
+    const [scaled, x] = [rounds.space.vector('r', 'rows'), rounds.space.vector('x')];
+    yield* space.run(normalize, { scaled, factor: 1 / scale });
 
+    const least = rounds.space.dtype === space.dtype ? dtypes[space.dtype].epsilon : MIXED_REDUCTION;
+    const attainable = (factor: number): number =>
+      Math.max(least, Math.min(factor, followsFalseClaim ? 0.2 : 1));
+    const goal = this.#relative(norm * reduction);
     const end = yield* rounds.run({
-      target:
-        (norm / scale) *
-        Math.max(dtypes[space.dtype].epsilon, Math.min(reduction, followsFalseClaim ? 0.2 : 1)),
-      maxIterations: this.#maxIterations - this.iterations,
+      target: (norm / scale) * attainable(reduction),
+      flattening: attainable(flattening),
+      maxIterations: limit - this.iterations,
+      leeway: () => pacer?.leeway ?? Infinity,
       observe: (residuals) => {
-        for (const residual of residuals) this.history.push(this.#relative(residual * scale));
+        for (const residual of residuals) {
+          this.history.push(this.#relative(residual * scale));
+          pacer?.add(this.history[this.iterations], goal);
+        }
         options.onProgress?.({ iterations: this.iterations, residual: this.history[this.iterations] });
         options.signal?.throwIfAborted();
       },
     });
 
-    using next = x.blank();
-    yield* space.run(this.#best ? nextIterate : firstIterate, { next, iterate: this.#best, scale });
+    using next = x.blank(space.dtype);
+    yield* space.run(this.#best ? nextIterate : firstIterate, { next, iterate: this.#best, scale, x });
     const residual = yield* judge.measure(next);
     this.#isResidualCurrent = judge.gain(this.residual, residual) > 1;
     if (this.#isResidualCurrent) {
       this.#best?.dispose();
       this.#best = next.slice();
       this.residual = residual;
+      this.improvements++;
     }
     return end;
   }

@@ -1,54 +1,104 @@
-import type { DType } from '../dtype';
+import type { DType, FloatDType } from '../dtype';
+import type { Matrix } from '../matrix/dense/matrix';
 import type { Vector } from '../vector/vector';
-import type { MethodName, PreconditionerName } from './options';
+import type { MethodName, PreconditionerName, RunOptions } from './options';
 
 /** Why a solve ended. `precision` means that rounding errors allow no smaller residual. */
 export type StopReason = 'tolerance' | 'precision' | 'maxIterations' | 'stagnation' | 'breakdown';
 
-/** What a solve found. Disposing of it disposes of `x`, unless that was given as `out`. */
-export interface SolveResult<D extends DType = DType> extends Disposable {
-  /** The solution or, without convergence, the best finite iterate. */
-  readonly x: Vector<D>;
+/** One method's turn at a system. */
+export interface Attempt {
+  readonly method: MethodName;
+  /** The direct method names its factorization, and `custom` stands for an operator of your own. */
+  readonly preconditioner: PreconditionerName | 'lu' | 'cholesky' | 'qr' | 'custom';
+  /** What it computed in. */
+  readonly dtype: FloatDType;
+  readonly iterations: number;
+  /** `slow`: a sturdier choice promised to be cheaper. `unavailable`: it could not be set up, as `cause` explains. */
+  readonly outcome: StopReason | 'slow' | 'unavailable';
+  readonly cause?: string;
+}
+
+/** How the solve for one right-hand side went. */
+export interface Outcome extends Pick<Attempt, 'method' | 'preconditioner'> {
   readonly converged: boolean;
   readonly reason: StopReason;
+  /** Of all attempts together. */
   readonly iterations: number;
   /** ‖b − Ax‖₂ / ‖b‖₂, recomputed from `x`. */
   readonly residual: number;
   /** The method's estimate of `residual` at the start and after each iteration. */
   readonly history: readonly number[];
-  readonly method: MethodName;
-  /** `custom` stands for an operator of your own. */
-  readonly preconditioner: PreconditionerName | 'custom';
+  /** All that was tried, in order. `method` and `preconditioner` are those of the attempt that found `x`. */
+  readonly attempts: readonly Attempt[];
+}
+
+/** What a solve found. Disposing of it disposes of `x`, unless that was given as `out`. */
+export interface SolveResult<D extends DType = DType, X extends Vector | Matrix = Vector<D>>
+  extends Outcome, Disposable {
+  /** The solution or, without convergence, the best finite iterate. */
+  readonly x: X;
+  /** Only for a matrix b. The other fields then tell of its worst column, and `iterations` of the longest. */
+  readonly columns?: readonly Outcome[];
   /** In milliseconds. */
   readonly timings: { readonly setup: number; readonly solve: number; readonly total: number };
   dispose(): void;
 }
 
-/** The methods are not enumerable, so that a result prints and serializes as plain data. */
-export function makeResult<D extends DType>(
-  fields: Omit<SolveResult<D>, keyof Disposable | 'dispose'>,
-  ownsX: boolean,
-): SolveResult<D> {
-  const dispose = { value: () => (ownsX ? fields.x.dispose() : undefined) };
-  return Object.defineProperties(fields, { dispose, [Symbol.dispose]: dispose }) as SolveResult<D>;
+type AnyResult = SolveResult<DType, Vector | Matrix>;
+
+/** A given `rtol` is strict. */
+export const isConverged = (reason: StopReason, { rtol }: RunOptions): boolean =>
+  reason === 'tolerance' || (reason === 'precision' && rtol === undefined);
+
+/** Sums up the columns of a matrix b. With none, nothing was tried, and nothing is left to do. */
+export function summarize(
+  columns: readonly Outcome[],
+  planned: Pick<Attempt, 'method' | 'preconditioner'>,
+): Outcome & Pick<AnyResult, 'columns'> {
+  const severity = ({ converged, reason }: Outcome): number =>
+    converged ? Number(reason === 'precision') : 2;
+  const worst = columns.toSorted((a, b) => severity(a) - severity(b) || a.residual - b.residual).at(-1);
+  return {
+    converged: true,
+    reason: 'tolerance',
+    history: [0],
+    attempts: [],
+    ...planned,
+    ...worst,
+    iterations: columns.reduce((most, { iterations }) => Math.max(most, iterations), 0),
+    residual: columns.reduce((most, { residual }) => Math.max(most, residual), 0),
+    columns,
+  };
 }
 
-export function explainFailure({
-  method,
-  preconditioner,
-  reason,
-  iterations,
-  residual,
-}: SolveResult): string {
+/** The methods are not enumerable, so that a result prints and serializes as plain data. */
+export function makeResult(fields: Omit<AnyResult, keyof Disposable | 'dispose'>, ownsX: boolean): AnyResult {
+  const dispose = { value: () => (ownsX ? fields.x.dispose() : undefined) };
+  return Object.defineProperties(fields, { dispose, [Symbol.dispose]: dispose }) as AnyResult;
+}
+
+export function explainFailure(result: AnyResult): string {
+  const { method, preconditioner, reason, iterations, residual, attempts, columns } = result;
   const attained = residual.toExponential(1);
-  const causes: Record<StopReason, string> = {
+  const doubt = 'The matrix may be singular, or need another method or preconditioner.';
+  const advice: Record<StopReason, string> = {
     tolerance: '',
     precision: `Rounding errors allow no less. Ask for an rtol above ${attained}, or leave it out.`,
     maxIterations: 'Raise maxIterations, or use a stronger preconditioner.',
-    stagnation:
-      'It stopped making progress. The matrix may be singular, or need another method or preconditioner.',
-    breakdown: 'It broke down. The matrix may be singular, or need another method or preconditioner.',
+    stagnation: `It stopped making progress. ${doubt}`,
+    breakdown: `It broke down. ${doubt}`,
   };
-  const used = `${method} with preconditioner '${preconditioner}'`;
-  return `${used} did not converge: the relative residual is ${attained} after ${iterations} iterations. ${causes[reason]}`;
+  const where = columns
+    ? ` for column ${columns.findIndex(({ history }) => history === result.history)}`
+    : '';
+  const tried = attempts.map(
+    (attempt) =>
+      `\n  ${attempt.method} with '${attempt.preconditioner}': ${attempt.cause ?? attempt.outcome}`,
+  );
+  return (
+    `${method} with preconditioner '${preconditioner}' did not converge${where}: ` +
+    `the relative residual is ${attained} after ${iterations} iterations. ${advice[reason]}` +
+    (tried.length > 1 ? ` These were tried:${tried.join('')}` : '')
+  );
 }

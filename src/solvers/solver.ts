@@ -3,42 +3,31 @@ import type { Context } from '../context/context';
 import { currentContext } from '../context/registry';
 import type { DType, FloatDType } from '../dtype';
 import { ConvergenceError, DisposedError } from '../errors';
+import { Matrix } from '../matrix/dense/matrix';
+import type { RightHandSide, SolutionFor } from '../matrix/dense/sides';
 import { Resources } from '../resources';
-import { runSync, wait, type Task } from '../task';
-import { DeviceSpace } from '../vector/device-space';
-import type { HostData } from '../vector/host';
+import { abortable, runSync, wait, type Task } from '../task';
 import type { LinearOperator } from '../vector/operator';
-import { checkOperand, packedCopy } from '../vector/operator-checks';
-import type { Vector } from '../vector/vector';
-import { krylovMethods } from './krylov';
-import { Rounds } from './krylov/rounds';
+import { Vector } from '../vector/vector';
+import { namesOf, needsHermitian } from './choice';
+import { choicesFor } from './choices';
+import { capture, type Job } from './job';
+import { checkOperator, checkPreconditioner, contextOf, prepare, type HeldOperator } from './operators';
 import {
-  checkPreconditioner,
-  checkSquareOperator,
-  contextOf,
-  hold,
-  prepare,
-  type HeldOperator,
-} from './operators';
-import { checkRunOptions, checkSolveOptions, type RunOptions, type SolveOptions } from './options';
-import { HeldPreconditioner, PreconditionerOperator } from './preconditioners/operator';
-import { Refinement } from './refinement';
-import { explainFailure, makeResult, type SolveResult } from './result';
-import { chooseStrategy, type Strategy } from './strategy';
+  checkRunOptions,
+  checkSolveOptions,
+  checkSuitability,
+  type RunOptions,
+  type SolveOptions,
+} from './options';
+import { HeldPreconditioner } from './preconditioners/operator';
+import { explainFailure, makeResult, summarize, type Outcome, type SolveResult } from './result';
+import { search, type Setting } from './search';
+import { Strategy } from './strategy';
 import { Turns } from './turns';
 
-const DEFAULT_RESTART = 30;
-
-/** The operands of one solve, fixed at the time of the call. */
-interface Job {
-  readonly context: Context;
-  readonly A: HeldOperator;
-  readonly M: HeldOperator | HeldPreconditioner | undefined;
-  readonly b: Vector;
-  readonly x0: Vector | undefined;
-  readonly out: Vector | undefined;
-  readonly options: SolveOptions;
-}
+/** The result for a right-hand side of type `B`. */
+export type ResultFor<B, D extends DType> = SolveResult<D, SolutionFor<B, D>>;
 
 /** Solves A x = b for one A and many b. It is set up at its first solve, and again when A's values change. */
 export class Solver<D extends DType = DType> implements Disposable {
@@ -47,148 +36,105 @@ export class Solver<D extends DType = DType> implements Disposable {
   readonly #dtype: FloatDType;
   readonly #options: SolveOptions;
   readonly #turns = new Turns();
-  #setUp: { readonly strategy: Strategy; readonly madeFor: WeakRef<object> | undefined } | undefined;
-  #isDisposed = false;
+  #strategy: Strategy | undefined = new Strategy();
 
   /** @internal */
   constructor(A: LinearOperator<D>, options: SolveOptions<D>) {
     this.#A = A;
-    ({ shape: this.#shape, dtype: this.#dtype } = checkSquareOperator(A, 'A'));
+    ({ shape: this.#shape, dtype: this.#dtype } = checkOperator(A, 'A'));
     this.#options = checkSolveOptions(options);
+    checkSuitability(this.#options, A);
     if (typeof options.preconditioner === 'object') checkPreconditioner(options.preconditioner, A);
   }
 
   /** Solves for the operands as they are now. Calls on one solver take turns. */
-  async solve(b: Vector | HostData, options: RunOptions = {}): Promise<SolveResult<D>> {
-    return this.#contextFor(b, options).runAsync(this.#solving(b, options));
+  async solve<B extends RightHandSide>(b: B, options: RunOptions = {}): Promise<ResultFor<B, D>> {
+    const all = { ...this.#options, ...checkRunOptions(options) };
+    return (await this.#contextFor(b, all).runAsync(this.#solving(b, all))) as ResultFor<B, D>;
   }
 
   /** Like `solve`, but blocks. */
-  solveSync(b: Vector | HostData, options: RunOptions = {}): SolveResult<D> {
-    return runSync(this.#solving(b, options));
+  solveSync<B extends RightHandSide>(b: B, options: RunOptions = {}): ResultFor<B, D> {
+    return runSync(this.#solving(b, { ...this.#options, ...checkRunOptions(options) })) as ResultFor<B, D>;
   }
 
-  /** Gives the preconditioner's memory back, once no solve needs it. */
+  /** Gives its memory back, once no solve needs it. */
   dispose(): void {
-    this.#isDisposed = true;
-    this.#setUp?.strategy[Symbol.dispose]();
-    this.#setUp = undefined;
+    this.#strategy?.[Symbol.dispose]();
+    this.#strategy = undefined;
   }
 
   [Symbol.dispose](): void {
     this.dispose();
   }
 
-  #contextFor(b: unknown, { x0, out }: RunOptions): Context {
-    const operands = [
-      this.#A,
-      b,
-      x0 ?? this.#options.x0,
-      out ?? this.#options.out,
-      this.#options.preconditioner,
-    ];
-    return operands.map(contextOf).find(Boolean) ?? currentContext();
+  #contextFor(b: unknown, { x0, out, preconditioner }: SolveOptions): Context {
+    return [this.#A, b, x0, out, preconditioner].map(contextOf).find(Boolean) ?? currentContext();
   }
 
-  *#solving(b: Vector | HostData, runOptions: RunOptions): Task<SolveResult<D>> {
-    if (this.#isDisposed) throw new DisposedError('solver');
+  *#solving(b: RightHandSide, options: SolveOptions): Task<SolveResult<DType, Vector | Matrix>> {
+    if (!this.#strategy) throw new DisposedError('solver');
+    const { signal, out } = options;
+    signal?.throwIfAborted();
     using memory = new Resources();
-    const job = this.#capture(b, { ...this.#options, ...checkRunOptions(runOptions) }, memory);
-    const { options } = job;
+    const strategy = memory.own(this.#strategy.retain());
+    const home = { context: this.#contextFor(b, options), dtype: this.#dtype, shape: this.#shape };
+    const job = capture(this.#A, b, options, home, memory);
     using turn = this.#turns.join();
-    yield* wait(turn.arrival(options.signal));
+    yield* wait(turn.arrival(signal));
+    strategy.follow(job.A.stored);
 
     const began = performance.now();
-    using strategy = yield* this.#strategyFor(job);
-    const M =
-      job.M instanceof HeldPreconditioner
-        ? yield* job.M.build(options.reusePreconditioner)
-        : (job.M?.operator ?? strategy.preconditioner);
-    const setup = performance.now() - began;
-    options.signal?.throwIfAborted();
-    const found = yield* this.#iterate(job, strategy, M);
+    let setup = 0;
+    function* settingUp<T>(task: Task<T>): Task<T> {
+      const start = performance.now();
+      try {
+        return yield* abortable(task, signal);
+      } finally {
+        setup += performance.now() - start;
+      }
+    }
+    const M = yield* settingUp(prepareOperators(job));
+    const choices = yield* settingUp(choicesFor(job, M));
+    const found = yield* solveSides({ job, strategy, choices, M, settingUp });
     const total = performance.now() - began;
 
-    if (job.out) job.out.copyFrom(memory.own(found.x));
-    const result = makeResult(
-      {
-        ...found,
-        x: (options.out ?? found.x) as Vector<D>,
-        converged:
-          found.reason === 'tolerance' || (found.reason === 'precision' && options.rtol === undefined),
-        method: strategy.method,
-        preconditioner:
-          job.M instanceof HeldPreconditioner
-            ? (job.M.cache.name as 'custom')
-            : job.M
-              ? 'custom'
-              : strategy.preconditionerName,
-        timings: { setup, solve: total - setup, total },
-      },
-      !options.out,
-    );
+    job.out?.copyFrom(memory.own(found.x));
+    const timings = { setup, solve: total - setup, total };
+    const result = makeResult({ ...found, x: out ?? found.x, timings }, !out);
     if (result.converged || options.onFailure === 'return') return result;
-    throw new ConvergenceError(explainFailure(result), result);
+    const isMisapplied =
+      needsHermitian(result.method) && job.A.stored && !(yield* job.A.stored.isHermitian());
+    const hint = isMisapplied ? `A is not Hermitian (symmetric), as ${result.method} needs it to be. ` : '';
+    throw new ConvergenceError(hint + explainFailure(result), result);
   }
+}
 
-  #capture(b: Vector | HostData, options: SolveOptions, memory: Resources): Job {
-    const { preconditioner, x0, out, signal } = options;
-    signal?.throwIfAborted();
-    const context = this.#contextFor(b, options);
-    const home = { context, dtype: this.#dtype, shape: this.#shape };
-    return {
-      context,
-      options,
-      A: hold(this.#A, context, memory),
-      M:
-        preconditioner instanceof PreconditionerOperator
-          ? memory.own(preconditioner.hold())
-          : typeof preconditioner === 'object'
-            ? hold(preconditioner, context, memory)
-            : undefined,
-      b: checkOperand(home, memory.own(packedCopy(b, home)), 'rows'),
-      x0: x0 === undefined ? undefined : checkOperand(home, memory.own(packedCopy(x0, home)), 'columns'),
-      out: out === undefined ? undefined : memory.own(checkOperand(home, out, 'columns').slice()),
-    };
+/** Gives the preconditioner, if it came as an operator. */
+function* prepareOperators({ A, M, options }: Job): Task<HeldOperator | undefined> {
+  yield* prepare(A, 'A');
+  if (M instanceof HeldPreconditioner) return { operator: yield* M.build(options.reusePreconditioner) };
+  if (M) yield* prepare(M, 'The preconditioner');
+  return M;
+}
+
+/** `x` is for the caller to dispose of. */
+function* solveSides(setting: Setting): Task<Outcome & { x: Vector | Matrix }> {
+  const { A, b, x0, options, dtype, context } = setting.job;
+  if (b instanceof Vector) return yield* search(setting, b, x0 as Vector | undefined, options);
+  using solutions = Matrix.allocate([A.operator.shape[1], b.shape[1]], dtype, context);
+  const outcomes: Outcome[] = [];
+  for (let column = 0; column < b.shape[1]; column++) {
+    using side = b.column(column);
+    using start = (x0 as Matrix | undefined)?.column(column);
+    using target = solutions.column(column);
+    const onProgress: RunOptions['onProgress'] = (progress) => options.onProgress?.({ ...progress, column });
+    const { x, ...outcome } = yield* search(setting, side, start, { ...options, onProgress });
+    using found = x;
+    target.assign(found);
+    outcomes.push(outcome);
   }
-
-  /** For the caller to dispose of. */
-  *#strategyFor({ A, M, options }: Job): Task<Strategy> {
-    yield* prepare(A, 'A');
-    if (M && !(M instanceof HeldPreconditioner)) yield* prepare(M, 'The preconditioner');
-    const known = this.#setUp;
-    if (known && (options.reusePreconditioner || known.madeFor?.deref() === A.stored))
-      return known.strategy.retain();
-
-    const strategy = yield* chooseStrategy(A, this.#dtype, options);
-    if (this.#isDisposed) return strategy;
-    this.#setUp?.strategy[Symbol.dispose]();
-    this.#setUp = { strategy, madeFor: A.stored && new WeakRef(A.stored) };
-    return strategy.retain();
-  }
-
-  *#iterate(
-    job: Job,
-    strategy: Strategy,
-    M: LinearOperator,
-  ): Task<Pick<SolveResult, 'x' | 'reason' | 'iterations' | 'residual' | 'history'>> {
-    const { context, b, x0, options } = job;
-    const A = job.A.operator;
-    using space = new DeviceSpace(b.length, this.#dtype, context);
-    space.define({ A, M, b });
-    const survey = job.A.stored && (yield* job.A.stored.surveyRows());
-    using refinement = yield* Refinement.begin(space, survey?.rowNorms, x0, options);
-
-    const restart = Math.min(options.restart ?? DEFAULT_RESTART, options.maxIterations ?? Infinity);
-    using rounds = new Rounds(
-      space,
-      krylovMethods[strategy.method](space, { restart }),
-      Boolean(A.recordable && M.recordable),
-    );
-    const reason = yield* refinement.improve(rounds);
-    const { iterations, relativeResidual: residual, history } = refinement;
-    return { x: refinement.solution(), reason, iterations, residual, history };
-  }
+  return { x: solutions.slice(), ...summarize(outcomes, namesOf(setting.choices[0])) };
 }
 
 /** Sets a solver up once, for many right-hand sides. */
@@ -199,22 +145,25 @@ export function createSolver<D extends DType>(
   return new Solver(A, options);
 }
 
-/** Solves A x = b. It throws `ConvergenceError` unless the true residual meets the tolerance. */
-export async function solve<D extends DType>(
+/**
+ * Solves A x = b, for a vector or for each column of a matrix, and by least squares if A is not square. It throws
+ * `ConvergenceError` unless the true residual meets the tolerance.
+ */
+export async function solve<D extends DType, B extends RightHandSide>(
   A: LinearOperator<D>,
-  b: Vector | HostData,
+  b: B,
   options: SolveOptions<D> = {},
-): Promise<SolveResult<D>> {
+): Promise<ResultFor<B, D>> {
   using solver = new Solver(A, options);
   return await solver.solve(b);
 }
 
 /** Like `solve`, but blocks. */
-export function solveSync<D extends DType>(
+export function solveSync<D extends DType, B extends RightHandSide>(
   A: LinearOperator<D>,
-  b: Vector | HostData,
+  b: B,
   options: SolveOptions<D> = {},
-): SolveResult<D> {
+): ResultFor<B, D> {
   using solver = new Solver(A, options);
   return solver.solveSync(b);
 }

@@ -1,43 +1,81 @@
-// Chooses a method and a preconditioner, and builds the latter.
-import type { FloatDType } from '../dtype';
-import { ArgumentError } from '../errors';
+import { singleOf } from '../dtype';
 import { Resources } from '../resources';
 import type { Task } from '../task';
-import type { HeldOperator } from './operators';
-import type { MethodName, PreconditionerName, SolveOptions } from './options';
-import { preconditioners } from './preconditioners';
-import { identity } from './preconditioners/diagonal';
-import type { Preconditioner } from './preconditioners/preconditioner';
+import type { StoredMatrix } from '../vector/stored';
+import type { Choice } from './choice';
+import { PreconditionerCache, type Built } from './preconditioners/cache';
+import type { PreconditionerFactory } from './preconditioners/preconditioner';
+
+export const keyOf = ({ method, recipe, restart, isMixed }: Choice): string =>
+  [method, recipe.name, restart, isMixed].join();
+
+function* rounded(matrix: StoredMatrix): Task<StoredMatrix> {
+  using single = matrix.astype(singleOf(matrix.dtype));
+  yield* single.prepare();
+  return single.retain();
+}
 
 /** What a solver keeps from one solve to the next. */
 export class Strategy extends Resources {
-  constructor(
-    readonly method: MethodName,
-    readonly preconditionerName: PreconditionerName,
-    readonly preconditioner: Preconditioner,
-  ) {
+  readonly #single = this.own(new PreconditionerCache('single', rounded));
+  #favourite: { readonly index: number; readonly key: string } | undefined;
+  #cache: PreconditionerCache | undefined;
+  #matrix: StoredMatrix | undefined;
+
+  constructor() {
     super();
-    this.own(preconditioner);
+    this.own({
+      [Symbol.dispose]: () => {
+        this.#dropPreconditioner();
+        this.follow(undefined);
+      },
+    });
   }
-}
 
-export function* chooseStrategy(A: HeldOperator, dtype: FloatDType, options: SolveOptions): Task<Strategy> {
-  const { method = 'auto', preconditioner = 'auto' } = options;
-  const { stored, operator } = A;
-  const chosen = method === 'auto' ? yield* chooseMethod(A) : method;
-  const hasDiagonal = stored !== undefined && (yield* stored.surveyRows()).firstZeroDiagonal === undefined;
-  const name = preconditioner === 'auto' && hasDiagonal ? 'jacobi' : preconditioner;
-  if (name === 'auto' || name === 'none' || typeof name === 'object') {
-    return new Strategy(chosen, 'none', identity({ shape: operator.shape, dtype }));
+  /** Holds the latest snapshot, by which later calls can tell that the matrix has not changed. */
+  follow(matrix: StoredMatrix | undefined): void {
+    matrix?.retain();
+    this.#matrix?.[Symbol.dispose]();
+    this.#matrix = matrix;
   }
-  if (!stored)
-    throw new ArgumentError(
-      `The preconditioner '${name}' needs a stored matrix. Give an operator of your own.`,
-    );
-  return new Strategy(chosen, name, yield* preconditioners[name](stored));
-}
 
-function* chooseMethod({ stored, operator }: HeldOperator): Task<MethodName> {
-  if (!stored) return operator.hermitian ? 'cg' : 'gmres';
-  return (yield* stored.surveyRows()).hasPositiveDiagonal && (yield* stored.isHermitian()) ? 'cg' : 'gmres';
+  /** The choices from the one that last succeeded, and then those before it. */
+  ordered(choices: readonly Choice[]): Choice[] {
+    const { index = 0, key } = this.#favourite ?? {};
+    const first = index < choices.length && keyOf(choices[index]) === key ? index : 0;
+    return [...choices.slice(first), ...choices.slice(0, first)];
+  }
+
+  favour(choice: Choice, choices: readonly Choice[]): void {
+    this.#favourite = { index: choices.indexOf(choice), key: keyOf(choice) };
+  }
+
+  /** The matrix in single precision, for the caller to dispose of. */
+  inSinglePrecision(matrix: StoredMatrix): Task<Built<StoredMatrix>> {
+    return this.#single.for(matrix);
+  }
+
+  /** For the caller to dispose of. Only one preconditioner is kept, and it goes before another is built. */
+  *preconditioner(
+    name: string,
+    factory: PreconditionerFactory,
+    matrix: StoredMatrix,
+    reuse?: boolean,
+  ): Task<Built> {
+    const key = `${name} ${matrix.dtype}`;
+    if (this.#cache?.name !== key) this.#dropPreconditioner();
+    using cache = (this.#cache ??= new PreconditionerCache(key, factory)).retain();
+    try {
+      return yield* cache.for(matrix, reuse);
+    } catch (error) {
+      // A later choice may have the same name and a greater budget.
+      this.#dropPreconditioner();
+      throw error;
+    }
+  }
+
+  #dropPreconditioner(): void {
+    this.#cache?.[Symbol.dispose]();
+    this.#cache = undefined;
+  }
 }

@@ -21,7 +21,7 @@ const centre = new Formula('centred = uniform - 0.5');
 
 /** Vectors that lie whole in one context. */
 export class DeviceSpace extends Resources implements VectorSpace {
-  readonly monitor: Monitor;
+  #monitor: Monitor | undefined;
   readonly #defined: Record<string, Operand | undefined> = {};
   readonly #workspace = new Map<string, DenseArray>();
 
@@ -29,9 +29,13 @@ export class DeviceSpace extends Resources implements VectorSpace {
     readonly dimension: number,
     readonly dtype: FloatDType,
     readonly context: Context,
+    readonly equations = dimension,
   ) {
     super();
-    this.monitor = this.own(new Monitor(dtype, context));
+  }
+
+  get monitor(): Monitor {
+    return (this.#monitor ??= this.own(new Monitor(this.dtype, this.context)));
   }
 
   define(operands: Operands): void {
@@ -42,12 +46,10 @@ export class DeviceSpace extends Resources implements VectorSpace {
     return (this.#defined[name] as LinearOperator).fusion?.form;
   }
 
-  vector(name: string): Vector {
-    return this.#temporary(
-      name,
-      { role: 'array', dtype: this.dtype, layout: 'dense' },
-      this.dimension,
-    ) as Vector;
+  vector(name: string, side: 'columns' | 'rows' = 'columns'): Vector {
+    const length = side === 'rows' ? this.equations : this.dimension;
+    const symbol = { role: 'array', dtype: this.dtype, layout: 'dense' } as const;
+    return (this.#defined[name] ?? this.#temporary(name, symbol, length)) as Vector;
   }
 
   scalar(name: string): Scalar {
@@ -66,6 +68,10 @@ export class DeviceSpace extends Resources implements VectorSpace {
 
   basis(capacity: number): Basis {
     return this.own(new DeviceBasis(this, capacity));
+  }
+
+  sibling(dtype: FloatDType): DeviceSpace {
+    return new DeviceSpace(this.dimension, dtype, this.context, this.equations);
   }
 
   run(formula: Formula, operands?: Operands): Task<void> {

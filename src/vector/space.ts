@@ -14,7 +14,10 @@ import type { Vector } from './vector';
  */
 export interface VectorSpace extends Disposable {
   readonly dtype: FloatDType;
+  /** The length of a solution. */
   readonly dimension: number;
+  /** The length of a residual, which differs only for least squares. */
+  readonly equations: number;
   /** Where short vectors and scalars live. */
   readonly context: Context;
   readonly monitor: Monitor;
@@ -23,8 +26,8 @@ export interface VectorSpace extends Disposable {
   define(operands: Operands): void;
   /** How formulas apply a named operator, if they need not call it. */
   fusionOf(name: string): Fusion['form'] | undefined;
-  /** The vector of this name, allocated on first use. */
-  vector(name: string): Vector;
+  /** The vector of this name, allocated on first use with an element for each of A's columns, or of its rows. */
+  vector(name: string, side?: 'columns' | 'rows'): Vector;
   /** The real scalar of this name, allocated on first use. */
   scalar(name: string): Scalar;
   /** A vector with a few elements, which no formula maps over. */
@@ -32,6 +35,8 @@ export interface VectorSpace extends Disposable {
   /** Sets a named vector to values in [-0.5, 0.5) that depend only on the seed. */
   randomize(name: string, seed: number): void;
   basis(capacity: number): Basis;
+  /** An empty workspace for vectors that are laid out like these, for the caller to dispose of. */
+  sibling(dtype: FloatDType): VectorSpace;
 
   /** Queues a formula. Names that it assigns first become part of the workspace. */
   run(formula: Formula, operands?: Operands): Task<void>;

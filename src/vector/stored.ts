@@ -26,6 +26,10 @@ export interface StoredMatrix extends LinearOperator<FloatDType>, Premise, Dispo
   surveyRows(): Task<RowSurvey>;
   /** Up to rounding errors. */
   isHermitian(): Task<boolean>;
+  /** The conjugate transpose, which belongs to this matrix. */
+  adjoint(): Task<StoredMatrix>;
+  /** A copy, for the caller to dispose of. */
+  astype(dtype: FloatDType): StoredMatrix;
 }
 
 /** An operator that can give its present entries. Two snapshots are the same object until the entries change. */

@@ -14,10 +14,20 @@ function problem(dtype, isHermitian, n = sized(1500, 70)) {
   return { matrix, b: host.randomValues(dtype, n, 4) };
 }
 
-describe.each(sized(deviceDTypes, ['float64']))('%s', (dtype) => {
-  describe.each(['cg', 'bicgstab', 'gmres'])('%s', (method) => {
+const everyDType = sized(deviceDTypes, ['float64']);
+/** Complex arithmetic can go wrong in every way that real arithmetic can. */
+const oneDType = everyDType.slice(-1);
+
+describe.each([
+  ['cg', everyDType],
+  ['bicgstab', everyDType],
+  ['gmres', everyDType],
+  ['minres', oneDType],
+  ['fgmres', oneDType],
+])('%s', (method, dtypes) => {
+  describe.each(dtypes)('%s', (dtype) => {
     test('reaches the true residual, sooner with Jacobi, and the same way each time', async () => {
-      const { matrix, b } = problem(dtype, method === 'cg');
+      const { matrix, b } = problem(dtype, method === 'cg' || method === 'minres');
       const A = uploadMatrix(dtype, matrix);
       const rtol = host.isSingle(dtype) ? 1e-5 : 1e-8;
       const run = (call, preconditioner) =>

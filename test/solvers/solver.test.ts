@@ -32,7 +32,7 @@ const rejection = (promise) =>
     (error) => error,
   );
 
-describe.each(['cg', 'bicgstab', 'gmres'])('%s', (method) => {
+describe.each(['cg', 'minres', 'bicgstab', 'gmres', 'fgmres'])('%s', (method) => {
   const plain = { method, preconditioner: 'none' };
 
   test('a preconditioner cannot fake convergence', async () => {

@@ -23,40 +23,55 @@ export class DenseSnapshot extends Resources implements StoredMatrix {
   readonly context: Context;
   readonly recordable = true;
 
-  readonly #copy: Matrix;
+  /** Nobody writes to it. */
+  readonly copy: Matrix;
   /** A lease of no bytes, which moves off the original's storage when that is written. */
-  readonly #watch: Lease;
-  readonly #watched: unknown;
+  #watch: Lease | undefined;
+  #watched: unknown;
   #survey: RowSurvey | undefined;
+  #adjoint: DenseSnapshot | undefined;
 
   /** The same snapshot serves until the matrix is written. A raw handle could write to it unseen. */
   static of(A: Matrix): DenseSnapshot {
     const known = A.storage.block.isExposed ? undefined : latest.get(A);
-    return known && !known.outdatedBy ? known.retain() : new DenseSnapshot(A);
+    if (known && !known.outdatedBy) return known.retain();
+    checkFloatDType(A.dtype, 'A solver');
+    const snapshot = new DenseSnapshot(A.context.runtime.dispatcher.unrecorded(() => A.clone()));
+    snapshot.#watch = snapshot.own(new Lease(A.storage, 0, 0));
+    snapshot.#watched = A.storage;
+    latest.set(A, snapshot);
+    snapshot.own({ [Symbol.dispose]: () => latest.get(A) === snapshot && latest.delete(A) });
+    return snapshot;
   }
 
-  private constructor(A: Matrix) {
+  /** Takes over the copy. */
+  private constructor(copy: Matrix) {
     super();
-    this.shape = A.shape;
-    this.dtype = checkFloatDType(A.dtype, 'A solver');
-    this.context = A.context;
-    this.#copy = this.own(A.context.runtime.dispatcher.unrecorded(() => A.clone()));
-    this.#watch = this.own(new Lease(A.storage, 0, 0));
-    this.#watched = A.storage;
-    latest.set(A, this);
-    this.own({ [Symbol.dispose]: () => latest.get(A) === this && latest.delete(A) });
+    this.copy = this.own(copy);
+    this.shape = copy.shape;
+    this.dtype = copy.dtype as FloatDType;
+    this.context = copy.context;
   }
 
   get outdatedBy(): string | undefined {
-    return this.#watch.storage === this.#watched ? undefined : 'a write to a dense matrix';
+    return this.#watch?.storage === this.#watched ? undefined : 'a write to a dense matrix';
   }
 
   apply(x: Vector, y: Vector): void {
-    this.#copy.apply(x, y);
+    this.copy.apply(x, y);
   }
 
   applyAdjoint(x: Vector, y: Vector): void {
-    this.#copy.applyAdjoint(x, y);
+    this.copy.applyAdjoint(x, y);
+  }
+
+  // eslint-disable-next-line require-yield
+  *adjoint(): Task<DenseSnapshot> {
+    return (this.#adjoint ??= this.own(new DenseSnapshot(this.copy.H)));
+  }
+
+  astype(dtype: FloatDType): DenseSnapshot {
+    return new DenseSnapshot(this.copy.astype(dtype));
   }
 
   *prepare(): Task<void> {
@@ -65,8 +80,8 @@ export class DenseSnapshot extends Resources implements StoredMatrix {
 
   *surveyRows(): Task<RowSurvey> {
     if (this.#survey) return this.#survey;
-    using view = this.#copy.diagonal();
-    using sums = sumsAlong(this.#copy, 1, 'magnitude');
+    using view = this.copy.diagonal();
+    using sums = sumsAlong(this.copy, 1, 'magnitude');
     using magnitudes = view.abs();
     const [diagonal, rowNorms] = [this.own(view.clone()), this.own(sums.real())];
     const norms = (yield* rowNorms.reading()) as Float64Array;
@@ -90,10 +105,10 @@ export class DenseSnapshot extends Resources implements StoredMatrix {
     const { shape, dtype } = this;
     if (shape[0] !== shape[1]) return false;
     const { rowNorms } = yield* this.surveyRows();
-    using H = this.#copy.H;
+    using H = this.copy.H;
     using down = rowNorms.cells(0, shape, [1, 0]);
     using across = rowNorms.cells(0, shape, [0, 1]);
-    const operands = { A: this.#copy, H, down, across, rounding: 4 * dtypes[dtype].epsilon };
-    return (yield* this.#copy.reducing(asymmetry, operands, realOf(dtype))) === 0;
+    const operands = { A: this.copy, H, down, across, rounding: 4 * dtypes[dtype].epsilon };
+    return (yield* this.copy.reducing(asymmetry, operands, realOf(dtype))) === 0;
   }
 }

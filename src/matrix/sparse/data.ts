@@ -78,6 +78,10 @@ export class SparseData extends Resources implements StoredMatrix, Premise {
     return new SparseData(this.pattern.retain(), values, this.wantedFormat);
   }
 
+  astype(dtype: FloatDType): SparseData {
+    return this.withValues(this.values.astype(dtype));
+  }
+
   /** The conjugate transpose, which belongs to this matrix. Retain it to keep it longer. */
   adjoint(): Task<SparseData> {
     return this.#view(ADJOINT);

@@ -33,7 +33,7 @@ const step = new Formula(`
 export const bicgstab: KrylovFactory = (space) => ({
   patience: 500 + Math.min(2 * space.dimension, 5000),
   learnsFromSetbacks: true,
-  *start(setbacks) {
+  *start({ setbacks }) {
     // The same shadow vector would only break down again.
     if (setbacks > 0) space.randomize('shadow', setbacks);
     else yield* space.run(shadowResidual);

@@ -1,5 +1,8 @@
 import { bicgstab } from './bicgstab';
 import { cg } from './cg';
-import { gmres } from './gmres';
+import { direct } from './direct';
+import { fgmres, gmres } from './gmres';
+import { lsqr } from './lsqr';
+import { minres } from './minres';
 
-export const krylovMethods = { cg, bicgstab, gmres };
+export const methods = { cg, minres, bicgstab, gmres, fgmres, lsqr, direct };

@@ -12,8 +12,8 @@ export interface KrylovMethod {
   readonly patience: number;
   /** Whether `start` makes use of `setbacks`. */
   readonly learnsFromSetbacks?: boolean;
-  /** `setbacks` counts the earlier rounds that broke down or stalled. */
-  start(setbacks: number): Task<void>;
+  /** `setbacks` counts the earlier rounds that broke down or stalled, and `flattening` is the request's. */
+  start(round: { readonly setbacks: number; readonly flattening: number }): Task<void>;
   /** Queues iteration `index` of the round, which must report its residual. */
   step(index: number): Task<void>;
   /** Leaves the round's result in `x`, if the steps have not. */

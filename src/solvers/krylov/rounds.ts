@@ -14,7 +14,11 @@ const isSetback = (end: RoundEnd): boolean => end === 'broken' || end === 'stall
 export interface RoundRequest {
   /** The residual norm to reach, on the scale of r. */
   readonly target: number;
+  /** For least squares, the round also ends once ‖Aᴴr‖ / ‖r‖ has fallen by this factor. */
+  readonly flattening: number;
   readonly maxIterations: number;
+  /** How many more iterations may run before it is asked again. 0 ends the round. */
+  leeway(): number;
   /** Hears of each batch's residuals, and may throw to end the solve. */
   observe(residuals: readonly number[]): void;
 }
@@ -30,7 +34,7 @@ export class Rounds extends Resources {
   #batch = FIRST_BATCH;
 
   constructor(
-    private readonly space: VectorSpace,
+    readonly space: VectorSpace,
     private readonly method: KrylovMethod,
     /** If not, each step is queued anew and checked at once, so that the user's code runs no more than it must. */
     private readonly isRecordable: boolean,
@@ -49,12 +53,18 @@ export class Rounds extends Resources {
     const limit = Math.min(request.maxIterations, method.cycle ?? Infinity);
     space.monitor.reset();
     space.scalar('target').assign(request.target);
-    yield* method.start(this.#setbacks);
+    yield* method.start({ setbacks: this.#setbacks, flattening: request.flattening });
 
     const trend = new Trend();
     let end: RoundEnd | undefined;
     while (!end) {
-      const wanted = Math.min(this.#batch, limit - trend.iterations, trend.iterationsTo(request.target));
+      // Batches depend on the clock, so none may run past an iteration at which the round could end.
+      const allowed = Math.min(
+        limit - trend.iterations,
+        request.leeway(),
+        method.patience - trend.iterationsWithoutGain,
+      );
+      const wanted = Math.min(this.#batch, allowed, trend.iterationsTo(request.target));
       const batch = this.isRecordable ? wanted : 1;
       const began = performance.now();
       yield* this.#queue(trend.iterations, batch);
@@ -68,8 +78,8 @@ export class Rounds extends Resources {
       trend.add(residuals);
       request.observe(residuals);
       if (state !== 'running') end = state;
-      else if (trend.iterations >= limit) end = 'exhausted';
-      else if (trend.iterationsWithoutGain > method.patience) end = 'stalled';
+      else if (trend.iterations >= limit || request.leeway() === 0) end = 'exhausted';
+      else if (trend.iterationsWithoutGain >= method.patience) end = 'stalled';
     }
     if (isSetback(end)) this.#setbacks++;
     if (method.finish) yield* method.finish(trend.iterations);

@@ -68,6 +68,14 @@ export function jacobi<D extends DType>(A: LinearOperator<D>): PreconditionerOpe
   return new PreconditionerOperator('jacobi', A, buildJacobi);
 }
 
+/** Divides each column by its norm: Jacobi's counterpart for least squares. */
+export function* columnScaling(matrix: StoredMatrix): Task<Preconditioner> {
+  const { rowNorms } = yield* (yield* matrix.adjoint()).surveyRows();
+  const inverse = rowNorms.blank(matrix.dtype);
+  invert.run(matrix.dtype, { inverse, diagonal: rowNorms });
+  return new Diagonal(inverse, matrix.dtype);
+}
+
 /** For `rowScaling`. */
 export interface RowScalingOptions {
   /** 1, 2 (the default) or `Infinity`. */

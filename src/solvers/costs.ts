@@ -1,0 +1,56 @@
+// Rough times in seconds, to weigh methods against each other. They come from sizes and never from a clock, so that the
+// same system on the same device always gets the same method.
+import { dtypes, isComplex } from '../dtype';
+import { SparseData } from '../matrix/sparse/data';
+import type { StoredMatrix } from '../vector/stored';
+import type { MethodName } from './options';
+
+/** One iteration of each method, in iterations of CG. */
+const WEIGHTS = { cg: 1, minres: 1.5, bicgstab: 2, lsqr: 2, gmres: 4, fgmres: 4, direct: 1 };
+
+const DEVICES = {
+  gpu: {
+    latency: 20e-6,
+    bandwidthOfUnit: 20e9,
+    mostBandwidth: 4e12,
+    multigrid: { latency: 20e-3, iterations: 100 },
+  },
+  cpu: {
+    latency: 40e-6,
+    bandwidthOfUnit: 12e9,
+    mostBandwidth: 1e11,
+    multigrid: { latency: 20e-3, iterations: 120 },
+  },
+};
+
+/** Fetching, ordering and sending back: what any factorization on the host takes at the least. */
+const HOST = { latency: 20e-3, perEntry: 1.5e-6, flopsPerSecond: 3e9 };
+
+export class Costs {
+  /** Of a host factorization with little fill. */
+  readonly factorization: number;
+  /** Of setting multigrid up and solving with it, where it works well. */
+  readonly multigrid: number;
+  /** The most operations in a factorization that is worth trying before any long iteration. */
+  readonly cheapFlops: number;
+  readonly #iteration: number;
+
+  constructor(matrix: StoredMatrix) {
+    const { context, dtype, shape } = matrix;
+    const entries = matrix instanceof SparseData ? matrix.pattern.nnz : shape[0] * shape[1];
+    const { latency, bandwidthOfUnit, mostBandwidth, multigrid } = DEVICES[context.profile.style];
+    const { bytes } = dtypes[dtype];
+    const bandwidth = Math.min(context.device.computeUnits * bandwidthOfUnit, mostBandwidth);
+    const streaming = (entries * (bytes + 4) + 10 * shape[0] * bytes) / bandwidth;
+    this.#iteration = latency + streaming;
+    this.factorization = HOST.latency + entries * HOST.perEntry;
+    this.multigrid = multigrid.latency + multigrid.iterations * streaming;
+    this.cheapFlops =
+      (Math.max(2, 5 * this.factorization) * HOST.flopsPerSecond) / (isComplex(dtype) ? 4 : 1);
+  }
+
+  /** With a diagonal preconditioner. */
+  iterationsIn(seconds: number, method: MethodName): number {
+    return seconds / this.#iteration / WEIGHTS[method];
+  }
+}

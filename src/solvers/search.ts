@@ -1,0 +1,194 @@
+// Tries one choice after another on a system, each from the best iterate so far.
+import { singleOf } from '../dtype';
+import { OutOfMemoryError, SingularMatrixError, UnsupportedError } from '../errors';
+import { Resources } from '../resources';
+import type { Task } from '../task';
+import { DeviceSpace } from '../vector/device-space';
+import type { VectorSpace } from '../vector/space';
+import type { Vector } from '../vector/vector';
+import { namesOf, needsHermitian, type Choice, type Recipe } from './choice';
+import type { Job } from './job';
+import { Judge } from './judge';
+import { methods } from './krylov';
+import { Rounds } from './krylov/rounds';
+import { LeastSquaresJudge } from './least-squares';
+import { adjointOf, type HeldOperator } from './operators';
+import type { RunOptions } from './options';
+import { identity } from './preconditioners/diagonal';
+import { Refinement } from './refinement';
+import { isConverged, type Attempt, type Outcome, type StopReason } from './result';
+import { keyOf, type Strategy } from './strategy';
+
+const DEFAULT_RESTART = 30;
+
+/** What is common to all the right-hand sides of a call. */
+export interface Setting {
+  readonly job: Job;
+  readonly strategy: Strategy;
+  readonly choices: readonly Choice[];
+  /** The preconditioner, if it was given as an operator. */
+  readonly M: HeldOperator | undefined;
+  /** Counts the time of a task as set-up. */
+  readonly settingUp: <T>(task: Task<T>) => Task<T>;
+}
+
+/** Solves for one right-hand side. `x` is for the caller to dispose of. */
+export function* search(
+  setting: Setting,
+  b: Vector,
+  x0: Vector | undefined,
+  options: RunOptions,
+): Task<Outcome & { x: Vector }> {
+  const { job, strategy, choices } = setting;
+  const [rows, columns] = job.A.operator.shape;
+  using space = new DeviceSpace(columns, job.dtype, job.context, rows);
+  space.define({ A: job.A.operator, b });
+  using refinement = yield* Refinement.begin(space, yield* judgeFor(setting, space, options), x0, options);
+
+  const attempts: Attempt[] = [];
+  const verdicts = new Verdicts();
+  let best: { choice: Choice; end: StopReason | 'slow' } | undefined;
+  for (const choice of strategy.ordered(choices)) {
+    if (!verdicts.allow(choice)) continue;
+    const { iterations, improvements } = refinement;
+    const end = yield* attempt(setting, choice, space, refinement);
+    if (end === undefined) continue;
+    verdicts.note(choice, end);
+    attempts.push({
+      ...namesOf(choice),
+      dtype: choice.isMixed ? singleOf(job.dtype) : job.dtype,
+      iterations: refinement.iterations - iterations,
+      ...(end instanceof Error ? { outcome: 'unavailable', cause: end.message } : { outcome: end }),
+    });
+    if (end instanceof Error) continue;
+
+    const hasSucceeded = end === 'tolerance' || end === 'precision';
+    const isLast = hasSucceeded || refinement.iterations === options.maxIterations;
+    if (!best || isLast || refinement.improvements > improvements) best = { choice, end };
+    if (hasSucceeded) strategy.favour(choice, choices);
+    if (isLast) break;
+  }
+  if (!best) throw verdicts.obstacle as Error;
+
+  const reason = best.end === 'slow' ? 'stagnation' : best.end;
+  const { iterations, relativeResidual: residual, history } = refinement;
+  const converged = isConverged(reason, options);
+  return {
+    x: refinement.solution(),
+    converged,
+    reason,
+    iterations,
+    residual,
+    history,
+    ...namesOf(best.choice),
+    attempts,
+  };
+}
+
+/** How a choice ended, or what stood in its way, or nothing if its preconditioner does not suit its method. */
+function* attempt(
+  setting: Setting,
+  choice: Choice,
+  space: VectorSpace,
+  refinement: Refinement,
+): Task<StopReason | 'slow' | Error | undefined> {
+  using memory = new Resources();
+  let rounds: Rounds | undefined;
+  try {
+    rounds = yield* setting.settingUp(roundsFor(setting, choice, space, memory));
+    return rounds && (yield* refinement.improve(rounds, choice.pace));
+  } catch (error) {
+    // A QR factorization tells of its rank only when it is applied. Other errors from a round may be the user's own.
+    const isOurs = !rounds || choice.method === 'direct';
+    const isUnfit = error instanceof SingularMatrixError || error instanceof UnsupportedError;
+    if ((isOurs && isUnfit) || error instanceof OutOfMemoryError) return error;
+    throw error;
+  }
+}
+
+/** Spares a solve from repeating what has failed. */
+class Verdicts {
+  /** The latest. */
+  obstacle: Error | undefined;
+  readonly #unavailable = new Set<Recipe | string>();
+  /** By choice, the allowance that was not enough. */
+  readonly #allowances = new Map<string, number>();
+
+  allow(choice: Choice): boolean {
+    const { recipe, pace, isMixed } = choice;
+    if (!isMixed && (this.#unavailable.has(recipe) || this.#unavailable.has(recipe.name))) return false;
+    return (pace?.allowance ?? Infinity) > (this.#allowances.get(keyOf(choice)) ?? -1);
+  }
+
+  note(choice: Choice, end: StopReason | 'slow' | Error): void {
+    const { recipe, pace, isMixed } = choice;
+    if (!(end instanceof Error)) {
+      this.#allowances.set(keyOf(choice), end === 'slow' && pace ? pace.allowance : Infinity);
+      return;
+    }
+    this.obstacle = end;
+    // A greater budget may help against a lack of memory, but nothing helps against a singular matrix.
+    if (!isMixed && recipe.factory)
+      this.#unavailable.add(end instanceof SingularMatrixError ? recipe.name : recipe);
+  }
+}
+
+function* judgeFor({ job, settingUp }: Setting, space: VectorSpace, options: RunOptions): Task<Judge> {
+  const { A } = job;
+  const rowNorms = A.stored && (yield* A.stored.surveyRows()).rowNorms;
+  if (!job.isLeastSquares) return new Judge(space, rowNorms, options);
+  const AH = yield* settingUp(adjointOf(A, 'A'));
+  space.define({ AH: AH.operator });
+  return new LeastSquaresJudge(
+    space,
+    rowNorms,
+    AH.stored && (yield* AH.stored.surveyRows()).rowNorms,
+    options,
+  );
+}
+
+/** Sets a choice up in a workspace of its own. It gives nothing if the preconditioner proves not to suit the method. */
+function* roundsFor(
+  setting: Setting,
+  choice: Choice,
+  outer: VectorSpace,
+  owner: Resources,
+): Task<Rounds | undefined> {
+  const { job, strategy } = setting;
+  const { options } = job;
+  const { method, recipe } = choice;
+  let { A } = job;
+  if (choice.isMixed && A.stored) {
+    const stored = owner.own(yield* strategy.inSinglePrecision(A.stored)).preconditioner;
+    if ((yield* stored.surveyRows()).firstNotFinite !== undefined)
+      throw new UnsupportedError('A has entries beyond the range of single precision.');
+    A = { operator: stored, stored };
+  }
+  const dtype = A.stored?.dtype ?? job.dtype;
+
+  let M = setting.M ?? { operator: identity({ shape: [outer.dimension, outer.dimension], dtype }) };
+  if (recipe.factory && A.stored) {
+    const built = yield* strategy.preconditioner(
+      recipe.name,
+      recipe.factory,
+      A.stored,
+      options.reusePreconditioner,
+    );
+    M = { operator: owner.own(built).preconditioner };
+    if (needsHermitian(method) && !M.operator.hermitian && method !== options.method) return undefined;
+  }
+
+  const space = owner.own(outer.sibling(dtype));
+  space.define({ A: A.operator, M: M.operator });
+  if (!choice.isMixed) space.define({ r: outer.vector('r', 'rows') });
+  if (method === 'lsqr') {
+    const [AH, MH] = [yield* adjointOf(A, 'A'), yield* adjointOf(M, 'The preconditioner')];
+    space.define({ AH: AH.operator, MH: MH.operator });
+  }
+  const restart = Math.min(
+    options.restart ?? choice.restart ?? DEFAULT_RESTART,
+    options.maxIterations ?? Infinity,
+  );
+  const isRecordable = Boolean(A.operator.recordable && M.operator.recordable);
+  return owner.own(new Rounds(space, methods[method](space, { restart }), isRecordable));
+}

@@ -1,0 +1,76 @@
+// The choices for a square sparse matrix. Each runs only while it promises to be cheaper than those after it.
+import type { SparseData } from '../matrix/sparse/data';
+import type { SparseSurvey } from '../matrix/sparse/survey';
+import type { Task } from '../task';
+import { byFactorization, LONG_RESTART, named, needsHermitian, NONE, scalingFor } from './choice';
+import type { Choice, Recipe, Symmetry } from './choice';
+import { Costs } from './costs';
+import type { MethodName } from './options';
+import { luFactory } from './preconditioners/pivoted';
+
+const USUAL_METHOD = { definite: 'cg', indefinite: 'minres', general: 'bicgstab' } as const;
+
+/** How many iterations with a diagonal preconditioner one iteration costs. */
+const SLOWNESS: Partial<Record<string, number>> = { amg: 5, ilut: 4 };
+
+/** For the method that was asked for, or else for a kind of matrix. */
+export function* sparseChoices(
+  matrix: SparseData,
+  wanted: Symmetry | { method: MethodName },
+): Task<Choice[]> {
+  const ladder = new Ladder(matrix.shape[0], yield* matrix.surveyRows(), new Costs(matrix));
+  return typeof wanted === 'object' ? ladder.with(wanted.method) : ladder.from(USUAL_METHOD[wanted]);
+}
+
+class Ladder {
+  constructor(
+    private readonly size: number,
+    private readonly survey: SparseSurvey,
+    private readonly costs: Costs,
+  ) {}
+
+  from(usual: MethodName): Choice[] {
+    const { survey, costs } = this;
+    const isHermitian = needsHermitian(usual);
+    const last = isHermitian ? 'minres' : 'gmres';
+    return [
+      ...this.#onDevice(usual),
+      ...byFactorization({ name: 'lu', factory: luFactory({ maxFlops: costs.cheapFlops }) }),
+      ...(isHermitian ? [this.#patient(usual, scalingFor(usual, survey), 30)] : []),
+      this.#patient('gmres', named('ilut'), 10),
+      ...byFactorization({ name: 'lu', factory: luFactory() }),
+      { ...this.#patient(last, scalingFor(last, survey), 300), restart: LONG_RESTART },
+    ];
+  }
+
+  /** Whoever names an iterative method wants no complete factorization, and wants the method seen through. */
+  with(method: MethodName): Choice[] {
+    const last = { method, recipe: scalingFor(method, this.survey) };
+    const choices = this.#onDevice(method);
+    if (!needsHermitian(method)) choices.push(this.#patient(method, named('ilut'), 10));
+    return choices.every(({ recipe }) => recipe.name === last.recipe.name) ? [last] : [...choices, last];
+  }
+
+  /** The choices whose set-up never leaves the device. */
+  #onDevice(method: MethodName): Choice[] {
+    const { survey, costs } = this;
+    const scaling = scalingFor(method, survey);
+    if (scaling === NONE && !needsHermitian(method)) return [];
+    return [this.#paced(method, scaling, costs.factorization / 3, costs.factorization)];
+  }
+
+  /** It may take as long as many factorizations. */
+  #patient(method: MethodName, recipe: Recipe, many: number): Choice {
+    return this.#paced(method, recipe, 2 * this.costs.factorization, many * this.costs.factorization);
+  }
+
+  #paced(method: MethodName, recipe: Recipe, trialSeconds: number, allowedSeconds: number): Choice {
+    const iterationsIn = (seconds: number): number =>
+      this.costs.iterationsIn(seconds, method) / (SLOWNESS[recipe.name] ?? 1);
+    const pace = {
+      trial: Math.max(20, iterationsIn(trialSeconds)),
+      allowance: Math.max(40, iterationsIn(allowedSeconds)),
+    };
+    return { method, recipe, pace };
+  }
+}

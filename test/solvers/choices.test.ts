@@ -1,0 +1,213 @@
+import {
+  createContext,
+  createSolver,
+  gallery,
+  Matrix,
+  releaseContext,
+  solve,
+  solveSync,
+  SparseMatrix,
+  Vector,
+} from '../../src';
+import * as host from '../support/numbers';
+import { failure } from '../support/numbers';
+import { banded, download, fromRows, relativeResidual, tridiagonal, uploadMatrix } from '../support/sparse';
+
+const steps = ({ attempts }) =>
+  attempts.map(({ method, preconditioner, outcome }) => `${method} ${preconditioner} ${outcome}`);
+const band = (n, valueAt, offsets = [-1, 0, 1]) => banded([n, n], offsets, (i, j) => [valueAt(i, j), 0]);
+/** Its condition number grows as n⁴, so that no iteration with a diagonal preconditioner gets far. */
+const beam = (n) => band(n, (i, j) => [6, -4, 1][Math.abs(i - j)], [-2, -1, 0, 1, 2]);
+const load = (n) => Array.from({ length: n }, (_, i) => Math.sin(i * i));
+
+async function solved(matrix, options = {}, dtype = 'float64') {
+  const b = host.randomValues(dtype, matrix.shape[0], 6);
+  const result = await solve(uploadMatrix(dtype, matrix), host.flat(dtype, b), options);
+  expect(relativeResidual(matrix, download(result.x), b)).toBeLessThan(
+    result.reason === 'tolerance' ? 1.01e-8 : 1e-5,
+  );
+  return result;
+}
+
+describe('auto', () => {
+  test.each([
+    ['positive definite', (i, j) => (i === j ? 3 : -1), 'cg jacobi'],
+    ['negative definite', (i, j) => (i === j ? -3 : 1), 'cg jacobi'],
+    ['indefinite', (i, j) => (i === j ? 3 * (-1) ** i : -1), 'minres row-scaling'],
+    ['nonsymmetric', (i, j) => (i === j ? 4 : i - j - 0.5), 'bicgstab jacobi'],
+    ['hollow', (i, j) => i - j, 'direct lu'],
+  ])('suits its first choice to a %s matrix', async (_, valueAt, used) => {
+    expect(steps(await solved(band(60, valueAt)))).toEqual([`${used} tolerance`]);
+  });
+
+  test('moves on from slow progress, at the same iteration each time, and remembers', async () => {
+    using solver = createSolver(uploadMatrix('float64', beam(400)), { rtol: 1e-6 });
+    const first = await solver.solve(load(400));
+    expect(steps(first)).toEqual(['cg jacobi slow', 'direct lu tolerance']);
+    expect(first).toMatchObject({
+      method: 'direct',
+      preconditioner: 'lu',
+      history: { length: first.iterations + 1 },
+    });
+    const again = solveSync(uploadMatrix('float64', beam(400)), load(400), { rtol: 1e-6 });
+    expect([again.iterations, again.x.readSync()]).toEqual([first.iterations, first.x.readSync()]);
+    expect(steps(await solver.solve(load(400)))).toEqual(['direct lu tolerance']);
+  });
+
+  test('looks again when the values change', async () => {
+    const A = SparseMatrix.fromCOO({
+      shape: [2, 2],
+      rows: [0, 0, 1, 1],
+      columns: [0, 1, 0, 1],
+      values: [2, 1, 1, 2],
+    });
+    using solver = createSolver(A);
+    expect((await solver.solve([3, 3])).method).toBe('cg');
+    A.setValues([0, 3, 1, 0]);
+    const { method, x } = await solver.solve([3, 3]);
+    expect([method, ...x.readSync()]).toEqual(['direct', 3, 1]);
+  });
+
+  test('holds all attempts to one maxIterations', async () => {
+    const result = await solve(uploadMatrix('float64', beam(400)), load(400), {
+      maxIterations: 30,
+      onFailure: 'return',
+    });
+    expect(result).toMatchObject({ converged: false, reason: 'maxIterations', iterations: 30 });
+  });
+
+  test('solves a singular system that is consistent, and explains one that is not', async () => {
+    const A = uploadMatrix(
+      'float64',
+      fromRows([
+        [0, 1, 1],
+        [0, 2, 0],
+        [0, 0, 0],
+      ]),
+    );
+    expect((await solve(A, [2, 2, 0])).residual).toBeLessThan(1e-8);
+    await expect(solve(A, [2, 2, 1])).rejects.toEqual(
+      failure('ConvergenceError', /direct with 'lu': The matrix is singular/),
+    );
+    await expect(solve(A, [2, 2, 0], { method: 'direct' })).rejects.toEqual(failure('SingularMatrixError'));
+  });
+
+  test('gives back the memory of every attempt', async () => {
+    const context = createContext();
+    {
+      using source = uploadMatrix('float64', beam(400));
+      using A = source.to(context.id);
+      using tall = Matrix.random(5, 3, { context: context.id, seed: 1 });
+      (await solve(A, load(400), { mixedPrecision: true })).dispose();
+      (await solve(tall, load(5), { method: 'lsqr' })).dispose();
+    }
+    expect(context.stats.bytesInUse).toBe(0);
+    releaseContext(context.id);
+  });
+});
+
+describe('with one of the two given', () => {
+  test('the method suits the preconditioner', async () => {
+    const methodWith = async (preconditioner) => (await solved(tridiagonal(40), { preconditioner })).method;
+    expect(await methodWith('none')).toBe('cg');
+    expect(await methodWith('ilut')).toBe('gmres');
+    expect(
+      await methodWith(
+        uploadMatrix(
+          'float64',
+          band(40, () => 1, [0, 1]),
+        ),
+      ),
+    ).toBe('gmres');
+  });
+
+  test('the preconditioner suits the method, which is kept', async () => {
+    expect(
+      steps(
+        await solved(
+          band(60, (i, j) => i - j),
+          { method: 'gmres' },
+        ),
+      ),
+    ).toEqual(['gmres ilut tolerance']);
+    expect(steps(await solved(beam(60), { method: 'cg' }))).toEqual(['cg jacobi tolerance']);
+  });
+
+  test('CG says when the matrix is not for it', async () => {
+    const A = uploadMatrix(
+      'float64',
+      band(20, (i, j) => (i === j ? 1 : 3 * (i - j))),
+    );
+    await expect(solve(A, load(20), { method: 'cg' })).rejects.toEqual(
+      failure('ConvergenceError', /not Hermitian/),
+    );
+  });
+});
+
+test('flexible GMRES takes another solver as its preconditioner', async () => {
+  const matrix = band(200, (i, j) => (i === j ? 2.01 : i > j ? -1.2 : -0.8));
+  using inner = createSolver(uploadMatrix('float64', matrix), {
+    method: 'bicgstab',
+    preconditioner: 'none',
+    rtol: 0.1,
+    onFailure: 'return',
+  });
+  const preconditioner = {
+    shape: matrix.shape,
+    dtype: 'float64',
+    apply: (x, out) => inner.solve(x, { out }),
+  };
+  const result = await solved(matrix, { preconditioner });
+  expect(result.method).toBe('fgmres');
+  // Each application gains a digit, or more.
+  expect(result.iterations).toBeLessThanOrEqual(9);
+});
+
+test('a reused factorization still gives the solution for the new values', async () => {
+  const A = uploadMatrix('float64', tridiagonal(6));
+  using solver = createSolver(A, { method: 'direct', reusePreconditioner: true });
+  await solver.solve(load(6));
+  const changed = band(6, (i, j) => (i === j ? 9 + i : 1));
+  A.setValues(changed.entries.map(([, , [value]]) => value));
+  const { x, method } = await solver.solve(load(6));
+  expect(method).toBe('fgmres');
+  expect(relativeResidual(changed, download(x), host.pairs('float64', load(6)))).toBeLessThan(1e-8);
+});
+
+describe('mixed precision', () => {
+  test('iterates in single precision to a tolerance beyond it', async () => {
+    const A = gallery.poisson([12, 12]);
+    const t = Vector.from(load(144));
+    const result = await solve(A, A.matvec(t), { method: 'cg', mixedPrecision: true, rtol: 1e-13 });
+    expect(result.attempts).toMatchObject([{ dtype: 'float32', outcome: 'tolerance' }]);
+    host.expectClose(download(result.x), download(t), 1e-11);
+  });
+
+  test('falls back on double precision for entries out of range', async () => {
+    const result = await solved(
+      band(9, (i, j) => (i === j ? 3e50 : 1e50)),
+      { mixedPrecision: true },
+    );
+    expect(result.attempts).toMatchObject([{ outcome: 'unavailable' }, { dtype: 'float64' }]);
+  });
+});
+
+test('an abort ends a factorization', async () => {
+  const controller = new AbortController();
+  const solving = solve(gallery.poisson([9, 9]), load(81), { method: 'direct', signal: controller.signal });
+  controller.abort('enough');
+  await expect(solving).rejects.toBe('enough');
+});
+
+test('options that cannot go together are named', async () => {
+  const A = uploadMatrix('float64', tridiagonal(2));
+  const free = { shape: A.shape, dtype: A.dtype, apply: (x, y) => A.apply(x, y) };
+  for (const [operator, options, message] of [
+    [A, { method: 'direct', preconditioner: 'jacobi' }, /no preconditioner/],
+    [A, { mixedPrecision: true, preconditioner: free }, /by name/],
+    [free, { method: 'direct' }, /stored matrix/],
+    [free, { preconditioner: 'jacobi' }, /stored matrix/],
+  ]) {
+    await expect(solve(operator, [1, 1], options)).rejects.toEqual(failure('ArgumentError', message));
+  }
+});
