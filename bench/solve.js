@@ -106,8 +106,28 @@ runSuite({
     ),
   ],
   defaults: {
-    gpu: { problems: ['constant:128', 'constant:256', 'jumps:128', 'mesh:1000000'] },
-    cpu: { problems: ['constant:64', 'constant:100', 'jumps:64', 'mesh:250000'] },
+    gpu: {
+      problems: [
+        'constant:128',
+        'constant:256',
+        'jumps:128',
+        'anisotropic:128',
+        'convection:128',
+        'elasticity:48',
+        'mesh:1000000',
+      ],
+    },
+    cpu: {
+      problems: [
+        'constant:64',
+        'constant:100',
+        'jumps:64',
+        'anisotropic:64',
+        'convection:64',
+        'elasticity:20',
+        'mesh:250000',
+      ],
+    },
   },
   prepare,
   tables,

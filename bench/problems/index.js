@@ -1,4 +1,5 @@
 const { constantGrid, jumpGrid, variableGrid } = require('./grid');
+const { fromGallery, vortex } = require('./gallery');
 const { looksDefinite } = require('./host');
 const { mesh } = require('./mesh');
 const { powerLaw } = require('./power-law');
@@ -13,6 +14,9 @@ const generators = {
   constant: grid(constantGrid),
   variable: grid(variableGrid),
   jumps: grid(jumpGrid),
+  anisotropic: grid(fromGallery('diffusion', () => ({ anisotropy: [1, 1, 1e-3] }))),
+  convection: { ...grid(fromGallery('convectionDiffusion', vortex)), definite: false },
+  elasticity: { ...grid(fromGallery('elasticity')), entriesPerRow: 3 * 81 },
   mesh: {
     generate: ([rows], random) => mesh(rows, random),
     dimensions: 1,

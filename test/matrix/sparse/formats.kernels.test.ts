@@ -32,6 +32,15 @@ describe.each(deviceDTypes)('%s', (dtype) => {
   });
 });
 
+test.each(['dcsr', 'coo', 'ell', 'hyb'])('rows of every length in %s', (format) => {
+  const dtype = format === 'hyb' ? deviceDTypes.at(-1) : real;
+  const lengthOf = (i, next) => (i === 3 && format !== 'ell' ? 9000 : Math.floor(next() ** 3 * 40));
+  const matrix = scattered(dtype, [301, 70_000], lengthOf, 3);
+  const A = uploadMatrix(dtype, matrix).toFormat(format);
+  expect(A.format).toBe(format);
+  expectProduct(A, matrix);
+});
+
 describe.each(['csr', 'sell', 'dia'])('in %s', (format) => {
   const band = banded([1700, 1710], [-9, -1, 0, 2, 11], (i, j) => [Math.sin(i + 7 * j), 0]);
 

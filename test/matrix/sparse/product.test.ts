@@ -1,8 +1,8 @@
-import { Vector } from '../../../src';
+import { SparseMatrix, solveSync, Vector } from '../../../src';
 import * as host from '../../support/numbers';
 import { banded, expectProduct, fromRows, uploadMatrix } from '../../support/sparse';
 
-describe.each(['csr', 'sell', 'dia'])('in %s', (format) => {
+describe.each(['csr', 'dcsr', 'coo', 'dia', 'ell', 'sell', 'hyb'])('in %s', (format) => {
   test('padding never meets an infinity in x', () => {
     const A = uploadMatrix(
       'float64',
@@ -41,6 +41,11 @@ describe.each(['csr', 'sell', 'dia'])('in %s', (format) => {
   });
 });
 
+test.each(['coo', 'hyb'])('compressed values in %s', (format) => {
+  const matrix = banded([4000, 4000], [-1, 0, 1, 3900], (i, j) => [((i + j) % 5) / 7, 0]);
+  expectProduct(uploadMatrix('float64', matrix).toFormat(format), matrix);
+});
+
 test('32 diagonals fit their format, and 33 do not', () => {
   const matrix = (count) =>
     banded(
@@ -50,6 +55,38 @@ test('32 diagonals fit their format, and 33 do not', () => {
     );
   expectProduct(uploadMatrix('float64', matrix(32)).toFormat('dia'), matrix(32));
   expect(() => uploadMatrix('float64', matrix(33)).toFormat('dia')).toThrow(host.failure('UnsupportedError'));
+});
+
+test('one full row is refused as ELLPACK, and solved in the other formats', () => {
+  const n = 5000;
+  const arrow = banded([n, n], [0], () => [2, 0]);
+  for (let j = 1; j < n; j++) arrow.entries.push([0, j, [1 / n, 0]]);
+  const A = uploadMatrix('float64', arrow);
+  expect(() => A.toFormat('ell')).toThrow(
+    host.failure('UnsupportedError', /25000000 slots for 9999 entries/),
+  );
+  const { x } = solveSync(A.toFormat('hyb'), A.matvec(Vector.ones(n)), {
+    method: 'bicgstab',
+    preconditioner: 'none',
+  });
+  expect(x.sub(1).norm(Infinity)).toBeLessThan(1e-6);
+});
+
+test('a matrix of mostly empty rows leaves them out, and keeps doing so with new values', () => {
+  const A = SparseMatrix.fromCOO({
+    shape: [100_000, 2],
+    rows: [99_999, 31, 32],
+    columns: [0, 1, 1],
+    values: [1, 2, 3],
+  });
+  const y = A.setValues([4, 5, 6]).matvec([1, 10]);
+  expect([A.format, y.sum(), ...[31, 32, 99_999].map((row) => y.getSync(row))]).toEqual([
+    'dcsr',
+    114,
+    50,
+    60,
+    4,
+  ]);
 });
 
 test('operands may be strided, and may overlap', () => {

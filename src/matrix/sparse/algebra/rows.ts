@@ -1,13 +1,12 @@
 // The steps that build compressed rows on the device.
-import { groupsFor } from '../../../context/profile';
 import type { DType } from '../../../dtype';
-import { gather } from '../../../kernels/gather';
 import type { Arguments } from '../../../kernels/kernel';
 import { entryGroups, expandRows } from '../../../kernels/sparse/entries';
 import type { factorParameters } from '../../../kernels/sparse/product-pattern';
 import * as kernels from '../../../kernels/sparse/sort';
 import type { Task } from '../../../task';
 import { Formula } from '../../../vector/formula';
+import { gatherInto } from '../../../vector/gather';
 import { scan } from '../../../vector/scan';
 import { Vector } from '../../../vector/vector';
 import { checkSparseSize } from '../assemble';
@@ -49,11 +48,7 @@ export function* accumulateLengths(pointers: Indices): Task<Tally> {
 
 /** `source[positions[i]]` for each i. Both are packed. */
 export function gathered<D extends DType>(source: Vector<D>, positions: Indices): Vector<D> {
-  const { context, dtype } = source;
-  const count = positions.length;
-  return Vector.allocate(count, dtype, context).filled((target) =>
-    gather(context, dtype).launch(groupsFor(context.profile, count), { count, positions, source, target }),
-  );
+  return gatherInto(Vector.allocate(positions.length, source.dtype, source.context), source, positions);
 }
 
 /** The arguments of kernels that take two patterns. */

@@ -5,14 +5,20 @@ import type { Task } from '../../../task';
 import type { Pattern } from '../pattern';
 import { SMALL_NNZ } from './coding';
 import { arrangeRows } from './compressed';
+import { arrangeCoordinates } from './coordinates';
 import { arrangeDiagonals } from './diagonal';
 import type { Arrangement, Arranger, SparseFormat } from './format';
+import { arrangeHybrid, arrangeNonEmptyRows, arrangePadded } from './hybrid';
 import { arrangeSlices } from './sliced';
 
 const arrangers: Record<SparseFormat, Arranger> = {
   csr: arrangeRows,
+  dcsr: arrangeNonEmptyRows,
+  coo: arrangeCoordinates,
   dia: arrangeDiagonals,
+  ell: arrangePadded,
   sell: arrangeSlices,
+  hyb: arrangeHybrid,
 };
 
 export const sparseFormats = Object.keys(arrangers) as SparseFormat[];
@@ -27,7 +33,7 @@ export function* arrange(pattern: Pattern, wanted: SparseFormat | 'auto'): Task<
   const cached = known.get(key);
   if (cached) return cached;
 
-  const automatic: SparseFormat[] = nnz < SMALL_NNZ ? ['csr'] : ['dia', 'sell', 'csr'];
+  const automatic: SparseFormat[] = nnz < SMALL_NNZ ? ['dcsr', 'csr'] : ['dcsr', 'dia', 'sell', 'hyb', 'csr'];
   for (const format of wanted === 'auto' ? automatic : [wanted]) {
     using memory = new Resources();
     const arrangement = yield* arrangers[format](pattern, memory, wanted !== 'auto');

@@ -97,7 +97,8 @@ function* planBlocks(rowPointers: Int32Array): Task<{ blocks: number[]; pieces: 
   return { blocks, pieces };
 }
 
-function* encode(
+/** Codes values in the order that they have. */
+export function* encode(
   values: Vector<FloatDType>,
   owner: Resources,
 ): Task<{ codec: Codec; coded: Vector; dictionary: Vector }> {

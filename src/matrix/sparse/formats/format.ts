@@ -5,8 +5,11 @@ import type { RowProduct } from '../../../vector/operator';
 import type { Vector } from '../../../vector/vector';
 import type { Pattern } from '../pattern';
 
-/** How a sparse matrix is stored for products: compressed rows, diagonals, or sliced ELLPACK. */
-export type SparseFormat = 'csr' | 'dia' | 'sell';
+/**
+ * How a sparse matrix is stored for products: compressed rows, only the non-empty ones (`dcsr`), coordinates, diagonals,
+ * ELLPACK, sliced ELLPACK, or ELLPACK with the ends of long rows apart (`hyb`).
+ */
+export type SparseFormat = 'csr' | 'dcsr' | 'coo' | 'dia' | 'ell' | 'sell' | 'hyb';
 
 /** A pattern laid out in one format. It serves every set of values that the pattern gets. */
 export interface Arrangement {

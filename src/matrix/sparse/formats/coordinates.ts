@@ -1,0 +1,52 @@
+import { groupsFor, groupsForChains } from '../../../context/profile';
+import { addCarries, sumRuns } from '../../../kernels/sparse/coordinates';
+import { hybridProduct } from '../../../kernels/sparse/hybrid';
+import type { Resources } from '../../../resources';
+import type { Task } from '../../../task';
+import { Vector } from '../../../vector/vector';
+import { rowIndicesOf } from '../algebra/rows';
+import type { Pattern } from '../pattern';
+import { encode } from './compressed';
+import type { Arrangement } from './format';
+
+const RUN_LENGTH = { gpu: 16, cpu: 4096 };
+
+/** A row index for each entry costs more than a pointer for each row, so this is only ever asked for by name. */
+// eslint-disable-next-line require-yield
+export function* arrangeCoordinates(pattern: Pattern, owner: Resources): Task<Arrangement> {
+  const { context, nnz, shape } = pattern;
+  const { profile } = context;
+  const runs = Math.ceil(nnz / RUN_LENGTH[profile.style]);
+  const list = {
+    entries: nnz,
+    runs,
+    run_length: RUN_LENGTH[profile.style],
+    row_indices: owner.own(rowIndicesOf(pattern)),
+    column_indices: pattern.columnIndices,
+  };
+  const groups = groupsForChains(profile, profile.style === 'gpu' ? runs : nnz);
+  return {
+    format: 'coo',
+    *pack(values, valuesOwner) {
+      const { dtype } = values;
+      const { codec, ...coding } = yield* encode(values, valuesOwner);
+      const args = {
+        ...list,
+        ...coding,
+        carries: valuesOwner.own(Vector.allocate(runs, dtype, context)),
+        // No product writes to the sum of an empty row.
+        rest_sums: valuesOwner.own(Vector.allocate(shape[0], dtype, context)).assign(0),
+      };
+      return {
+        form: 'rows',
+        traversal: hybridProduct(dtype, undefined, 'all'),
+        groups: groupsFor(profile, shape[0]),
+        args,
+        prepare(x) {
+          sumRuns(context, codec).launch(groups, { ...args, x });
+          if (runs > 1) addCarries(context, dtype).launch(groups, args);
+        },
+      };
+    },
+  };
+}

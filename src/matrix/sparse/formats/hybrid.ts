@@ -1,0 +1,166 @@
+// Three formats that differ only in how many entries of each row go to an ELLPACK head, while the rows that have more
+// keep the rest as compressed rows: `ell` has no rest, `dcsr` no head, and `hyb` both.
+import { groupsForChains } from '../../../context/profile';
+import type { Region } from '../../../context/storage';
+import type { DType, FloatDType } from '../../../dtype';
+import { UnsupportedError } from '../../../errors';
+import { hybridProduct, packHeadColumns, packHeadValues } from '../../../kernels/sparse/hybrid';
+import { copyRuns } from '../../../kernels/sparse/part';
+import { forEachRow } from '../../../pacing';
+import type { Resources } from '../../../resources';
+import type { Task } from '../../../task';
+import { Formula } from '../../../vector/formula';
+import { alignedPitch } from '../../../vector/layout';
+import type { RowProduct } from '../../../vector/operator';
+import { Vector } from '../../../vector/vector';
+import { Pattern } from '../pattern';
+import { allocateCoded, chooseCoding } from './coding';
+import { arrangeRows } from './compressed';
+import type { Arrangement, Arranger } from './format';
+
+/** Padding is refused beyond this many slots for each entry, unless the whole is small. */
+const MOST_PADDING = 10;
+const HARMLESS_SLOTS = 2 ** 24;
+
+/** A column of the head pays while this share of the rows fills it. */
+const LEAST_FILL = 1 / 3;
+const WIDEST_HEAD = 256;
+
+/** Rows for each entry from which leaving out the empty ones wins, and the fewest rows for which it matters. */
+const ROWS_PER_ENTRY = 4;
+const MANY_ROWS = 2 ** 16;
+
+export const arrangePadded: Arranger = function* (pattern, owner) {
+  const { nnz, shape } = pattern;
+  const pointers = yield* pattern.rowPointers.reading();
+  let width = 0;
+  yield* forEachRow(pointers, (_, begin, end) => (width = Math.max(width, end - begin)));
+  if (width * shape[0] > Math.max(HARMLESS_SLOTS, MOST_PADDING * nnz)) {
+    throw new UnsupportedError(
+      `'ell' would pad all ${shape[0]} rows to the longest, of ${width} entries: ${width * shape[0]} slots for ` +
+        `${nnz} entries. Use 'hyb' or 'auto'.`,
+    );
+  }
+  return yield* split('ell', pattern, pointers, width, owner);
+};
+
+export const arrangeHybrid: Arranger = function* (pattern, owner, isDemanded) {
+  const { context, nnz, shape } = pattern;
+  if (!isDemanded && context.profile.style === 'cpu') return undefined;
+  const pointers = yield* pattern.rowPointers.reading();
+  const rowsOfLength = new Int32Array(WIDEST_HEAD + 1);
+  yield* forEachRow(pointers, (_, begin, end) => rowsOfLength[Math.min(end - begin, WIDEST_HEAD)]++);
+  let [width, inHead] = [0, 0];
+  for (
+    let longer = shape[0] - rowsOfLength[0];
+    longer > LEAST_FILL * shape[0];
+    longer -= rowsOfLength[++width]
+  )
+    inHead += longer;
+  const isRegular = inHead >= 0.75 * nnz && width * shape[0] <= 1.25 * inHead;
+  if (!isDemanded && !(isRegular && shape[0] >= MANY_ROWS)) return undefined;
+  return yield* split('hyb', pattern, pointers, width, owner);
+};
+
+export const arrangeNonEmptyRows: Arranger = function* (pattern, owner, isDemanded) {
+  if (!isDemanded && pattern.shape[0] < Math.max(MANY_ROWS, ROWS_PER_ENTRY * pattern.nnz)) return undefined;
+  return yield* split('dcsr', pattern, yield* pattern.rowPointers.reading(), 0, owner);
+};
+
+/** One part's share of a product, for a set of values. */
+type Packer<Part> = (values: Vector<FloatDType>, owner: Resources) => Task<Part>;
+
+function* split(
+  format: Arrangement['format'],
+  pattern: Pattern,
+  pointers: Int32Array,
+  width: number,
+  owner: Resources,
+): Task<Arrangement> {
+  const packHead = width > 0 ? arrangeHead(pattern, width, owner) : undefined;
+  const packRest = yield* arrangeRest(pattern, pointers, width, owner);
+  return {
+    format,
+    *pack(values, valuesOwner) {
+      const head = packHead && (yield* packHead(values, valuesOwner));
+      const rest = packRest && (yield* packRest(values, valuesOwner));
+      return {
+        form: 'rows',
+        traversal: hybridProduct(values.dtype, head?.codec, rest ? 'some' : 'none'),
+        groups: groupsForChains(pattern.context.profile, pattern.shape[0]),
+        args: { ...head?.args, ...rest?.args },
+        prepare: rest?.prepare,
+      };
+    },
+  };
+}
+
+function arrangeHead(pattern: Pattern, width: number, owner: Resources) {
+  const { context, rowGroups } = pattern;
+  const pitch = alignedPitch(pattern.shape[0]);
+  const columns = owner.own(Vector.allocate(width * pitch, 'int32', context));
+  const layout = { ...pattern.args, width, pitch, head_columns: columns };
+  packHeadColumns(context).launch(rowGroups, layout);
+  return function* (values: Vector<FloatDType>, valuesOwner: Resources) {
+    const coding = yield* chooseCoding(values, valuesOwner);
+    const { codec, dictionary } = coding;
+    const args = { ...layout, dictionary, coded: allocateCoded(coding, width * pitch, valuesOwner) };
+    packHeadValues(context, codec).launch(rowGroups, { ...args, values });
+    return { codec, args };
+  };
+}
+
+const product = new Formula('y = A(x)');
+
+/** The entries of each row after the first `width`, as a matrix of the rows that have any. */
+function* arrangeRest(
+  pattern: Pattern,
+  pointers: Int32Array,
+  width: number,
+  owner: Resources,
+): Task<Packer<Pick<RowProduct, 'args' | 'prepare'>> | undefined> {
+  const { context } = pattern;
+  const roster = new Uint32Array(2 * Math.ceil(pattern.shape[0] / 32));
+  const [restPointers, restStarts] = [new Int32Array(pointers.length), new Int32Array(pointers.length)];
+  let rows = 0;
+  yield* forEachRow(pointers, (row, begin, end) => {
+    if (row % 32 === 0) roster[row / 16 + 1] = rows;
+    if (end - begin <= width) return;
+    roster[2 * (row >> 5)] |= 1 << (row % 32);
+    restStarts[rows] = begin + width;
+    restPointers[rows + 1] = restPointers[rows++] + end - begin - width;
+  });
+  if (rows === 0) return undefined;
+
+  const keep = <D extends DType>(data: Int32Array | Uint32Array, dtype: D): Vector<D> =>
+    owner.own(Vector.upload(data, dtype, context));
+  const runs = { rows, row_pointers: keep(restPointers.subarray(0, rows + 1), 'int32') };
+  const starts = width > 0 ? keep(restStarts.subarray(0, rows), 'int32') : undefined;
+  const restOf = <D extends DType>(source: Vector<D>): Vector<D> => {
+    if (!starts) return source.slice();
+    const packed = Vector.allocate(restPointers[rows], source.dtype, context);
+    copyRuns(context, source.dtype).launch(pattern.rowGroups, { ...runs, starts, source, packed });
+    return packed;
+  };
+  const shape = [rows, pattern.shape[1]] as const;
+  const rest = owner.own(new Pattern(shape, runs.row_pointers.slice(), restOf(pattern.columnIndices)));
+  const arrangement = yield* arrangeRows(rest, owner);
+  const listing = { roster: keep(roster, 'uint32') };
+
+  return function* (values, valuesOwner) {
+    const { dtype } = values;
+    const fusion = yield* arrangement.pack(valuesOwner.own(restOf(values)), valuesOwner);
+    const sums = valuesOwner.own(Vector.allocate(rows, dtype, context));
+    const A = {
+      shape,
+      dtype,
+      fusion,
+      apply: (x: Vector, y: Vector): void => product.run(dtype, { y, A, x }),
+    };
+    function prepare({ storage, offset }: Region): void {
+      using x = new Vector({ storage: storage.retain(), offset, dtype, shape: [shape[1]], strides: [1] });
+      A.apply(x, sums);
+    }
+    return { args: { ...listing, rest_sums: sums }, prepare };
+  };
+}
