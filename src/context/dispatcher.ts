@@ -128,7 +128,8 @@ export class Dispatcher {
 
   /** Lets work on other queues wait for exactly this work, rather than for all that follows it. */
   #markEnd(queue: Queue): void {
-    if (queue.role === 'compute' && !this.#isConcurrent) {
+    if (queue.role !== 'compute') return;
+    if (!this.#isConcurrent) {
       if ((this.#firstQueue ??= queue) === queue) return;
       this.#isConcurrent = true;
       this.#firstQueue.checkpoint();

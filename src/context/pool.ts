@@ -223,6 +223,9 @@ export class Pool {
     if (block.isExposed && this.#exposed.get(buffer.handle) === block) this.#exposed.delete(buffer.handle);
     this.#lingering += block.cost;
     // Drivers keep a buffer for the commands that they already have, but not for those that we still hold.
-    this.#runtime.dispatcher.afterBacklog(() => buffer.dispose());
+    this.#runtime.dispatcher.afterBacklog(() => {
+      for (const queue of this.#runtime.queues) queue.submitBatch();
+      buffer.dispose();
+    });
   }
 }

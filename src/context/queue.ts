@@ -1,8 +1,10 @@
 import type { CommandList } from '../opencl/command-list';
 import type { CLContext } from '../opencl/context';
 import type { Device } from '../opencl/device';
-import type { CLEvent } from '../opencl/event';
+import { CLEvent } from '../opencl/event';
 import type { CLQueue } from '../opencl/queue';
+import { Batch } from './batch';
+import type { Command } from './command';
 import type { Block, Storage } from './storage';
 import type { Tracer } from './trace';
 
@@ -21,13 +23,14 @@ export class Queue {
   readonly device: Device;
   /** @internal */
   readonly role: QueueRole;
-  /** @internal Tracing replaces it. */
-  cl: CLQueue;
   /** @internal Whether outside code has the `cl_command_queue`, which therefore has to stay. */
   isShared = false;
   /** @internal */
   tracer: Tracer | undefined;
 
+  /** Tracing replaces it. */
+  #cl: CLQueue;
+  readonly #batch = new Batch();
   /** Every queue of the context, this one included. */
   readonly #peers: Queue[];
   readonly #index: number;
@@ -39,7 +42,7 @@ export class Queue {
 
   /** @internal */
   constructor(cl: CLQueue, peers: Queue[], role: QueueRole) {
-    this.cl = cl;
+    this.#cl = cl;
     this.role = role;
     this.device = cl.device;
     this.#peers = peers;
@@ -50,6 +53,12 @@ export class Queue {
   get handle(): bigint {
     this.isShared = true;
     return this.cl.handle;
+  }
+
+  /** @internal The driver's queue, with all work so far on it. */
+  get cl(): CLQueue {
+    this.submitBatch();
+    return this.#cl;
   }
 
   /** @internal The number of the last work that was claimed. */
@@ -64,6 +73,18 @@ export class Queue {
     this.tracer.note(this, name, event);
   }
 
+  /** @internal Lets a brief command wait for a few more, unless somebody could tell. */
+  submitSoon(command: Command): boolean {
+    if (this.isShared || this.tracer) return false;
+    if (this.#batch.add(command)) this.submitBatch();
+    return true;
+  }
+
+  /** @internal */
+  submitBatch(): void {
+    this.#batch.submitTo(this.#cl);
+  }
+
   /** @internal Moves to a driver queue with or without profiling, which can be chosen only when one is made. */
   setProfiling(context: CLContext, profiling: boolean): void {
     if (this.isShared || this.cl.profiling === profiling) return;
@@ -72,7 +93,7 @@ export class Queue {
     using end = previous.marker();
     previous.flush();
     next.barrier([end]);
-    this.cl = next;
+    this.#cl = next;
   }
 
   /** @internal Holds the next work back until other queues are done with its operands, and notes its use of them. */
@@ -95,10 +116,18 @@ export class Queue {
   checkpoint(): Checkpoint {
     const last = this.#checkpoints.at(-1);
     if (last?.sequence === this.#sequence) return last;
-    const checkpoint = { sequence: this.#sequence, event: this.cl.marker() };
+    const event = this.cl.marker();
     this.cl.flush();
-    if (this.#checkpoints.push(checkpoint) > MAX_CHECKPOINTS) this.#checkpoints.shift()?.event.dispose();
-    return checkpoint;
+    return this.#addCheckpoint(event);
+  }
+
+  /**
+   * @internal Takes the last command's own event as a checkpoint. On NVIDIA's driver, a marker behind a transfer would
+   * hold up the kernels of other queues.
+   */
+  checkpointAt(event: CLEvent): void {
+    if (this.#checkpoints.at(-1)?.sequence === this.#sequence) this.#checkpoints.pop()?.event.dispose();
+    this.#addCheckpoint(CLEvent.adopt(event.handle));
   }
 
   /** @internal The earliest checkpoint that covers some work. */
@@ -114,7 +143,13 @@ export class Queue {
   /** @internal */
   release(): void {
     for (const { event } of this.#checkpoints.splice(0)) event.dispose();
-    this.cl.dispose();
+    this.#cl.dispose();
+  }
+
+  #addCheckpoint(event: CLEvent): Checkpoint {
+    const checkpoint = { sequence: this.#sequence, event };
+    if (this.#checkpoints.push(checkpoint) > MAX_CHECKPOINTS) this.#checkpoints.shift()?.event.dispose();
+    return checkpoint;
   }
 
   #claimAlone(block: Block, sequence: number): void {

@@ -44,6 +44,7 @@ function transfer(
 ): CLEvent {
   const event = queue.cl[direction](block.buffer, host, { offset, blocking });
   queue.tracer?.note(queue, direction === 'read' ? 'download' : 'upload', event, host.byteLength);
+  if (queue.role !== 'compute') queue.checkpointAt(event);
   if (blocking) queue.noteIdle();
   else queue.cl.flush();
   return event;
@@ -142,9 +143,7 @@ function* startRead(
   const { storage, offset } = lease;
   if (storage.failure) throw storage.failure;
   queue.claim([storage], []);
-  const event = transfer('read', queue, storage, offset + start, target, blocking);
-  if (!blocking && queue.role === 'download') queue.checkpoint();
-  return event;
+  return transfer('read', queue, storage, offset + start, target, blocking);
 }
 
 function* read(lease: Lease, queue: Queue, target: ArrayBufferView, blocking: boolean): Task<void> {

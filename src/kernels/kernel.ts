@@ -2,6 +2,7 @@ import { Command } from '../context/command';
 import type { Context } from '../context/context';
 import { LazyKernel } from '../context/lazy-kernel';
 import type { Profile } from '../context/profile';
+import type { Queue } from '../context/queue';
 import type { Region, Storage } from '../context/storage';
 import { dtypes, type DType, type Numeric } from '../dtype';
 import type { CommandList } from '../opencl/command-list';
@@ -74,9 +75,9 @@ export class Kernel<P extends Parameters = Parameters> {
     );
   }
 
-  /** Takes the arguments in the order of `names`. */
-  launchWith(groups: number, values: readonly (Region | Numeric)[]): void {
-    this.context.runtime.dispatcher.run(new Launch(this, groups, values));
+  /** Takes the arguments in the order of `names`. A brief launch takes the device less time than the host. */
+  launchWith(groups: number, values: readonly (Region | Numeric)[], isBrief = false): void {
+    this.context.runtime.dispatcher.run(new Launch(this, groups, values, isBrief));
   }
 }
 
@@ -92,9 +93,14 @@ class Launch extends Command {
     private readonly kernel: Pick<Kernel, 'lazy' | 'types' | 'readAt' | 'writtenAt'>,
     private readonly groups: number,
     private readonly values: readonly (Region | Numeric)[],
+    private readonly isBrief: boolean,
   ) {
     const { readAt, writtenAt, lazy } = kernel;
     super(lazy.name, storagesAt(readAt, values), storagesAt(writtenAt, values), [lazy]);
+  }
+
+  override enqueue(queue: Queue): void {
+    if (!(this.isBrief && queue.submitSoon(this))) super.enqueue(queue);
   }
 
   encode(list: CommandList): CommandList {

@@ -15,6 +15,8 @@ type Values = readonly (Operand | undefined)[];
 const [ABSENT, NUMBER, SCALAR, VECTOR, OUTPUT, ROLES] = [0, 1, 2, 3, 4, 5];
 /** So many digits of base `ROLES` fit in a small integer. */
 const MAX_VALUES = 12;
+/** Up to here, a launch takes the host longer than the device. */
+const BRIEF_COUNT = 8192;
 
 function roleOf(value: Operand | undefined, dtype: DType, output: DenseArray): number | undefined {
   if (typeof value !== 'object') return value === undefined ? ABSENT : NUMBER;
@@ -65,6 +67,7 @@ export class Shortcut {
     const args = this.positions.map((position) =>
       position < 0 ? count : (values[position] as Region | Numeric),
     );
-    fusedKernel(context, this.pass).launchWith(groupsFor(context.profile, count), args);
+    const groups = groupsFor(context.profile, count);
+    fusedKernel(context, this.pass).launchWith(groups, args, count <= BRIEF_COUNT);
   }
 }

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { expr, pinnedArray, pipeline } from '../../src';
+import { CLQueue } from '../../src/opencl';
 import { scratchContexts } from '../context/support';
 import { failure } from '../support/numbers';
 
@@ -62,6 +63,14 @@ test('each stage has its own queue, and an output may differ in length and dtype
     upTo(3).map((value) => [LENGTH, value]),
   );
   expect(distinct(entries.map(({ queue }) => queue)).sort()).toEqual(['compute 0', 'download', 'upload']);
+});
+
+test("transfer queues get no markers, which would hold up NVIDIA's kernels", async () => {
+  const context = newContext();
+  const marker = jest.spyOn(CLQueue.prototype, 'marker');
+  await pipeline(Array(6).fill(new Float64Array(LENGTH)), double, { context: context.id });
+  expect(distinct(marker.mock.contexts)).toEqual([context.queue.cl]);
+  marker.mockRestore();
 });
 
 test('a failure closes the source and frees the device', async () => {
