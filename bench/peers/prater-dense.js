@@ -2,6 +2,7 @@
 const { read, runPrater, sample, settings, time } = require('./protocol');
 
 const [alpha, step, batch] = ['alpha', 'step', 'batch'].map((key) => Number(settings[key]));
+const WARM_UP_MS = 200;
 const everyStep = [undefined, undefined, step];
 
 /** The pattern, repeated from the operand's own place. */
@@ -58,6 +59,11 @@ function matrixTasks(prater, m, n) {
   };
 }
 
+function runBatch(task, context) {
+  for (let i = 0; i < batch; i++) task.run();
+  context.finishSync();
+}
+
 runPrater((prater, context) => {
   const shape = settings.shape.split(',').map(Number);
   const tasks = (shape.length === 1 ? vectorTasks : matrixTasks)(prater, ...shape);
@@ -66,10 +72,9 @@ runPrater((prater, context) => {
     task.target?.assign(task.start ?? NaN);
     const value = task.run();
     const result = task.target ? sample(task.target) : Float64Array.of(value);
-    const seconds = await time(() => {
-      for (let i = 0; i < batch; i++) task.run();
-      context.finishSync();
-    });
+    // Node takes thousands of calls to optimize the code that queues the work.
+    for (const end = performance.now() + WARM_UP_MS; performance.now() < end;) runBatch(task, context);
+    const seconds = await time(() => runBatch(task, context));
     return { seconds: seconds / batch, result };
   };
 });

@@ -7,12 +7,8 @@ export interface GridOptions {
   readonly aroundBlock?: AroundBlock;
 }
 
-// Sizes are base-2 logarithms.
-const CPU_TILE_BITS = 12;
-/** The elements that a work-item of a GPU has in each tile. */
-const DEPTH_BITS = 2;
-/** How wide a tile is, unless the grid is too narrow or too low for that. */
-const WIDTH_BITS = { crossed: 5, gpu: 8, cpu: CPU_TILE_BITS };
+/** Base-2 logarithms of the elements in a CPU's tile, of those for each GPU work-item, and of a square tile's side. */
+const [CPU_TILE_BITS, DEPTH_BITS, SIDE_BITS] = [12, 2, 5];
 
 const bitsFor = (extent: string): string => `(int)(64 - clz(${extent} - 1))`;
 
@@ -22,8 +18,7 @@ const bitsFor = (extent: string): string => `(int)(64 - clz(${extent} - 1))`;
  */
 export function forEachCell(profile: Profile, body: string, { isCrossed, aroundBlock }: GridOptions): string {
   const isCpu = profile.style === 'cpu';
-  const usualBits = WIDTH_BITS[isCrossed ? 'crossed' : profile.style];
-  const widest = `max(tile_bits - ${bitsFor('rows')}, ${usualBits})`;
+  const widest = isCrossed ? `clamp(tile_bits - ${bitsFor('rows')}, ${SIDE_BITS}, 63)` : 'tile_bits';
   const tiling = `
     const long rows = count / columns;
     const int tile_bits = ${isCpu ? CPU_TILE_BITS : `${DEPTH_BITS} + 31 - clz(GROUP_SIZE)`};
@@ -48,25 +43,24 @@ export function forEachCell(profile: Profile, body: string, { isCrossed, aroundB
       }
     }`;
   }
-  const lanesAcross = 2 ** (usualBits - DEPTH_BITS);
-  // In a whole tile of the usual shape, a work-item's elements lie at constant distances in one row. The compiler then
-  // knows that they differ, and has all their loads in flight before the first store.
+  const cell = `
+    const int place = lane + part * GROUP_SIZE;
+    const long row = top + (place >> width_bits), column = left + (place & ((1 << width_bits) - 1));
+    const long i = row * columns + column;`;
+  // A whole tile needs no bounds checks, so its loads can all be in flight at once.
   return `if (count > 0) {
     ${tiling}
     for (long tile = group; tile < tiles; tile += groups) {
       ${corner}
-      if (width_bits == ${usualBits} && top + (1 << height_bits) <= rows && left + (1 << width_bits) <= columns) {
-        const long row = top + lane / ${lanesAcross}, first = left + lane % ${lanesAcross};
+      if (top + (1 << height_bits) <= rows && left + (1 << width_bits) <= columns) {
         #pragma unroll
         for (int part = 0; part < ${2 ** DEPTH_BITS}; part++) {
-          const long column = first + part * ${lanesAcross}, i = row * columns + column;
+          ${cell}
           ${body}
         }
       } else {
-        #pragma unroll 1
-        for (int place = lane; place < 1 << tile_bits; place += GROUP_SIZE) {
-          const long row = top + (place >> width_bits), column = left + (place & ((1 << width_bits) - 1));
-          const long i = row * columns + column;
+        for (int part = 0; part < ${2 ** DEPTH_BITS}; part++) {
+          ${cell}
           if (row < rows && column < columns) {
             ${body}
           }

@@ -4,8 +4,8 @@ import { conjugatedIf } from './arithmetic';
 import { defineKernel, input, output } from './kernel';
 import { repeat } from './text';
 
-/** The side of a tile, which one group moves at a time. Narrow elements need more to keep the memory busy. */
-export const transposeTile = (dtype: DType): number => (dtypes[dtype].bytes < 8 ? 64 : 32);
+/** The side of a tile, which one group moves at a time. */
+export const TRANSPOSE_TILE = 32;
 
 /** The side of a block that a CPU turns in its registers. */
 const BLOCK = 8;
@@ -22,8 +22,7 @@ export const transposeKernel = defineKernel('transpose', (profile, dtype: DType,
   },
   prelude: `
     typedef ${dtypes[dtype].c} element;
-    // A device that is short of local memory gets smaller groups, and so smaller tiles.
-    #define TILE (GROUP_SIZE < ${profile.groupSize} ? ${transposeTile(dtype) / 2} : ${transposeTile(dtype)})
+    #define TILE ${TRANSPOSE_TILE}
     #define SOURCE(row, column) ${conjugatedIf(conjugates, 'source[(column) * source_pitch + (row)]', dtype)}
     #define TARGET(row, column) target[(row) * target_pitch + (column)]`,
   body: `
@@ -38,13 +37,13 @@ const throughLocalMemory = `
   local element held[TILE][TILE + 1];
   for (long tile = group; tile < tiles; tile += groups) {
     ${corner}
-    #pragma unroll 8
+    #pragma unroll 4
     for (uint part = 0; part < TILE * TILE / GROUP_SIZE; part++) {
       const uint place = lane + part * GROUP_SIZE, row = place % TILE, column = place / TILE;
       held[column][row] = top + row < rows && left + column < columns ? SOURCE(top + row, left + column) : (element)0;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    #pragma unroll 8
+    #pragma unroll 4
     for (uint part = 0; part < TILE * TILE / GROUP_SIZE; part++) {
       const uint place = lane + part * GROUP_SIZE, row = place / TILE, column = place % TILE;
       if (top + row < rows && left + column < columns) TARGET(top + row, left + column) = held[column][row];

@@ -33,8 +33,12 @@ interface Recipe {
   readonly sources: readonly Source[];
   /** Its arrays, any of which tells how many elements there are. */
   readonly arrays: readonly string[];
+  /** Those that leave partial results. */
   readonly reductions: readonly Reduction[];
 }
+
+/** Up to this many groups' worth of elements, one group is done sooner than a second launch. */
+const JOINED_GRAINS = 4;
 
 const recipes = new WeakMap<Pass, Recipe>();
 
@@ -48,7 +52,7 @@ function recipeFor(pass: Pass, kernel: Kernel): Recipe {
     return { part: geometry.find((part) => part === suffix), name };
   });
   const arrays = pass.names.filter((name) => pass.symbol(name).role === 'array');
-  return { sources, arrays, reductions: pass.reductions };
+  return { sources, arrays, reductions: pass.finishesItself ? [] : pass.reductions };
 }
 
 /** One run of a planned formula on its operands. */
@@ -67,7 +71,8 @@ export class Execution implements Disposable {
   ) {}
 
   get stages(): Plan['stages'] {
-    return this.plan.stages;
+    const { joined, stages } = this.plan;
+    return joined && this.walk.count <= JOINED_GRAINS * this.walk.context.profile.grain ? [joined] : stages;
   }
 
   /** Queues one stage. An operator's own result, which may be a promise, is passed on. */
@@ -100,7 +105,7 @@ export class Execution implements Disposable {
     const operator = pass.product && (this.operands[pass.product.operator] as LinearOperator);
     const product = operator?.fusion as RowProduct | undefined;
     const count = operator ? operator.shape[0] : this.#countOf(arrays);
-    const groups = product?.groups ?? groupsFor(context.profile, count);
+    const groups = pass.finishesItself ? 1 : (product?.groups ?? groupsFor(context.profile, count));
     for (const { id, dtype } of reductions) {
       this.#partials[id] = { ...this.#allocate(groups * dtypes[dtype].bytes), count: groups };
     }

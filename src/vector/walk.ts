@@ -1,15 +1,16 @@
 import type { Context } from '../context/context';
 import type { Layout, SymbolType } from '../kernels/formula/pass';
 import type { DenseArray } from './array';
-import type { Strided } from './layout';
+import { isByColumn, sizeOf, type Strided } from './layout';
 import { isArray, type Operand } from './operand';
 
 /** The order in which a formula visits elements: along the memory of its first array, which is its first output. */
 export class Walk {
   readonly context: Context;
+  readonly count: number;
   /** How many elements a row of the walk has. */
   readonly columns: number;
-  readonly #innerAxis: number = 0;
+  readonly #innerAxis: number;
 
   constructor(operands: readonly (Operand | undefined)[]) {
     let lead: DenseArray | undefined;
@@ -17,12 +18,10 @@ export class Walk {
       if (isArray(operand) && (!lead || operand.shape.length > lead.shape.length)) lead = operand;
     }
     if (!lead) throw new Error('A formula needs an operand on the device');
-    const { shape, strides } = lead;
-    if (shape.length === 2) {
-      const isByColumn = shape[1] === 1 || (shape[0] > 1 && Math.abs(strides[0]) < Math.abs(strides[1]));
-      this.#innerAxis = isByColumn ? 0 : 1;
-    }
+    const { shape } = lead;
+    this.#innerAxis = shape.length === 2 && !isByColumn(lead) ? 1 : 0;
     this.context = lead.context;
+    this.count = sizeOf(shape);
     this.columns = shape.length > 0 ? shape[this.#innerAxis] : 1;
   }
 

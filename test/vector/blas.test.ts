@@ -1,11 +1,11 @@
 import fc from 'fast-check';
-import { blas, Scalar, Vector } from '../../src';
+import { blas, expr, Scalar, Vector } from '../../src';
 import { dtypeNames, dtypes } from '../../src/dtype';
 import { download, range, total, value, vectorKinds, vectorOf } from '../matrix/dense/views';
 import * as host from '../support/numbers';
 import { conj, expectClose, failure, minus, plus, times } from '../support/numbers';
 
-const lengths = fc.constantFrom(0, 1, 31, 32, 33, 257, 4097, 20_011);
+const lengths = fc.constantFrom(0, 1, 31, 32, 33, 257, 4097, 70_001);
 const list = (x) => [...x.readSync()];
 
 describe.each(['float32', 'complex128'])('%s', (dtype) => {
@@ -114,6 +114,14 @@ test.each(['float32', 'float64'])('the least and greatest %s agree with Math', (
     }),
     { numRuns: 100, examples: [[[1, NaN, 2]], [[-Infinity]], [[Infinity]], [[0, -0]]] },
   );
+});
+
+test('a short reduction is one launch, and its result may be one of its operands', () => {
+  const [x, result] = [Vector.ones(50), Scalar.from(0)];
+  const { launches } = x.context.stats;
+  blas.dot(x, x, result);
+  expect(x.context.stats.launches).toBe(launches + 1);
+  expect(blas.sum(expr`${result} * ${x}`, result).valueSync()).toBe(2500);
 });
 
 test('beta = 0 never reads the output', () => {

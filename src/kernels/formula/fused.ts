@@ -62,7 +62,7 @@ class FusedKernel {
     const { pass } = this;
     const reports = pass.report !== undefined;
     if (pass.gated) Object.assign(this.#parameters, reports ? reportParameters(pass.dtype) : gateParameters);
-    const totals = this.#totals();
+    const totals = pass.finishesItself ? '' : this.#totals();
     const scalars = this.#scalars();
     const elements = pass.hasElements ? this.#elements() : '';
     const body = `
@@ -71,8 +71,7 @@ class FusedKernel {
       ${totals}
       ${pass.isSolitary ? 'barrier(CLK_GLOBAL_MEM_FENCE);' : ''}
       ${pass.gated ? gate(reports) : ''}
-      ${scalars}
-      ${elements}`;
+      ${pass.finishesItself ? `${elements}\n${scalars}` : `${scalars}\n${elements}`}`;
     return {
       parameters: this.#parameters,
       prelude: this.#expressions.prelude + (pass.product?.traversal.prelude?.(this.profile) ?? ''),
@@ -142,7 +141,7 @@ class FusedKernel {
       ${lines(accumulators, declare)}
       ${loop}
       ${reduceGroup(profile, accumulators, 'first')}
-      ${lines(pass.reductions, storePartial)}`;
+      ${pass.finishesItself ? '' : lines(pass.reductions, storePartial)}`;
   }
 
   /** The work for element `i`. Each array is loaded at most once, and stored at most once. */

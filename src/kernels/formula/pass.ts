@@ -65,6 +65,8 @@ export class Pass {
   readonly unstored = new Set<string>();
   /** Whether it overwrites a scalar that it reads, and so must be one group with no elements. */
   isSolitary = false;
+  /** Whether it is one group that finishes its own reductions, so that its totals and scalars come last. */
+  finishesItself = false;
   #key: string | undefined;
 
   constructor(
@@ -111,7 +113,13 @@ export class Pass {
   /** Equal for passes that generate the same kernel. Read it only once the pass is complete. */
   get key(): string {
     return (this.#key ??= JSON.stringify([
-      [this.dtype, this.gated, [...this.unstored], this.names.map((name) => [name, this.symbol(name)])],
+      [
+        this.dtype,
+        this.gated,
+        this.finishesItself,
+        [...this.unstored],
+        this.names.map((name) => [name, this.symbol(name)]),
+      ],
       this.totals.map(({ target, reduction: { id, reducer, dtype, pass } }) => [
         target,
         id,

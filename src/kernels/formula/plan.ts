@@ -39,6 +39,8 @@ export interface Environment {
 
 export interface Plan {
   readonly stages: readonly (Pass | Call)[];
+  /** All stages in one kernel for one work-group, if they can be. That suits short arrays. */
+  readonly joined?: Pass;
   /** Also holds the temporaries: names that were assigned without being given. */
   readonly symbols: Symbols;
 }
@@ -121,7 +123,24 @@ class Planner {
       );
       if (users.length === 1 && users[0] instanceof Pass) users[0].unstored.add(name);
     }
-    return { stages: this.#stages, symbols: this.#symbols };
+    return { stages: this.#stages, joined: this.#joined(), symbols: this.#symbols };
+  }
+
+  /** Joins a sweep over the elements to a pass that only finishes its reductions. */
+  #joined(): Pass | undefined {
+    const [sweep, end] = this.#stages;
+    if (this.#stages.length !== 2 || !(sweep instanceof Pass) || !(end instanceof Pass)) return undefined;
+    if (sweep.gated || sweep.product || sweep.scalars.length > 0 || sweep.reductions.length === 0)
+      return undefined;
+    if (end.hasElements || end.isSolitary || end.targets.some((name) => sweep.mentions(name)))
+      return undefined;
+    const pass = this.#newPass();
+    pass.finishesItself = true;
+    pass.elements.push(...sweep.elements);
+    pass.totals.push(...end.totals);
+    pass.scalars.push(...end.scalars);
+    for (const name of [...sweep.unstored, ...end.unstored]) pass.unstored.add(name);
+    return pass;
   }
 
   #resume(): void {

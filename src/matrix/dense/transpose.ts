@@ -1,13 +1,10 @@
 import { groupsFor } from '../../context/profile';
-import { transposeKernel, transposeTile } from '../../kernels/transpose';
+import { TRANSPOSE_TILE, transposeKernel } from '../../kernels/transpose';
 import { isByColumn, mayOverlap, transposed, type Strided } from '../../vector/layout';
-
-/** A thinner matrix would leave most of each square tile empty. */
-const THINNEST = 16;
 
 /** Queues a copy between a matrix stored by rows and one stored by columns. For any other pair it gives false. */
 export function copyAcross(from: Strided, to: Strided): boolean {
-  if (from.shape.length !== 2 || from.dtype !== to.dtype || Math.min(to.shape[0], to.shape[1]) < THINNEST)
+  if (from.shape.length !== 2 || from.dtype !== to.dtype || Math.min(...to.shape) < TRANSPOSE_TILE / 2)
     return false;
   const [source, target] = isByColumn(to) ? [transposed(from), transposed(to)] : [from, to];
   if (source.strides[0] !== 1 || target.strides[1] !== 1 || mayOverlap(source, target)) return false;
@@ -15,8 +12,7 @@ export function copyAcross(from: Strided, to: Strided): boolean {
   const { context } = target.storage;
   const { profile } = context;
   const [rows, columns] = target.shape;
-  const side = transposeTile(target.dtype);
-  const tiles = Math.ceil(rows / side) * Math.ceil(columns / side);
+  const tiles = Math.ceil(rows / TRANSPOSE_TILE) * Math.ceil(columns / TRANSPOSE_TILE);
   const groups = profile.style === 'cpu' ? groupsFor(profile, rows * columns) : tiles;
   transposeKernel(context, target.dtype, !source.conjugated !== !target.conjugated).launch(groups, {
     source,
