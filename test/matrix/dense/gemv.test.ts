@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { blas, createContext, Matrix, releaseContext, Scalar, Vector } from '../../../src';
+import { blas, createContext, Matrix, releaseContext, Scalar, SparseMatrix, Vector } from '../../../src';
 import { Formula } from '../../../src/vector/formula';
 import * as host from '../../support/numbers';
 import { expectClose, failure, plus, times } from '../../support/numbers';
@@ -85,13 +85,13 @@ const A = () =>
     [3, 4],
   ]);
 const doubling = { shape: [2, 2], dtype: 'float64', apply: (x, y) => blas.axpby(2, x, 0, y) };
-const fused = () => ({ ...doubling, fusion: { form: 'diagonal', diagonal: Vector.full(2, 2) } });
+const sparse = () => SparseMatrix.fromCOO({ shape: [2, 2], rows: [0, 1], columns: [0, 1], values: [2, 2] });
 
 test('beta = 0 never reads the output, on the host or on the device', () => {
   for (const [operator, expected] of [
     [A(), [3, 7]],
     [doubling, [2, 2]],
-    [fused(), [2, 2]],
+    [sparse(), [2, 2]],
   ]) {
     for (const zero of [0, Scalar.from(0)]) {
       const y = Vector.full(2, NaN);
@@ -105,7 +105,7 @@ test('the output may be an input, or part of the matrix', () => {
   for (const [operator, expected] of [
     [A(), [11, 24]],
     [doubling, [5, 10]],
-    [fused(), [5, 10]],
+    [sparse(), [5, 10]],
   ]) {
     const x = Vector.from([1, 2]);
     blas.gemv(Scalar.from(2), operator, x, 1, x);
@@ -114,6 +114,16 @@ test('the output may be an input, or part of the matrix', () => {
   const B = A();
   blas.gemv(1, B, B.row(0), 0, B.column(1));
   expect(list(B)).toEqual([1, 5, 3, 11]);
+});
+
+test('a sparse product reads and writes conjugated views', () => {
+  const i = { re: 0, im: 1 };
+  const Z = Matrix.from([
+    [i, i],
+    [1, 1],
+  ]).H;
+  blas.gemv(i, sparse().astype('complex128'), Z.column(0), 1, Z.column(1));
+  expect(list(Z.column(1))).toEqual([3, 0, 3, 0]);
 });
 
 test('an async operator makes gemv async', async () => {
