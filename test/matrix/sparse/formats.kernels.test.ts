@@ -1,4 +1,4 @@
-import { deviceDTypes, real } from '../../support/device';
+import { deviceDTypes, real, sized } from '../../support/device';
 import * as host from '../../support/numbers';
 import { banded, expectProduct, scattered, uploadMatrix } from '../../support/sparse';
 
@@ -7,7 +7,7 @@ const withValues = (matrix, valueOf) => ({
   entries: matrix.entries.map(([i, j, value], k) => [i, j, valueOf(value, k)]),
 });
 
-describe.each(deviceDTypes)('%s', (dtype) => {
+describe.each(sized(deviceDTypes, ['complex64']))('%s', (dtype) => {
   const pool = host.randomValues(dtype, 9973, 1);
 
   test('diagonals that are constant, mirrored, unrelated and gapped', () => {
@@ -28,7 +28,11 @@ describe.each(deviceDTypes)('%s', (dtype) => {
     const A = uploadMatrix(dtype, matrix);
     expect(A.format).toBe('csr');
     expectProduct(A, matrix);
-    expectProduct(A.toFormat('sell'), matrix);
+    const even = sized(
+      matrix,
+      scattered(dtype, [70, 70_000], (i) => i % 7, 2),
+    );
+    expectProduct(uploadMatrix(dtype, even).toFormat('sell'), even);
   });
 });
 
@@ -44,14 +48,18 @@ test.each(['dcsr', 'coo', 'ell', 'hyb'])('rows of every length in %s', (format) 
 describe.each(['csr', 'sell', 'dia'])('in %s', (format) => {
   const band = banded([1700, 1710], [-9, -1, 0, 2, 11], (i, j) => [Math.sin(i + 7 * j), 0]);
 
-  test.each([
+  const kinds = [
     ['one value', () => [0.1, 0]],
     ['256 values', (_, k) => [(k % 256) / 7, 0]],
     ['257 values', (_, k) => [(k % 257) / 7, 0]],
     ['values that floats hold', ([re]) => [Math.fround(re), 0]],
     ['all but one that floats hold', ([re], k) => [k === 8000 ? re : Math.fround(re), 0]],
-  ])('compression loses nothing of %s', (_, valueOf) => {
-    const matrix = withValues(band, valueOf);
-    expectProduct(uploadMatrix(real, matrix).toFormat(format), matrix);
-  });
+  ];
+  const simulated = { csr: [kinds[1]], sell: [kinds[0]], dia: [kinds[3]] }[format];
+
+  for (const [name, valueOf] of sized(kinds, simulated))
+    test(`compression loses nothing of ${name}`, () => {
+      const matrix = withValues(band, valueOf);
+      expectProduct(uploadMatrix(real, matrix).toFormat(format), matrix);
+    });
 });
