@@ -5,6 +5,7 @@ import { benchCommand } from './bench';
 import { demoCommand } from './demo';
 import { devicesCommand } from './devices';
 import { solveCommand } from './solve';
+import { tuneCommand } from './tune';
 import { version } from './version';
 
 const NOT_CONVERGED = 1;
@@ -23,7 +24,7 @@ const program = new Command('prater')
   .description('Linear algebra on every OpenCL device.')
   .version(version)
   .exitOverride();
-for (const command of [devicesCommand, solveCommand, demoCommand, benchCommand])
+for (const command of [devicesCommand, solveCommand, demoCommand, benchCommand, tuneCommand])
   program.addCommand(command.exitOverride());
 
 program.parseAsync().catch((error: unknown) => (process.exitCode = exitStatus(error)));

@@ -19,7 +19,7 @@ export const judgePivotsKernel = defineKernel(
   'judge_pivots',
   (profile, dtype: DType, isCholesky: boolean) => ({
     groupSize: Math.min(32, profile.groupSize),
-    parameters: { a: input(dtype), pitch: 'int64', size: 'int32', verdicts: output('uint8') },
+    parameters: { a: input(dtype), pitch: 'int64', size: 'int32', verdicts: output('int32') },
     prelude: `
     ${arithmetic(dtype)}
     #define TOLERANCE ${literal(dtype, 2 * dtypes[dtype].epsilon)}

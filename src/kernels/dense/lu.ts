@@ -62,13 +62,15 @@ export const wholePanelKernel = defineKernel('lu_panel', (profile, dtype: DType,
     for (int i = step + 1 + lane; i < height; i += GROUP_SIZE) {
       const element multiplier = divide(column[i], divisor);
       for (int left = step + 1; left < width; left += 16) {
-        element old[16];
-        #pragma unroll
-        for (int q = 0; q < 16; q++) old[q] = left + q < width ? panel[i + (left + q) * stride] : (element)0;
+        // A batch that passes the edge repeats the last column, so that it needs no branch.
+        element updated[16];
         #pragma unroll
         for (int q = 0; q < 16; q++) {
-          if (left + q < width) panel[i + (left + q) * stride] = old[q] - multiply(multiplier, pivot_row[left + q]);
+          const int j = min(left + q, width - 1);
+          updated[q] = panel[i + j * stride] - multiply(multiplier, pivot_row[j]);
         }
+        #pragma unroll
+        for (int q = 0; q < 16; q++) panel[i + min(left + q, width - 1) * stride] = updated[q];
       }
       column[i] = multiplier;
     }`;

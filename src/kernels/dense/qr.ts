@@ -107,7 +107,7 @@ export const extractRKernel = defineKernel('extract_r', (profile, dtype: DType) 
     scales: input(realOf(dtype)),
     r: output(dtype),
     height: 'int64',
-    verdicts: output('uint8'),
+    verdicts: output('int32'),
   },
   prelude: arithmetic(dtype),
   body: `

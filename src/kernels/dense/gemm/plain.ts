@@ -40,7 +40,8 @@ export const plainKernel = defineKernel('gemm_plain', (profile, types: ProductTy
     body: forEachElement(
       profile,
       types,
-      `for (int p = 0; p < k; p++) sum += multiply(${entry('a', 'i')}, ${entry('b', 'j')});`,
+      `#pragma unroll ${profile.style === 'gpu' ? 8 : 1}
+      for (int p = 0; p < k; p++) sum += multiply(${entry('a', 'i')}, ${entry('b', 'j')});`,
     ),
   };
 });

@@ -1,5 +1,6 @@
 // Double precision on NVIDIA's tensor cores, which round as fma does.
 import { profileOf } from '../../../context/profile';
+import { memo } from '../../../memo';
 import type { Device } from '../../../opencl/device';
 import { asNumber } from '../../../opencl/info';
 import { defineKernel, input } from '../../kernel';
@@ -15,9 +16,13 @@ import type { KeyedTiling, ProductTypes } from './product';
 
 const COMPUTE_CAPABILITY_MAJOR_NV = 0x4000;
 
-/** Whether the device's compiler takes inline PTX with `mma.m16n8k4.f64`, which came with compute capability 9. */
-export const hasTensorCores = (device: Device): boolean =>
-  profileOf(device).hasPtx && asNumber(device.info(COMPUTE_CAPABILITY_MAJOR_NV)) >= 9;
+const capabilities = new Map<Device, number>();
+
+/** NVIDIA's major compute capability, or 0 without inline PTX. `cp.async` came with 8, and `mma.m16n8k4.f64` with 9. */
+export const computeCapability = (device: Device): number =>
+  profileOf(device).hasPtx
+    ? memo(capabilities, device, () => asNumber(device.info(COMPUTE_CAPABILITY_MAJOR_NV)))
+    : 0;
 
 const fetch = (stage: string): string => `
   #pragma unroll

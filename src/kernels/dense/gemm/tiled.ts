@@ -5,7 +5,10 @@ import { depthParameters, factors, forEachTile, operandParameters, productPrelud
 import { resultParameters, storeSums, vectorType } from './product';
 import type { KeyedTiling, ProductTypes, Side } from './product';
 
-/** How an operand's next slab gets into registers while this one is multiplied, and from there into local memory. */
+/** Where the operands come from: as they lie, or from packed panels, which NVIDIA's `cp.async` can copy by itself. */
+export type Supply = 'strided' | 'panels' | 'async';
+
+/** How an operand's next slab sets out while this one is multiplied, and how it ends up in local memory. */
 interface Staging {
   readonly declare: string;
   readonly fetch: string;
@@ -28,20 +31,24 @@ const forShare = (count: string, body: string): string => `
     }
   }`;
 
-function fromPanels(side: Side): Staging {
+function fromPanels(side: Side, isAsync: boolean): Staging {
   const { tile, panel, first, lines } = names[side];
   const count = `(DEPTH * ${tile} / WIDTH)`;
-  const place = `const uint line = at % (${tile} / WIDTH), p = at / (${tile} / WIDTH);`;
+  const source = `${side}_source[at / (${tile} / WIDTH) * (${panel} / WIDTH) + at % (${tile} / WIDTH)]`;
+  const target = `((local strip*)${side}_slabs[current ^ 1])[at]`;
+  const copy = isAsync
+    ? `__asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16;" :: "r"((uint)(size_t)&${target}), "l"(&${source}) : "memory");`
+    : `${side}_next[part] = ${source};`;
   return {
     declare: `
       const long ${side}_panel = item * ((${lines} + ${panel} - 1) / ${panel}) + ${first} / ${panel};
       global const strip* ${side}_source =
         (global const strip*)(${side} + (${side}_panel * k + first_depth) * ${panel} + ${first} % ${panel});
-      strip ${side}_next[${share(count)}];`,
+      ${isAsync ? '' : `strip ${side}_next[${share(count)}];`}`,
     fetch: `
-      ${forShare(count, `${place}\n${side}_next[part] = ${side}_source[p * (${panel} / WIDTH) + line];`)}
+      ${forShare(count, copy)}
       ${side}_source += DEPTH * ${panel} / WIDTH;`,
-    stash: forShare(count, `${place}\n${side}_slabs[current ^ 1][p][line] = ${side}_next[part];`),
+    stash: isAsync ? '' : forShare(count, `${target} = ${side}_next[part];`),
   };
 }
 
@@ -69,30 +76,73 @@ function fromStrided(side: Side): Staging {
   };
 }
 
-const multiplySlabs = `
+/** Reads this work-item's numbers at one depth of a slab into one of two sets of registers. */
+const load = (set: string, slab: string, p: string): string => `
   #pragma unroll
-  for (int p = 0; p < DEPTH; p++) {
-    union { strip strips[ROWS / WIDTH]; real at[ROWS]; } left;
-    union { strip strips[COLUMNS / WIDTH]; real at[COLUMNS]; } right;
+  for (int r = 0; r < ROWS / WIDTH; r++) left[${set}].strips[r] = a_slabs[${slab}][${p}][r * DOWN + y];
+  #pragma unroll
+  for (int s = 0; s < COLUMNS / WIDTH; s++) right[${set}].strips[s] = b_slabs[${slab}][${p}][s * ACROSS + x];`;
+
+const accumulate = (set: string): string => `
+  #pragma unroll
+  for (int r = 0; r < ROWS; r++) {
     #pragma unroll
-    for (int r = 0; r < ROWS / WIDTH; r++) left.strips[r] = a_slabs[current][p][r * DOWN + y];
-    #pragma unroll
-    for (int s = 0; s < COLUMNS / WIDTH; s++) right.strips[s] = b_slabs[current][p][s * ACROSS + x];
-    #pragma unroll
-    for (int r = 0; r < ROWS; r++) {
-      #pragma unroll
-      for (int s = 0; s < COLUMNS; s++) sums[r][s] += left.at[r] * right.at[s];
-    }
+    for (int s = 0; s < COLUMNS; s++) sums[r][s] += left[${set}].at[r] * right[${set}].at[s];
   }`;
 
-/** Reads packed panels as wide as the tile, or else the operands as they lie. */
+/** Each load, from either memory, is issued a step before it is needed. So it reads one slab past a panel's end. */
+function multiplyTile(supply: Supply): string {
+  const isAsync = supply === 'async';
+  const [a, b] = (['a', 'b'] as const).map((side) =>
+    supply === 'strided' ? fromStrided(side) : fromPanels(side, isAsync),
+  );
+  const turn = `
+    ${isAsync ? '__asm__ volatile("cp.async.wait_all;" ::: "memory");' : a.stash + b.stash}
+    barrier(CLK_LOCAL_MEM_FENCE);
+    ${load('0', 'current ^ 1', '0')}`;
+  return `
+    real sums[ROWS][COLUMNS] = {{0}};
+    union { strip strips[ROWS / WIDTH]; real at[ROWS]; } left[2];
+    union { strip strips[COLUMNS / WIDTH]; real at[COLUMNS]; } right[2];
+    ${a.declare}
+    ${b.declare}
+    {
+      const uint current = 1;
+      const long ahead = first_depth;
+      ${a.fetch}
+      ${b.fetch}
+      ${turn}
+    }
+    const int rounds = (end_depth - first_depth + DEPTH - 1) / DEPTH;
+    #pragma unroll ${isAsync ? 2 : 1}
+    for (int round = 0; round < rounds; round++) {
+      const uint current = round & 1;
+      const long ahead = first_depth + (round + 1L) * DEPTH;
+      ${a.fetch}
+      ${b.fetch}
+      #pragma unroll
+      for (int p = 0; p < DEPTH - 1; p++) {
+        ${load('(p + 1) & 1', 'current', 'p + 1')}
+        ${accumulate('p & 1')}
+      }
+      ${turn}
+      ${accumulate('1')}
+    }
+    ${storeSums(
+      ['first_row + y * WIDTH', 'first_column + x * WIDTH'],
+      ['r / WIDTH * DOWN * WIDTH + r % WIDTH', 's / WIDTH * ACROSS * WIDTH + s % WIDTH'],
+    )}
+    barrier(CLK_LOCAL_MEM_FENCE);`;
+}
+
+/** Packed panels are as wide as the tile. The `async` supply needs real numbers of at least 4 bytes. */
 export const tiledKernel = defineKernel(
   'gemm_tiled',
-  (profile, types: ProductTypes, { rows, columns, down, across, depth }: KeyedTiling, isPacked: boolean) => {
+  (profile, types: ProductTypes, { rows, columns, down, across, depth }: KeyedTiling, supply: Supply) => {
     const { dtype } = types;
     const real = realOf(dtype);
     const width = Math.min(dtypes[real].bytes === 8 ? 2 : 4, rows, columns);
-    const [a, b] = (['a', 'b'] as const).map(isPacked ? fromPanels : fromStrided);
+    const isPacked = supply !== 'strided';
     const operands: Parameters = isPacked
       ? { a: input(real), b: input(real) }
       : { ...operandParameters('a', dtype), ...operandParameters('b', dtype) };
@@ -118,35 +168,7 @@ export const tiledKernel = defineKernel(
         // Four neighbouring lanes form a square, which halves the traffic to local memory for both operands.
         const uint x = DOWN > 1 ? lane / 2 % ACROSS : lane, y = DOWN > 1 ? lane / (2 * ACROSS) * 2 + lane % 2 : 0;
         ${factors(types)}
-        ${forEachTile(
-          `
-          real sums[ROWS][COLUMNS] = {{0}};
-          ${a.declare}
-          ${b.declare}
-          // The first round only fetches, and the last only multiplies.
-          const int rounds = (end_depth - first_depth + DEPTH - 1) / DEPTH;
-          for (int round = 0; round <= rounds; round++) {
-            const long ahead = first_depth + (long)round * DEPTH;
-            const uint current = round & 1;
-            if (round < rounds) {
-              ${a.fetch}
-              ${b.fetch}
-            }
-            if (round > 0) {
-              ${multiplySlabs}
-            }
-            if (round < rounds) {
-              ${a.stash}
-              ${b.stash}
-            }
-            barrier(CLK_LOCAL_MEM_FENCE);
-          }
-          ${storeSums(
-            ['first_row + y * WIDTH', 'first_column + x * WIDTH'],
-            ['r / WIDTH * DOWN * WIDTH + r % WIDTH', 's / WIDTH * ACROSS * WIDTH + s % WIDTH'],
-          )}`,
-          `GROUP_SIZE == ${down * across}`,
-        )}`,
+        ${forEachTile(multiplyTile(supply), `GROUP_SIZE == ${down * across}`)}`,
     };
   },
 );

@@ -16,7 +16,7 @@ import { Matrix } from '../matrix';
 import { substitute } from '../substitution';
 import { Determinant, type LogDeterminant } from './determinant';
 import { Factorization } from './factorization';
-import { clearUpper, judgePivots, kept, workspace } from './workspace';
+import { clearUpper, firstFlaw, judgePivots, kept, workspace } from './workspace';
 
 /** How to read a Hermitian matrix. */
 export interface CholeskyOptions {
@@ -105,7 +105,9 @@ export function* factoringCholesky<D extends DType>(
   using asymmetries = triangle === undefined ? countAsymmetries(A, lower) : undefined;
   factorColumns(lower, 0, size);
 
-  const flaw = yield* judgePivots(lower, 'cholesky');
+  using verdicts = Vector.allocate(size, 'int32', A.context);
+  judgePivots(lower, 'cholesky', verdicts);
+  const flaw = firstFlaw(yield* verdicts.reading());
   if (flaw) {
     throw new SingularMatrixError(
       `The matrix is not positive definite: pivot ${flaw.index} is not a positive number above its rounding error. Use lu instead.`,

@@ -17,7 +17,15 @@ import type { Matrix } from '../matrix';
 import { substitute } from '../substitution';
 import { Determinant, type LogDeterminant } from './determinant';
 import { Factorization } from './factorization';
-import { clearUpper, judgePivots, kept, notFiniteMessage, workspace, type Flaw } from './workspace';
+import {
+  clearUpper,
+  firstFlaw,
+  judgePivots,
+  kept,
+  notFiniteMessage,
+  workspace,
+  type Flaw,
+} from './workspace';
 
 /** The widths of the panels that one kernel factors, and of the bands whose updates the rest of the matrix waits for. */
 const WIDTHS = { cpu: { panel: 16, band: 256 }, gpu: { panel: PANEL, band: 512 } };
@@ -153,11 +161,15 @@ function singularity(flaw: Flaw): SingularMatrixError {
 export function* factoringLU<D extends DType>(A: Matrix<D>, mayBeSingular = false): Task<LU<D>> {
   const size = checkSquare(A, 'LU');
   using factors = workspace(A.shape, A.dtype, A.context);
-  using pivots = Vector.allocate(size, 'int32', A.context);
+  // One vector, so that one wait brings both the verdicts and the pivots.
+  using notes = Vector.allocate(2 * size, 'int32', A.context);
+  using pivots = notes.slice(size);
   eliminate(factors.copyFrom(A), pivots);
-  const flaw = mayBeSingular ? undefined : yield* judgePivots(factors, 'lu');
+  judgePivots(factors, 'lu', notes);
+  const read = yield* notes.reading();
+  const flaw = mayBeSingular ? undefined : firstFlaw(read.subarray(0, size));
   if (flaw) throw singularity(flaw);
-  return new LU(factors, yield* pivots.reading());
+  return new LU(factors, read.subarray(size));
 }
 
 /** Factors a square matrix, and waits to see that it is not singular. */

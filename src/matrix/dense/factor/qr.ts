@@ -78,16 +78,17 @@ export function* factoringQR<D extends DType>(A: Matrix<D>): Task<QR<D>> {
   const height = Math.min(rows, columns);
   using a = workspace(shape, checkFloatDType(dtype, 'QR'), context);
   using scales = Vector.allocate(columns, realOf(dtype), context);
-  using verdicts = Vector.allocate(height, 'uint8', context);
+  using verdicts = Vector.allocate(height, 'int32', context);
   using r = Matrix.allocate([height, columns], dtype, context, 'column');
   const pitch = a.strides[1];
   a.copyFrom(A);
   if (height > 0) normalizeColumnsKernel(context, dtype).launch(columns, { a, pitch, rows, scales });
   const q = Reflectors.triangulate(a);
   try {
-    if (height > 0) extractRKernel(context, dtype).launch(columns, { a, pitch, scales, r, height, verdicts });
+    const extract = context.withoutBuildOptions(() => extractRKernel(context, dtype));
+    if (height > 0) extract.launch(columns, { a, pitch, scales, r, height, verdicts });
     using tall = A.H;
-    const rest = rows < columns ? yield* factoringQR(tall) : yield* firstFlaw(verdicts);
+    const rest = rows < columns ? yield* factoringQR(tall) : firstFlaw(yield* verdicts.reading());
     return new QR(shape, q, kept(r), rest);
   } catch (error) {
     q[Symbol.dispose]();

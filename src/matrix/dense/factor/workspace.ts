@@ -4,9 +4,8 @@ import type { Context } from '../../../context/context';
 import { groupsFor } from '../../../context/profile';
 import type { DType } from '../../../dtype';
 import { clearUpperKernel, judgePivotsKernel, verdicts } from '../../../kernels/dense/factors';
-import type { Task } from '../../../task';
 import { allocate } from '../../../vector/array';
-import { Vector } from '../../../vector/vector';
+import type { Vector } from '../../../vector/vector';
 import { roundUp } from '../blocks';
 import { Matrix } from '../matrix';
 
@@ -29,23 +28,21 @@ export interface Flaw {
   readonly isFinite: boolean;
 }
 
-export function* firstFlaw(judged: Vector<'uint8'>): Task<Flaw | undefined> {
-  const all = yield* judged.reading();
-  const index = all.findIndex((verdict) => verdict !== verdicts.sound);
-  return index < 0 ? undefined : { index, isFinite: all[index] !== verdicts.notFinite };
+export function firstFlaw(judged: Int32Array): Flaw | undefined {
+  const index = judged.findIndex((verdict) => verdict !== verdicts.sound);
+  return index < 0 ? undefined : { index, isFinite: judged[index] !== verdicts.notFinite };
 }
 
-/** Waits for the verdict on LU or Cholesky factors. */
-export function* judgePivots(a: Matrix, kind: 'lu' | 'cholesky'): Task<Flaw | undefined> {
+/** Queues a verdict on each pivot of LU or Cholesky factors, into the start of `judged`. */
+export function judgePivots(a: Matrix, kind: 'lu' | 'cholesky', judged: Vector<'int32'>): void {
   const { context, dtype, shape, strides } = a;
-  using judged = Vector.allocate(shape[0], 'uint8', context);
-  judgePivotsKernel(context, dtype, kind === 'cholesky').launch(Math.max(1, Math.ceil(shape[0] / 32)), {
+  const kernel = context.withoutBuildOptions(() => judgePivotsKernel(context, dtype, kind === 'cholesky'));
+  kernel.launch(Math.max(1, Math.ceil(shape[0] / 32)), {
     a,
     pitch: strides[1],
     size: shape[0],
     verdicts: judged,
   });
-  return yield* firstFlaw(judged);
 }
 
 export const notFiniteMessage = ({ index }: Flaw): string =>

@@ -4,7 +4,7 @@ import { dtypes, realOf } from '../../../dtype';
 import { OutOfMemoryError } from '../../../errors';
 import { packDepth, packKernel } from '../../../kernels/dense/gemm/pack';
 import type { KeyedTiling, Side } from '../../../kernels/dense/gemm/product';
-import { tensorKernel } from '../../../kernels/dense/gemm/tensor';
+import { computeCapability, tensorKernel } from '../../../kernels/dense/gemm/tensor';
 import { tiledKernel } from '../../../kernels/dense/gemm/tiled';
 import { roundUp } from '../blocks';
 import { argumentsOf, extentsOf, inSlices, typesOf, type Extents, type Product } from './launch';
@@ -12,7 +12,7 @@ import { unpacked } from './tilings';
 import { tilingFor } from './tuning';
 
 /** Packing costs two launches and a pass over each operand, which only so much work and reuse pay for. */
-export const PACKING = { work: 2 ** 26, side: 96, depth: 64 };
+const PACKING = { work: 2 ** 26, side: 96, depth: 64 };
 
 const tileCount = ({ rows, columns, items }: Extents, tiling: KeyedTiling): number =>
   items *
@@ -57,7 +57,7 @@ export function multiplyUnpacked(context: Context, product: Product, tiling: Key
   const tiles = tileCount(extents, tiling);
   const wanted = extents.depth > 256 ? sliceCount(context, tiles / 2, extents.depth, 64) : 1;
   inSlices(context, product, extents.depth, wanted, (types, args, slices) =>
-    tiledKernel(context, types, tiling, false).launch(tiles * slices, args),
+    tiledKernel(context, types, tiling, 'strided').launch(tiles * slices, args),
   );
 }
 
@@ -88,11 +88,12 @@ export function multiplyPacked(context: Context, product: Product, tiling: Keyed
   using a = pack('a', rows, tiling.rows * (onTensorCores ? 1 : tiling.down));
   using b = pack('b', columns, tiling.columns * (onTensorCores ? 1 : tiling.across));
 
+  const supply = dtypes[dtype].bytes >= 4 && computeCapability(context.device) >= 8 ? 'async' : 'panels';
   const tiles = tileCount(extents, tiling);
   inSlices(context, product, paddedDepth, sliceCount(context, tiles, depth, 512), (types, args, slices) => {
     const kernel = onTensorCores
       ? tensorKernel(context, types, tiling)
-      : tiledKernel(context, types, tiling, true);
+      : tiledKernel(context, types, tiling, supply);
     const panels = { a: { storage: a, offset: 0 }, b: { storage: b, offset: 0 } };
     kernel.launch(tiles * slices, Object.assign(args, panels));
   });

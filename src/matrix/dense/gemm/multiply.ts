@@ -38,7 +38,9 @@ export function multiply(given: Product): void {
   if (isMatvec && typeof alpha === 'number' && typeof beta === 'number') {
     sumRows('product', a, firstColumn(b), firstColumn(c), alpha, beta);
   } else if (isTiny) {
-    const groups = groupsFor(profile, 4 * items * m * n);
+    const count = items * m * n;
+    const groups =
+      profile.style === 'cpu' ? groupsFor(profile, 4 * count) : Math.ceil(count / profile.groupSize);
     plainKernel(context, typesOf(product)).launch(groups, Object.assign(argumentsOf(product), { k }));
   } else if (profile.style === 'cpu') {
     multiplyOnCpu(context, product);

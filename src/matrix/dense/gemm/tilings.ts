@@ -2,7 +2,7 @@
 import type { Context } from '../../../context/context';
 import { dtypes, realOf, type DType } from '../../../dtype';
 import type { KeyedTiling, Tiling } from '../../../kernels/dense/gemm/product';
-import { hasTensorCores } from '../../../kernels/dense/gemm/tensor';
+import { computeCapability } from '../../../kernels/dense/gemm/tensor';
 import { memo } from '../../../memo';
 import type { Device } from '../../../opencl/device';
 import { asNumber } from '../../../opencl/info';
@@ -59,7 +59,7 @@ function cpuTilings(device: Device, dtype: DType): KeyedTiling[] {
 const tiled = (...all: Sizes[]): KeyedTiling[] => all.map((sizes) => tiling('tiled', ...sizes));
 const tensor = (...all: Sizes[]): KeyedTiling[] => all.map((sizes) => tiling('tensor', ...sizes));
 
-// The first of each list was the best all round on an H100.
+// The first of each list was at or near the best on an H100, and leaves registers to spare.
 const gpuTilings = {
   single: {
     large: tiled(
@@ -73,7 +73,7 @@ const gpuTilings = {
     medium: tiled([8, 4, 8, 16, 16], [4, 4, 16, 16, 16], [8, 8, 8, 16, 16], [4, 4, 8, 8, 16]),
   },
   double: {
-    large: tiled([8, 8, 8, 16, 8], [8, 8, 16, 16, 8], [8, 4, 8, 16, 8], [4, 4, 16, 16, 8]),
+    large: tiled([8, 4, 8, 16, 8], [8, 8, 8, 16, 8], [8, 8, 16, 16, 8], [4, 4, 16, 16, 8]),
     medium: tiled([8, 4, 8, 16, 8], [4, 4, 16, 16, 8], [4, 4, 8, 8, 8]),
   },
   tensor: {
@@ -87,6 +87,6 @@ export function candidates({ device, profile }: Context, dtype: DType, size: Siz
   if (profile.style === 'cpu') return cpuTilings(device, dtype);
   const real = realOf(dtype);
   if (dtypes[real].bytes < 8) return gpuTilings.single[size];
-  const onTensorCores = real === 'float64' && hasTensorCores(device) ? gpuTilings.tensor[size] : [];
+  const onTensorCores = real === 'float64' && computeCapability(device) >= 9 ? gpuTilings.tensor[size] : [];
   return [...onTensorCores, ...gpuTilings.double[size]];
 }
