@@ -33,7 +33,7 @@ export const drawPriorities = defineKernel('draw_priorities', (profile) => ({
     `uint hash = ((uint)i + 1) * 0x9e3779b1u;
      hash = (hash ^ hash >> 15) * 0x85ebca6bu;
      hash = (hash ^ hash >> 13) * 0xc2b2ae35u;
-     states[i] = is_linked[i] ? min(ranks[i], 254u) << 24 | hash >> 8 | 1 : OUT;`,
+     states[i] = is_linked[i] ? min(ranks[i], 254u) << 24 | ((hash ^ hash >> 16) & 0xffffff) | 1 : OUT;`,
   ),
 }));
 
