@@ -3,7 +3,7 @@ import { dtypes, type FloatDType } from '../../dtype';
 import { arithmetic, literal } from '../arithmetic';
 import { defineKernel, input, output } from '../kernel';
 import { forEach } from '../map';
-import { csrParameters, findEntry, forEachRow } from '../sparse/csr';
+import { forEachRow } from '../sparse/csr';
 import { rootNumber } from './roots';
 import { forEachLink, graphParameters } from './strength';
 
@@ -116,38 +116,6 @@ export const fitVectors = defineKernel('fit_vectors', (profile, dtype: FloatDTyp
     ),
   };
 });
-
-/** The Galerkin product for plain aggregation, which only adds up the entries between each two aggregates. */
-export const sumAggregates = defineKernel('sum_aggregates', (profile, dtype: FloatDType) => ({
-  parameters: {
-    ...csrParameters(dtype),
-    aggregates: input('int32'),
-    member_pointers: input('int32'),
-    members: input('int32'),
-    coarse_pointers: input('int32'),
-    coarse_columns: input('int32'),
-    coarse_values: output(dtype),
-  },
-  prelude: arithmetic(dtype) + findEntry,
-  body: forEach(
-    profile,
-    'rows',
-    `const int begin = coarse_pointers[i], end = coarse_pointers[i + 1];
-     for (int k = begin; k < end; k++) coarse_values[k] = 0;
-     element diagonal = 0;
-     for (int m = member_pointers[i]; m < member_pointers[i + 1]; m++) {
-       const int member = members[m], member_end = row_pointers[member + 1];
-       for (int k = row_pointers[member]; k < member_end; k++) {
-         const int column = aggregates[column_indices[k]];
-         const element value = values[k];
-         if (column == i) diagonal += value;
-         else if (column >= 0) coarse_values[find_entry(coarse_columns, begin, end, column)] += value;
-       }
-     }
-     coarse_values[find_entry(coarse_columns, begin, end, i)] = diagonal;`,
-    { vectorize: false, unroll: 1 },
-  ),
-}));
 
 /** The point that each row belongs to. */
 export const numberPoints = defineKernel('number_points', (profile) => ({

@@ -1,7 +1,7 @@
 import { dtypes, realOf } from '../../../dtype';
-import { densify } from '../../../kernels/amg/densify';
 import { factoringLU } from '../../../matrix/dense/factor/lu';
-import { Matrix } from '../../../matrix/dense/matrix';
+import type { Matrix } from '../../../matrix/dense/matrix';
+import { toDense } from '../../../matrix/sparse/algebra/dense';
 import type { SparseData } from '../../../matrix/sparse/data';
 import type { Task } from '../../../task';
 import { Formula } from '../../../vector/formula';
@@ -16,11 +16,10 @@ const scaledTrace = new Formula('result = sum(abs(diagonal * inverted))');
  * S A S with S = (A + εD)⁻¹: that turns an eigenvalue λ of D⁻¹A into λ / (λ + ε)², which is 0 on the null space.
  */
 export function* invertCoarsest(A: SparseData): Task<Matrix> {
-  const { context, dtype, pattern, shape, values } = A;
+  const { dtype } = A;
   const { epsilon } = dtypes[dtype];
   const { diagonal } = yield* A.surveyRows();
-  using dense = Matrix.allocate(shape, dtype, context).assign(0);
-  densify(context, dtype).launch(pattern.rowGroups, { ...pattern.args, values, dense });
+  using dense = toDense(A);
 
   using inverse = yield* invertShifted(dense, diagonal, 0);
   using inverted = inverse.diagonal();

@@ -85,7 +85,7 @@ export function settle(options: AMGOptions, isHermitian: boolean): Settings {
     isHermitian,
     smoother: smoother !== 'auto' ? smoother : isHermitian ? 'chebyshev' : 'spai0',
     threshold: options.threshold ?? 0.25,
-    coarseSize: options.coarseSize ?? 256,
+    coarseSize: options.coarseSize ?? 512,
     coarseningsAt(depth) {
       if (coarsening !== 'auto') return [coarsening];
       // Smoothing the finest prolongator would cost several times the rest of the set-up, and more memory than A.

@@ -1,7 +1,8 @@
 // How a level reaches the next: P prolongs, R restricts, and the next level's matrix is R A P.
 import type { FloatDType } from '../../../dtype';
 import { UnsupportedError } from '../../../errors';
-import { sumAggregates } from '../../../kernels/amg/aggregates';
+import { mergeByEntries, mergeInDenseRows } from '../../../kernels/amg/merge';
+import { entryGroups } from '../../../kernels/sparse/entries';
 import { Product } from '../../../matrix/sparse/algebra/product';
 import type { Indices } from '../../../matrix/sparse/algebra/rows';
 import { Transposition } from '../../../matrix/sparse/algebra/transpose';
@@ -88,28 +89,32 @@ export function* mergingTransfer(
   using AP = yield* patternOf(Product.plan(A, P));
   const RAP = memory.own(yield* patternOf(Product.plan(R, AP)));
   const args = {
-    ...A.args,
-    rows: RAP.shape[0],
+    ...RAP.args,
     aggregates: memory.own(aggregates.slice()),
     member_pointers: R.rowPointers,
     members: R.columnIndices,
-    coarse_pointers: RAP.rowPointers,
-    coarse_columns: RAP.columnIndices,
+    fine_pointers: A.rowPointers,
+    fine_columns: A.columnIndices,
   };
   memory.own(A.retain());
+  const [count] = RAP.shape;
   const members = {
     coarsening: 'plain' as const,
-    P: lookUpOperator(args.aggregates, args.rows, dtype),
+    P: lookUpOperator(args.aggregates, count, dtype),
     R: rowOperator(R, undefined, dtype, memory),
-    project({ values }: SparseData): SparseData {
-      const sums = Vector.allocate(RAP.nnz, values.dtype, context).filled((coarseValues) =>
-        sumAggregates(context, values.dtype).launch(RAP.rowGroups, {
-          ...args,
-          values,
-          coarse_values: coarseValues,
-        }),
-      );
-      return new SparseData(RAP.retain(), sums);
+    project(fine: SparseData): SparseData {
+      const { profile, device } = context;
+      using values = Vector.allocate(RAP.nnz, fine.dtype, context);
+      const operands = { ...args, fine_values: fine.values, values };
+      if (profile.style === 'cpu') {
+        // All the dense rows together stay smaller than the matrix.
+        const groups = Math.min(A.rowGroups, device.computeUnits, Math.ceil(A.nnz / (2 * count)));
+        using sums = Vector.allocate(groups * (count + 1), fine.dtype, context).assign(0);
+        mergeInDenseRows(context, fine.dtype).launch(groups, { ...operands, sums });
+      } else {
+        mergeByEntries(context, fine.dtype).launch(entryGroups(profile, profile.unroll * RAP.nnz), operands);
+      }
+      return new SparseData(RAP.retain(), values.slice());
     },
   };
   return Object.assign(memory.retain(), members);

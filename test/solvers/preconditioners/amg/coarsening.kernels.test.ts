@@ -73,7 +73,7 @@ test.each(['plain', 'smoothed', 'classical'])(
     const [coarse, fine] = [host.randomValues(real, columns, 1), host.randomValues(real, rows, 2)];
     const dot = (x, y) => x.reduce((sum, value, i) => host.plus(sum, host.times(value, y[i])), [0, 0]);
     host.expectClose([dot(times(R, fine), coarse)], [dot(fine, times(P, coarse))], rounding);
-    const projected = downloadMatrix(new SparseMatrix(project(A.data)));
+    const projected = downloadMatrix(SparseMatrix.of(project(A.data)));
     host.expectClose(multiply(projected, coarse), times(R, multiply(matrix, times(P, coarse))), rounding);
   },
 );
@@ -90,7 +90,7 @@ test('the tentative prolongator has orthonormal columns, and reproduces the near
   const aggregates = runSync(Aggregates.of(runSync(blockGraph(elastic.data, 2, 0.25))));
   const space = { blockSize: 2, width: 4, vectors: Vector.from(rows.flat(), { dtype: real }) };
   const [fitted, coarse] = runSync(aggregates.fit(space, new Resources()));
-  const Q = downloadMatrix(new SparseMatrix(fitted));
+  const Q = downloadMatrix(SparseMatrix.of(fitted));
   const factors = download(coarse.vectors);
   for (const mode of range(4)) {
     const column = factors.filter((_, k) => k % 4 === mode);

@@ -1,0 +1,65 @@
+// The Galerkin product for plain aggregation, which only adds up the entries between each two aggregates.
+// The pattern that these kernels walk is the coarse one.
+import type { FloatDType } from '../../dtype';
+import { arithmetic } from '../arithmetic';
+import { defineKernel, input, output } from '../kernel';
+import { findEntry, patternParameters } from '../sparse/csr';
+import { forEachEntry } from '../sparse/entries';
+import { forEachDealtRow } from '../sparse/product-pattern';
+
+const mergeParameters = (dtype: FloatDType) => ({
+  ...patternParameters,
+  values: output(dtype),
+  aggregates: input('int32'),
+  member_pointers: input('int32'),
+  members: input('int32'),
+  fine_pointers: input('int32'),
+  fine_columns: input('int32'),
+  fine_values: input(dtype),
+});
+
+/** Visits each `term` of coarse row `i`, and its coarse `column`, which is -1 for a point in no aggregate. */
+const forEachTerm = (body: string): string => `
+  for (int m = member_pointers[i], members_end = member_pointers[i + 1]; m < members_end; m++) {
+    const int member = members[m], fine_end = fine_pointers[member + 1];
+    #pragma clang loop vectorize(disable)
+    for (int f = fine_pointers[member]; f < fine_end; f++) {
+      const int column = aggregates[fine_columns[f]];
+      const element term = fine_values[f];
+      ${body}
+    }
+  }`;
+
+/** For CPUs. Each group adds up a row in its own `rows` + 1 elements of `sums`, which start at 0. */
+export const mergeInDenseRows = defineKernel('merge_in_dense_rows', (_, dtype: FloatDType) => ({
+  parameters: { ...mergeParameters(dtype), sums: output(dtype) },
+  prelude: arithmetic(dtype),
+  body: `
+    sums += group * (rows + 1) + 1;
+    ${forEachDealtRow(`
+      ${forEachTerm('sums[column] += term;')}
+      #pragma clang loop vectorize(disable)
+      for (int k = row_pointers[i], end = row_pointers[i + 1]; k < end; k++) {
+        values[k] = sums[column_indices[k]];
+        sums[column_indices[k]] = 0;
+      }`)}`,
+}));
+
+/** Beyond this many entries in a row, it costs too much that each of them reads all the row's terms. */
+const LONG_ROW = 256;
+
+/** For GPUs. Each entry picks its own from its row's terms, whose loads it shares with its neighbours. */
+export const mergeByEntries = defineKernel('merge_by_entries', (_, dtype: FloatDType) => ({
+  parameters: mergeParameters(dtype),
+  prelude: arithmetic(dtype) + findEntry,
+  body: forEachEntry(`
+    if (end - begin <= ${LONG_ROW}) {
+      const int own = column_indices[k];
+      element sum = 0;
+      ${forEachTerm('sum += column == own ? term : (element)0;')}
+      values[k] = sum;
+    } else if (k == begin) {
+      for (uint other = begin; other < end; other++) values[other] = 0;
+      ${forEachTerm('if (column >= 0) values[find_entry(column_indices, begin, end, column)] += term;')}
+    }`),
+}));
