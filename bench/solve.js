@@ -27,8 +27,8 @@ function methodsFor(preconditioner, definite) {
   return definite && preconditioner !== 'ilu' ? ['cg'] : ['bicgstab', 'gmres'];
 }
 
-function prepare(name, { preconditioners, peers }) {
-  const { matrix, x, rows, definite, singular, fromFile } = makeProblem(name);
+function prepare(name, { preconditioners, peers, tasks }) {
+  const { matrix, x, rows, definite, singular, fromFile, kind, size } = makeProblem(name);
   if (singular) throw new Error('the matrix is singular');
   // A file's matrix may be so ill-conditioned that only a b in its range leaves the tolerance within reach.
   const b = fromFile ? multiply(matrix, x) : x;
@@ -51,8 +51,13 @@ function prepare(name, { preconditioners, peers }) {
   return {
     inputs: { ...matrix, x, b },
     notes: skipped.map((choice) => `no SciPy ${choice} above ${MOST_ROWS_TO_FACTORIZE} rows`),
-    jobs: (peer) =>
-      (peer === 'prater' ? [{}] : choicesOf(peer)).map((choice) => ({ tasks: ['solve'], ...choice })),
+    jobs(peer) {
+      if (peer === 'prater')
+        return [{ tasks, ...(kind === 'elasticity' && { elasticGrid: size.join('x') }) }];
+      return tasks.includes('solve')
+        ? choicesOf(peer).map((choice) => ({ tasks: ['solve'], ...choice }))
+        : [];
+    },
     check(task, output) {
       const check = relativeError(multiply(matrix, output), b);
       return check <= RTOL ? { check } : { check, error: `true residual ${formatCheck(check)}` };
@@ -60,8 +65,39 @@ function prepare(name, { preconditioners, peers }) {
   };
 }
 
+const milliseconds = (seconds) => (seconds ? formatNumber(1e3 * seconds) : '-');
+const times = (ratio) => (ratio ? `${ratio.toFixed(2)}×` : '-');
+
+function multigridTable(results) {
+  const rows = results.map(({ problem, variant, levels, iterations, seconds, amgSetup, refresh, jacobi }) => [
+    problem,
+    variant,
+    levels,
+    iterations,
+    ...[seconds, amgSetup, refresh].map(milliseconds),
+    times(amgSetup / refresh),
+    milliseconds(jacobi),
+  ]);
+  const header = [
+    '',
+    'method',
+    'levels',
+    'iterations',
+    'set-up and solve',
+    'set-up',
+    'refresh',
+    'set-up / refresh',
+    'with Jacobi instead',
+  ];
+  return markdownTable("Prater's AMG from new values, ms", header, rows);
+}
+
+function memoryTable(results) {
+  const rows = results.filter(({ memory }) => memory).map(({ problem, memory }) => [problem, times(memory)]);
+  return markdownTable("Prater's peak device memory, with A and b", ['', 'over the CSR arrays'], rows);
+}
+
 function detailTable(results) {
-  const milliseconds = (seconds) => (seconds ? formatNumber(1e3 * seconds) : '-');
   const rows = results
     .filter((result) => !result.error)
     .map(({ problem, peer, variant, setup, preconditionerSetup, seconds, iterations, check }) => [
@@ -76,7 +112,8 @@ function detailTable(results) {
   return markdownTable("Every choice, ms (Prater's solve includes its preconditioner)", header, rows);
 }
 
-function tables(results) {
+function tables(all) {
+  const results = all.filter(({ task }) => task === 'solve');
   const rowOf = ({ problem }) => problem;
   const toAnswer = ({ preconditionerSetup = 0, seconds }) => 1e3 * (preconditionerSetup + seconds);
   return [
@@ -91,6 +128,8 @@ function tables(results) {
       valueOf: (result) => 1e3 * result.setup + toAnswer(result),
     }),
     detailTable(results),
+    memoryTable(results),
+    multigridTable(all.filter(({ task, error }) => task === 'amg' && !error)),
   ];
 }
 
@@ -98,7 +137,7 @@ runSuite({
   description:
     "Times Prater's solve(A, b) against its peers' best preconditioners, to a true residual of 1e-8.",
   peers: sparsePeers,
-  tasks: ['solve'],
+  tasks: ['solve', 'amg'],
   options: [
     listOption('--preconditioners <list>', 'what the peers try', ALL_PRECONDITIONERS).default(
       ALL_PRECONDITIONERS,
@@ -108,6 +147,7 @@ runSuite({
   defaults: {
     gpu: {
       problems: [
+        'constant:32',
         'constant:128',
         'constant:256',
         'jumps:128',

@@ -2,13 +2,13 @@
 const { read, runPrater, settings, time } = require('./protocol');
 
 /** Times `make`, to completion. Gives the last thing made, and disposes the earlier ones. */
-async function timeMaking(context, make) {
+async function timeMaking(context, make, prepare) {
   let made;
   const seconds = await time(async () => {
     made?.dispose();
     made = await make();
     context.finishSync();
-  });
+  }, prepare);
   return { seconds, made };
 }
 
@@ -45,19 +45,67 @@ async function iterate({ prater, context, A, b }, method) {
   return measurement;
 }
 
-async function solve({ prater, context, A, b }) {
+async function solve({ prater, context, A, b, csr }) {
   const { seconds, made: solution } = await timeMaking(context, () => prater.solve(A, b));
   const { iterations, method, preconditioner, timings, x } = solution;
   return {
     seconds,
     iterations,
     timings,
+    memory: peakMemory({ prater, csr }),
     variant: `${method} ${preconditioner} ${A.format}`,
     result: x.readSync(),
   };
 }
 
-const tasks = { spmv: multiply, square, solve, cg: iterate, bicgstab: iterate, gmres: iterate };
+/** Every figure starts from new values, so that it includes all that a solver learns about a matrix. */
+async function multigrid({ prater, context, A, b, csr }) {
+  const values = prater.Vector.from(csr.values);
+  const renew = () => {
+    A.setValues(values);
+    context.finishSync();
+  };
+  const grid = settings.elasticGrid?.split('x').map(Number);
+  const options = grid ? { blockSize: 3, nearNullSpace: prater.gallery.rigidBodyModes(grid) } : {};
+  const solveAnew = async () => {
+    const preconditioner = prater.amg(A, options);
+    return prater.solve(A, b, { preconditioner }).finally(() => preconditioner.dispose());
+  };
+  const { seconds, made: solution } = await timeMaking(context, solveAnew, renew);
+  const { seconds: amgSetup, made: M } = await timeMaking(
+    context,
+    () => prater.amg(A, options).setUp(),
+    renew,
+  );
+  const refresh = await time(() => M.setUp().then(() => context.finishSync()), renew);
+  const { iterations, method, x } = solution;
+  const plain = await timeMaking(context, () =>
+    prater.solve(A, b, { method, preconditioner: 'jacobi', onFailure: 'return' }),
+  );
+  const jacobi = plain.made.converged ? plain.seconds : undefined;
+  const levels = M.levels.length;
+  return { seconds, amgSetup, refresh, jacobi, iterations, levels, variant: method, result: x.readSync() };
+}
+
+/** The most device memory that the matrix, b and a solve take together, over the size of the CSR arrays. */
+function peakMemory({ prater, csr }) {
+  const { id } = prater.createContext({ type: settings.device });
+  const A = prater.SparseMatrix.fromCSR(csr, { context: id });
+  prater.solveSync(A, prater.Vector.from(read('b', Float64Array), { context: id }));
+  const { peakBytesInUse } = A.context.stats;
+  prater.releaseContext(id);
+  return peakBytesInUse / (csr.rowPointers.byteLength + csr.columnIndices.byteLength + csr.values.byteLength);
+}
+
+const tasks = {
+  spmv: multiply,
+  square,
+  solve,
+  amg: multigrid,
+  cg: iterate,
+  bicgstab: iterate,
+  gmres: iterate,
+};
 
 runPrater(async (prater, context) => {
   const [x, b] = ['x', 'b'].map((name) => prater.Vector.from(read(name, Float64Array)));
@@ -77,6 +125,6 @@ runPrater(async (prater, context) => {
   return async (task) => ({
     variant: A.format,
     setup,
-    ...(await tasks[task]({ prater, context, A, x, y, b }, task)),
+    ...(await tasks[task]({ prater, context, A, x, y, b, csr }, task)),
   });
 });

@@ -5,7 +5,7 @@ const { version } = require('../../package.json');
 
 const settings = Object.fromEntries(process.argv.slice(2).map((pair) => pair.split(/=(.*)/s, 2)));
 const read = (name, Type) => readArray(settings.folder, name, Type);
-const time = (run) => medianSeconds(Number(settings.seconds), run);
+const time = (run, prepare) => medianSeconds(Number(settings.seconds), run, prepare);
 const print = (line) => console.log(JSON.stringify(line));
 
 /** Evenly spaced elements of a vector or matrix. */

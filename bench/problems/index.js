@@ -44,7 +44,7 @@ function generateMatrix(name, random) {
   if (size.length !== dimensions) throw new Error(`${kind} takes a size in ${dimensions} dimension(s)`);
   if (size.reduce((a, b) => a * b, entriesPerRow) > MOST_ENTRIES)
     throw new Error('the limit is 2^28 entries');
-  return { matrix: generate(size, random), ...traits };
+  return { matrix: generate(size, random), kind, size, ...traits };
 }
 
 function loadMatrix(file) {

@@ -32,6 +32,8 @@ export interface ContextStats {
   /** Buffers that the driver had to make. */
   allocations: number;
   bytesInUse: number;
+  /** The most that `bytesInUse` has been. */
+  peakBytesInUse: number;
   /** Freed, and kept for reuse. */
   bytesPooled: number;
 }
@@ -102,6 +104,7 @@ export class Context {
       launches: dispatcher?.launches ?? 0,
       allocations: pool?.allocations ?? 0,
       bytesInUse: pool?.bytesInUse ?? 0,
+      peakBytesInUse: pool?.peakBytesInUse ?? 0,
       bytesPooled: pool?.bytesPooled ?? 0,
     };
   }

@@ -25,6 +25,7 @@ function sizeClass(bytes: number): number {
 /** A context's device memory. Freed blocks are kept for reuse, because drivers are slow to allocate. */
 export class Pool {
   bytesInUse = 0;
+  peakBytesInUse = 0;
   bytesPooled = 0;
   /** Buffers made by the driver. */
   allocations = 0;
@@ -129,6 +130,7 @@ export class Pool {
 
   #lend(deed: Deed, bytes: number): Storage {
     this.bytesInUse += deed.block.cost;
+    this.peakBytesInUse = Math.max(this.peakBytesInUse, this.bytesInUse);
     this.#blocksInUse++;
     return new Storage(this.#runtime.context, this, deed, bytes);
   }

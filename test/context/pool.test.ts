@@ -15,7 +15,7 @@ test('disposed memory is reused for nearby sizes', () => {
   const x = Vector.zeros(1000, { context: id });
   expect(x.context.stats).toMatchObject({ allocations: 1, bytesInUse: 8192, bytesPooled: 0 });
   x.dispose();
-  expect(x.context.stats).toMatchObject({ bytesInUse: 0, bytesPooled: 8192 });
+  expect(x.context.stats).toMatchObject({ bytesInUse: 0, peakBytesInUse: 8192, bytesPooled: 8192 });
   expect(Vector.zeros(1020, { context: id }).context.stats).toMatchObject({ allocations: 1, bytesPooled: 0 });
 });
 

@@ -64,9 +64,9 @@ export interface Settings {
   readonly smoother: 'chebyshev' | 'jacobi' | 'spai0';
   readonly threshold: number;
   readonly coarseSize: number;
+  readonly sweeps: number;
   /** The coarsenings to try on a level, in order, until one is sparse enough. */
   coarseningsAt(depth: number): readonly Coarsening[];
-  sweepsAt(depth: number): number;
   /** Whether a level runs two cycles on the next. */
   revisitsBelow(depth: number): boolean;
   /** The Chebyshev smoother damps the eigenvalues from the greatest down to this part of it. */
@@ -86,12 +86,12 @@ export function settle(options: AMGOptions, isHermitian: boolean): Settings {
     smoother: smoother !== 'auto' ? smoother : isHermitian ? 'chebyshev' : 'spai0',
     threshold: options.threshold ?? 0.25,
     coarseSize: options.coarseSize ?? 512,
+    sweeps: options.sweeps ?? 2,
     coarseningsAt(depth) {
       if (coarsening !== 'auto') return [coarsening];
       // Smoothing the finest prolongator would cost several times the rest of the set-up, and more memory than A.
       return isAllPlain || (isScalar && depth === 0) ? ['plain'] : ['smoothed', 'plain'];
     },
-    sweepsAt: () => options.sweeps ?? 2,
     // Further down, the launches of a second visit would cost more than it gains, unless all corrections are crude.
     revisitsBelow: (depth) => cycle === 'W' || (cycle === 'auto' && (isAllPlain || depth < 2)),
     // Off the real axis, a polynomial is small only near a short interval.

@@ -41,7 +41,7 @@ export function* designSmoother(
   invert.run(A.dtype, { d, diagonal });
   const bound = yield* findBound();
 
-  const sweeps = settings.sweepsAt(depth);
+  const { sweeps } = settings;
   let weights = Array<number>(sweeps).fill(JACOBI_WEIGHT / bound);
   if (settings.smoother === 'chebyshev')
     weights = chebyshevWeights(sweeps, settings.smoothedPart * bound, bound);

@@ -191,7 +191,7 @@ describe('the cycle', () => {
 
 describe('new values', () => {
   test('keep the levels, and give the cycle for those values', () => {
-    const A = gallery.diffusion([16, 16, 16], { coefficient: (x, y) => 2 + Math.sin(x * y) });
+    const A = gallery.diffusion([16, 16, 16], { coefficient: (x, y) => 4 ** Math.sin(x * y) });
     const [M, x] = [amg(A), rightHandSide(A)];
     const [levels, before] = [M.levels, applied(M, x)];
     const { values } = A.toCSRSync();

@@ -6,10 +6,19 @@ import { Coarsener } from '../../../../src/solvers/preconditioners/amg/coarsen';
 import { Graph } from '../../../../src/solvers/preconditioners/amg/graph';
 import { settle } from '../../../../src/solvers/preconditioners/amg/options';
 import { designSmoother } from '../../../../src/solvers/preconditioners/amg/smoother';
+import { mergingTransfer } from '../../../../src/solvers/preconditioners/amg/transfer';
 import { runSync } from '../../../../src/task';
 import { real, sized } from '../../../support/device';
 import * as host from '../../../support/numbers';
-import { banded, download, downloadMatrix, multiply, upload, uploadMatrix } from '../../../support/sparse';
+import {
+  banded,
+  download,
+  downloadMatrix,
+  expectMatrix,
+  multiply,
+  upload,
+  uploadMatrix,
+} from '../../../support/sparse';
 
 const side = sized(19, 6);
 const rounding = 200 * host.epsilon(real);
@@ -77,6 +86,25 @@ test.each(['plain', 'smoothed', 'classical'])(
     host.expectClose(multiply(projected, coarse), times(R, multiply(matrix, times(P, coarse))), rounding);
   },
 );
+
+test('entries between aggregates add up in long rows too', () => {
+  const size = 540;
+  const values = host.randomValues(real, size, 4);
+  const entries = range(size).flatMap((i) => [
+    [i, i, [1, 0]],
+    [2, i, values[i]],
+  ]);
+  const aggregates = range(size).map((i) => (i >> 1) - 1);
+  const ofPoints = Vector.from(aggregates, { dtype: 'int32' });
+  const { data } = uploadMatrix(real, { shape: [size, size], entries });
+  const P = runSync(new Aggregates(ofPoints, size / 2 - 1).pattern());
+  const { project } = runSync(mergingTransfer(data.pattern, ofPoints, P, real));
+  const merged = entries.map(([i, j, value]) => [aggregates[i], aggregates[j], value]);
+  expectMatrix(SparseMatrix.of(project(data)), {
+    shape: [size / 2 - 1, size / 2 - 1],
+    entries: merged.filter(([i, j]) => i >= 0 && j >= 0),
+  });
+});
 
 test('the tentative prolongator has orthonormal columns, and reproduces the near null space', () => {
   const grid = [sized(7, 4), 4];
