@@ -1,4 +1,4 @@
-import type { DType } from '../dtype';
+import { isComplex, type DType, type FloatDType } from '../dtype';
 import { arithmetic } from './arithmetic';
 import { defineKernel, input, output } from './kernel';
 import { forEach } from './map';
@@ -26,5 +26,22 @@ export const gatherSums = defineKernel('gather_sums', (profile, dtype: DType) =>
      for (int k = starts[i] + 1; k < starts[i + 1]; k++) sum += source[positions[k]];
      target[i] = sum;`,
     { vectorize: false, unroll: 1 },
+  ),
+}));
+
+/** Permutes, and scales by powers of 2 that the dtype itself may be unable to hold. */
+export const gatherScaled = defineKernel('gather_scaled', (profile, dtype: FloatDType) => ({
+  parameters: {
+    count: 'int64',
+    sources: input('int32'),
+    exponents: input('int32'),
+    x: input(dtype),
+    y: output(dtype),
+  } as const,
+  body: forEach(
+    profile,
+    'count',
+    `y[i] = ldexp(x[sources[i]], (${isComplex(dtype) ? 'int2' : 'int'})exponents[i]);`,
+    { vectorize: false },
   ),
 }));

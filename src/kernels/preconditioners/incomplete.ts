@@ -3,9 +3,8 @@ import { dtypes, realOf, type FloatDType } from '../../dtype';
 import { arithmetic, literal } from '../arithmetic';
 import { defineKernel, input, output } from '../kernel';
 import { shortLoop } from '../map';
-import { csrParameters, findEntry, forEachRow, patternParameters } from '../sparse/csr';
+import { csrParameters, findEntry, forEachRow, patternParameters, seek } from '../sparse/csr';
 import { isNumber, note } from '../sparse/inspect';
-import { seek } from '../sparse/part';
 import { sweep, type SweepForm } from '../sparse/sweep';
 
 /**

@@ -4,9 +4,8 @@ import { arithmetic, literal } from '../arithmetic';
 import { defineKernel, input, output } from '../kernel';
 import type { Profile } from '../../context/profile';
 import { forEach, shortLoop } from '../map';
-import { csrParameters, forEachRow } from '../sparse/csr';
+import { csrParameters, forEachRow, seek } from '../sparse/csr';
 import { isNumber, note } from '../sparse/inspect';
-import { seek } from '../sparse/part';
 
 /**
  * With J the columns that row i of the inverse may have:

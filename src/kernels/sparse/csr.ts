@@ -32,3 +32,18 @@ export const findEntry = `
     }
     return low < end && column_indices[low] == column ? low : -1;
   }`;
+
+/** Defines `seek`: the first place from `begin` whose column is at least `column`. Near places are found soonest. */
+export const seek = `
+  #define NEARBY 16
+  static inline int seek(global const int* column_indices, int begin, int end, long column) {
+    if (end - begin > NEARBY && column_indices[begin + NEARBY] < column) {
+      while (end - begin > NEARBY) {
+        const int middle = begin + (end - begin) / 2;
+        if (column_indices[middle] < column) begin = middle + 1;
+        else end = middle;
+      }
+    }
+    while (begin < end && column_indices[begin] < column) begin++;
+    return begin;
+  }`;

@@ -1,5 +1,5 @@
 import type { FloatDType } from '../../dtype';
-import { copyRuns, measureBand } from '../../kernels/sparse/part';
+import { copyRuns, measureBand } from '../../kernels/sparse/band';
 import { Resources } from '../../resources';
 import type { Task } from '../../task';
 import { scan } from '../../vector/scan';

@@ -10,9 +10,9 @@ import type { ColumnList } from './storage';
 
 /** What `ilut` keeps, and how it pivots. */
 export interface ILUTOptions extends LUOptions {
-  /** Entries are dropped below this fraction of their row's norm (in L) or of its pivot (in U). */
+  /** Entries are dropped below this fraction of their row's norm (in L) or of its pivot (in U); by default 1e-3. */
   dropTolerance?: number;
-  /** L and U together hold at most this many times the entries of A, but every row keeps its pivot. */
+  /** L and U together hold at most this many times the entries of A, but every row keeps its pivot; by default 10. */
   fillFactor?: number;
 }
 

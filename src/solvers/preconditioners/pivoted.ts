@@ -1,9 +1,9 @@
 // Preconditioners whose factors come from elimination with pivoting on the host: ILUT and the complete LU.
 import { isDeepStrictEqual } from 'node:util';
+import { groupsFor } from '../../context/profile';
 import { dtypes, type DType } from '../../dtype';
 import { OutOfMemoryError } from '../../errors';
-import { gatherScaled } from '../../kernels/sparse/part';
-import { groupsFor } from '../../context/profile';
+import { gatherScaled } from '../../kernels/gather';
 import type { HostCSR } from '../../matrix/sparse/host';
 import type { Graph } from '../../matrix/sparse/ordering/graph';
 import { minimumDegree } from '../../matrix/sparse/ordering/minimum-degree';

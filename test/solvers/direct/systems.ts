@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { hostArray, partsOf } from '../../../src/dtype';
-import { solveLU } from '../../../src/solvers/direct/factors';
-import { runSync } from '../../../src/task';
+import { arithmeticFor } from '../../../src/solvers/direct/arithmetic';
 import { gridEdges, patternOf, range } from '../../matrix/sparse/ordering/graphs';
 
 export const floatDTypes = ['float32', 'float64', 'complex64', 'complex128'] as const;
@@ -83,6 +82,26 @@ function multiply(matrix, x) {
   return y;
 }
 
+/** Forward and back substitution on the host. */
+export function solveLU({ lower, upper, rowOrder, columnOrder, rowScale, columnScale }, b) {
+  const arithmetic = arithmeticFor(upper.dtype);
+  const [y, x] = [new Float64Array(b.length), new Float64Array(b.length)];
+  const substitute = ({ rowPointers, columnIndices, values }, row, skipped) => {
+    for (let p = rowPointers[row] + skipped; p < rowPointers[row + 1]; p++)
+      arithmetic.subtractProduct(y, row, values, p, y, columnIndices[p]);
+  };
+  rowOrder.forEach((source, row) => {
+    arithmetic.assign(y, row, b, source, rowScale[source]);
+    substitute(lower, row, 0);
+  });
+  for (const row of range(rowOrder.length).reverse()) {
+    substitute(upper, row, 1);
+    arithmetic.divide(y, row, upper.values, upper.rowPointers[row]);
+    arithmetic.assign(x, columnOrder[row], y, row, columnScale[columnOrder[row]]);
+  }
+  return x;
+}
+
 /** The relative residual after `steps` of iterative refinement from zero. */
 export function residualAfter(steps, matrix, factors) {
   const solution = Float64Array.from(range(matrix.shape[0] * partsOf(matrix.dtype)), (k) => 1 + (k % 7) / 7);
@@ -90,7 +109,7 @@ export function residualAfter(steps, matrix, factors) {
   const x = new Float64Array(b.length);
   let residual = b;
   for (let step = 0; step < steps; step++) {
-    runSync(solveLU(factors, residual)).forEach((change, k) => (x[k] += change));
+    solveLU(factors, residual).forEach((change, k) => (x[k] += change));
     residual = multiply(matrix, x).map((value, k) => b[k] - value);
   }
   return Math.hypot(...residual) / Math.hypot(...b);

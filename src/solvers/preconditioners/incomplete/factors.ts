@@ -14,8 +14,7 @@ import type { SchemePlanner } from './schemes';
 /** Cholesky's form keeps L the adjoint of U, and every pivot positive. */
 export type Form = 'lu' | 'cholesky';
 
-/** The shift doubles, as in Lin and Moré (1999), because the least one that works tends to be best. */
-const FIRST_SHIFT = 2 ** -10;
+/** The shift doubles up to this, as in Lin and Moré (1999), since a needlessly large one weakens the factors. */
 const LAST_SHIFT = 2 ** 10;
 
 export function incompleteFactory(
@@ -39,7 +38,7 @@ export function incompleteFactory(
     return function* (matrix, memory) {
       using values = scheme.band?.valuesFrom(matrix.values) ?? matrix.values.slice();
       using inversePivots = Vector.allocate(pattern.shape[0], dtype, context);
-      for (let shift = leastShift; ; shift = Math.max(FIRST_SHIFT, 2 * shift)) {
+      for (let shift = leastShift; ; shift = Math.max(scheme.firstShift, 2 * shift)) {
         using factors = scheme.eliminate(values, { ...args, boost: 1 + shift });
         using normalized = isCholesky ? values.blank().assign(0) : values.blank();
         const found = yield* firstRowsNoted(context, PIVOT.WORDS, (firsts) =>

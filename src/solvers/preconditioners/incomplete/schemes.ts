@@ -17,6 +17,8 @@ export interface Scheme {
   readonly substitution: Substitution;
   /** Whether the factors of a Hermitian matrix come out Hermitian by themselves. */
   readonly keepsSymmetry: boolean;
+  /** The shift to try after a breakdown. */
+  readonly firstShift: number;
   /** Runs `eliminateRows` into a new vector. */
   eliminate(values: Vector<FloatDType>, args: Arguments): Vector<FloatDType>;
 }
@@ -30,6 +32,7 @@ export function* inOrder(pattern: Pattern, structure: Resources, blockSize?: num
   return {
     substitution: yield* exactSubstitution(pattern, schedules, structure),
     keepsSymmetry: true,
+    firstShift: 2 ** -10,
     eliminate: (values, args) =>
       values.blank().filled((factors) => {
         forward.run(eliminateRows(values.context, values.dtype, forward.form), { ...args, values, factors });
@@ -57,6 +60,8 @@ export function bySweeps(sweeps: number, jacobiIterations: number): SchemePlanne
     return {
       substitution: yield* jacobiSubstitution(pattern, jacobiIterations, structure),
       keepsSymmetry: false,
+      // Near a breakdown the factors have large entries, on which neither sweeps nor Jacobi iterations converge.
+      firstShift: 0.25,
       eliminate(values, args) {
         const kernel = eliminateRows(context, values.dtype, 'concurrent');
         let latest = values.slice();

@@ -1,23 +1,8 @@
-// Picks entries out of compressed rows, and moves values by index.
-import { isComplex, type DType, type FloatDType } from '../../dtype';
+// Picks one run of entries out of each compressed row.
+import type { DType } from '../../dtype';
 import { defineKernel, input, output } from '../kernel';
 import { forEach, shortLoop } from '../map';
-import { patternParameters } from './csr';
-
-/** Defines `seek`: the first place from `begin` whose column is at least `column`. Near places are found soonest. */
-export const seek = `
-  static inline int seek(global const int* column_indices, int begin, int end, long column) {
-    if (end - begin <= 32) {
-      while (begin < end && column_indices[begin] < column) begin++;
-      return begin;
-    }
-    while (begin < end) {
-      const int middle = begin + (end - begin) / 2;
-      if (column_indices[middle] < column) begin = middle + 1;
-      else end = middle;
-    }
-    return begin;
-  }`;
+import { patternParameters, seek } from './csr';
 
 /** For each slot, finds the run of its row's entries that lies in a band and in the row's diagonal block. */
 export const measureBand = defineKernel('measure_band', (profile, isOrdered: boolean) => ({
@@ -60,22 +45,5 @@ export const copyRuns = defineKernel('copy_runs', (profile, dtype: DType) => ({
      ${shortLoop(profile)}
      for (int k = begin; k < end; k++) packed[k] = source[k + shift];`,
     { vectorize: false, unroll: 1 },
-  ),
-}));
-
-/** Permutes, and scales by powers of 2 that the dtype itself may be unable to hold. */
-export const gatherScaled = defineKernel('gather_scaled', (profile, dtype: FloatDType) => ({
-  parameters: {
-    count: 'int64',
-    sources: input('int32'),
-    exponents: input('int32'),
-    x: input(dtype),
-    y: output(dtype),
-  } as const,
-  body: forEach(
-    profile,
-    'count',
-    `y[i] = ldexp(x[sources[i]], (${isComplex(dtype) ? 'int2' : 'int'})exponents[i]);`,
-    { vectorize: false },
   ),
 }));
