@@ -5,7 +5,7 @@ import type { Region } from '../../../context/storage';
 import type { DType, FloatDType } from '../../../dtype';
 import { UnsupportedError } from '../../../errors';
 import { hybridProduct, packHeadColumns, packHeadValues } from '../../../kernels/sparse/hybrid';
-import { copyRuns } from '../../../kernels/sparse/part';
+import { copyRuns } from '../../../kernels/sparse/band';
 import { forEachRow } from '../../../pacing';
 import type { Resources } from '../../../resources';
 import type { Task } from '../../../task';
