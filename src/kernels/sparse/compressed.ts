@@ -2,8 +2,7 @@
 import type { Profile } from '../../context/profile';
 import { arithmetic } from '../arithmetic';
 import type { Traversal } from '../formula/pass';
-import { defineKernel, input, output, type Pointer } from '../kernel';
-import { forEach } from '../map';
+import { defineKernel, input, output } from '../kernel';
 import { defineReadOnce, readOnce } from '../nvidia';
 import { declare, reduceGroup, type Accumulator } from '../reduce';
 import { repeat } from '../text';
@@ -49,53 +48,21 @@ export function sweptProduct(codec: Codec): Traversal {
   };
 }
 
+const BATCH = 4;
+
+const streamingPrelude = (profile: Profile, codec: Codec): string =>
+  defineReadOnce(profile, 'int32', codec.stored);
+
 /**
- * How GPU kernels get the term for entry k. If the matrix has popular columns, x at those has been packed into
- * `popular_x`, which stays in the first cache, and their indices are complements of places there.
+ * Loads `term_0` onwards: the terms of entries `k`, `k + GROUP_SIZE` and so on, which stop at `last`. Each kind of load
+ * is issued for the whole batch before the first is needed.
  */
-export class Terms {
-  readonly key: string;
-
-  constructor(
-    readonly codec: Codec,
-    private readonly hasPopular: boolean,
-  ) {
-    this.key = `${codec.key} ${String(hasPopular)}`;
-  }
-
-  get parameters(): Record<'column_indices' | 'popular_x' | 'coded' | 'dictionary', Pointer> {
-    return {
-      column_indices: input('int32'),
-      popular_x: input(this.codec.dtype),
-      ...this.codec.readerParameters,
-    };
-  }
-
-  prelude(profile: Profile): string {
-    const { dtype, stored } = this.codec;
-    const factor = this.hasPopular
-      ? `column < 0 ? popular_x[~column] : ${readOnce(dtype, 'x[column]')}`
-      : 'x[column]';
-    return `
-      ${defineReadOnce(profile, 'int32', stored, dtype)}
-      static inline element factor_at(global const element* x, global const element* popular_x, int column) {
-        return ${factor};
-      }`;
-  }
-
-  at(k: string, x: string): string {
-    return `multiply(${this.codec.read(k, true)}, factor_at(${x}, popular_x, ${readOnce('int32', `column_indices[${k}]`)}))`;
-  }
-}
-
-/** Adds the uses of each column to `counts`, from every `step`th entry. */
-export const countColumns = defineKernel('count_columns', (profile) => ({
-  parameters: { count: 'int64', step: 'int64', column_indices: input('int32'), counts: output('int32') },
-  body: forEach(profile, 'count', 'atomic_inc(&counts[column_indices[i * step]]);', {
-    vectorize: false,
-    unroll: 1,
-  }),
-}));
+const loadTerms = (codec: Codec, x: string, k: string, last: string): string => `
+  ${repeat(BATCH, (b) => `const uint entry_${b} = min((uint)(${k}) + ${b} * GROUP_SIZE, (uint)(${last}));`)}
+  ${repeat(BATCH, (b) => `const int column_${b} = ${readOnce('int32', `column_indices[entry_${b}]`)};`)}
+  ${repeat(BATCH, (b) => `const element value_${b} = ${codec.read(`entry_${b}`, true)};`)}
+  ${repeat(BATCH, (b) => `const element factor_${b} = ${x}[column_${b}];`)}
+  ${repeat(BATCH, (b) => `const element term_${b} = multiply(value_${b}, factor_${b});`)}`;
 
 /** The most terms, and the most rows, in one block. */
 export const BLOCK_TERMS = 1024;
@@ -108,14 +75,18 @@ const RUN = 16;
  *
  * `blocks` has four words each: first row, rows, first entry (or the complement of the first piece), terms.
  */
-export function blockedProduct(terms: Terms): Traversal {
-  const { codec } = terms;
+export function blockedProduct(codec: Codec): Traversal {
+  const addUp = (array: string, begin: string, end: string): string => `
+    for (int t = ${begin}; t < ${end}; t += ${BATCH}) {
+      ${repeat(BATCH, (b) => `const element part_${b} = t + ${b} < ${end} ? ${array}[t + ${b}] : (element)0;`)}
+      product += (part_0 + part_1) + (part_2 + part_3);
+    }`;
   return {
-    key: `blocked ${terms.key}`,
-    prelude: (profile) => terms.prelude(profile),
+    key: `blocked ${codec.key}`,
+    prelude: (profile) => streamingPrelude(profile, codec),
     parameters: {
       ...indexParameters,
-      ...terms.parameters,
+      ...codec.readerParameters,
       blocks: input('int32'),
       block_count: 'uint32',
       piece_sums: input(codec.dtype),
@@ -123,16 +94,20 @@ export function blockedProduct(terms: Terms): Traversal {
     loop: ({ x, finishRow }) => `
       ${codec.beginReading}
       local element terms[${BLOCK_TERMS}], runs[${BLOCK_TERMS / RUN}];
+      global const int4* block = (global const int4*)blocks;
+      int4 next = group < block_count ? block[group] : (int4)0;
       for (uint index = group; index < block_count; index += groups) {
-        const int4 block = ((global const int4*)blocks)[index];
-        const int first_row = block.x, row_count = block.y, first = block.z, term_count = block.w;
+        const int first_row = next.x, row_count = next.y, first = next.z, term_count = next.w;
+        // What the next block and this one's first rows need is asked for early, to arrive along with the terms.
+        next = block[min(index + groups, block_count - 1)];
+        const long own_row = first_row + min((int)lane, row_count - 1);
+        const int own_begin = row_pointers[own_row], own_end = row_pointers[own_row + 1];
         if (first < 0) {
           for (int t = lane; t < term_count; t += GROUP_SIZE) terms[t] = piece_sums[~first + t];
-        } else if (term_count > 0) {
-          #pragma unroll 4
-          for (int part = 0; part < ${BLOCK_TERMS}; part += GROUP_SIZE) {
-            const int k = first + min(part + (int)lane, term_count - 1);
-            terms[part + lane] = ${terms.at('k', x)};
+        } else {
+          for (int t = lane; t < term_count; t += ${BATCH} * GROUP_SIZE) {
+            ${loadTerms(codec, x, 'first + t', 'first + term_count - 1')}
+            ${repeat(BATCH, (b) => `terms[t + ${b} * GROUP_SIZE] = term_${b};`)}
           }
         }
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -144,13 +119,15 @@ export function blockedProduct(terms: Terms): Traversal {
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         for (long i = (long)first_row + lane; i < first_row + row_count; i += GROUP_SIZE) {
-          int t = first < 0 ? 0 : row_pointers[i] - first;
-          const int end = first < 0 ? term_count : row_pointers[i + 1] - first;
+          const int begin = first < 0 ? 0 : (i == own_row ? own_begin : row_pointers[i]) - first;
+          const int end = first < 0 ? term_count : (i == own_row ? own_end : row_pointers[i + 1]) - first;
+          const int first_run = (begin + ${RUN - 1}) / ${RUN}, end_run = end / ${RUN};
+          const bool has_runs = first_run < end_run;
           element product = 0;
-          while (t < end) {
-            const bool is_run = t % ${RUN} == 0 && t + ${RUN} <= end;
-            product += is_run ? runs[t / ${RUN}] : terms[t];
-            t += is_run ? ${RUN} : 1;
+          ${addUp('terms', 'begin', `(has_runs ? first_run * ${RUN} : end)`)}
+          if (has_runs) {
+            ${addUp('runs', 'first_run', 'end_run')}
+            ${addUp('terms', `end_run * ${RUN}`, 'end')}
           }
           ${finishRow('product')}
         }
@@ -160,24 +137,24 @@ export function blockedProduct(terms: Terms): Traversal {
 }
 
 /** One group for each piece of a long row. `pieces` has two words each: its first entry and its end. */
-export const sumPieces = defineKernel('sum_pieces', (profile, terms: Terms) => {
-  const { codec } = terms;
+export const sumPieces = defineKernel('sum_pieces', (profile, codec: Codec) => {
   const sum: Accumulator = { name: 'sum', dtype: codec.dtype, reducer: 'sum' };
   return {
     parameters: {
-      ...terms.parameters,
+      column_indices: input('int32'),
+      ...codec.readerParameters,
       x: input(codec.dtype),
       pieces: input('int32'),
       piece_sums: output(codec.dtype),
     },
-    prelude: arithmetic(codec.dtype) + terms.prelude(profile),
+    prelude: arithmetic(codec.dtype) + streamingPrelude(profile, codec),
     body: `
       ${codec.beginReading}
       ${declare(sum)}
       const long end = pieces[2 * group + 1];
-      for (long first = (long)pieces[2 * group] + lane; first < end; first += 4 * GROUP_SIZE) {
-        ${repeat(4, (b) => `const element term_${b} = ${terms.at(`min(first + ${b} * GROUP_SIZE, end - 1)`, 'x')};`)}
-        ${repeat(4, (b) => `sum += first + ${b} * GROUP_SIZE < end ? term_${b} : (element)0;`)}
+      for (long k = (long)pieces[2 * group] + lane; k < end; k += ${BATCH} * GROUP_SIZE) {
+        ${loadTerms(codec, 'x', 'k', 'end - 1')}
+        ${repeat(BATCH, (b) => `sum += k + ${b} * GROUP_SIZE < end ? term_${b} : (element)0;`)}
       }
       ${reduceGroup(profile, [sum], 'first')}
       if (lane == 0) piece_sums[group] = sum;`,

@@ -1,15 +1,8 @@
 import { groupsFor } from '../../../context/profile';
 import type { Region } from '../../../context/storage';
 import type { FloatDType } from '../../../dtype';
-import { gatherInto } from '../../../vector/gather';
 import { encodeValues, type Codec } from '../../../kernels/sparse/codec';
-import {
-  BLOCK_TERMS,
-  blockedProduct,
-  sumPieces,
-  sweptProduct,
-  Terms,
-} from '../../../kernels/sparse/compressed';
+import { BLOCK_TERMS, blockedProduct, sumPieces, sweptProduct } from '../../../kernels/sparse/compressed';
 import type { Resources } from '../../../resources';
 import { repeatWhile } from '../../../pacing';
 import type { Task } from '../../../task';
@@ -17,7 +10,6 @@ import { Vector } from '../../../vector/vector';
 import type { Pattern } from '../pattern';
 import { allocateCoded, chooseCoding } from './coding';
 import type { Arrangement } from './format';
-import { findPopularColumns } from './popular';
 
 const MIN_PIECE = 2 * BLOCK_TERMS;
 
@@ -44,30 +36,29 @@ function* arrangeBlocks(pattern: Pattern, owner: Resources): Task<Arrangement> {
   const blocks = owner.own(Vector.upload(Int32Array.from(plan.blocks), 'int32', context));
   const pieces = owner.own(Vector.upload(Int32Array.from(plan.pieces), 'int32', context));
   const [blockCount, pieceCount] = [blocks.length / 4, pieces.length / 2];
-  const popular = yield* findPopularColumns(pattern, owner);
   // Groups spend much of their time at barriers, so the device needs more of them than usual.
   const groups = Math.max(1, Math.min(blockCount, 2 * context.profile.maxGroups));
   return {
     format: 'csr',
     *pack(values, valuesOwner) {
       const { codec, ...coding } = yield* encode(values, valuesOwner);
-      const { dtype } = values;
-      const terms = new Terms(codec, popular !== undefined);
+      const pieceSums = valuesOwner.own(Vector.allocate(pieceCount, values.dtype, context));
       const args = {
         ...pattern.args,
         ...coding,
-        column_indices: popular?.columnIndices ?? pattern.columnIndices,
         blocks,
         block_count: blockCount,
         pieces,
-        piece_sums: valuesOwner.own(Vector.allocate(pieceCount, dtype, context)),
-        popular_x: valuesOwner.own(Vector.allocate(popular?.columns.length ?? 0, dtype, context)),
+        piece_sums: pieceSums,
       };
-      const prepare = (x: Region): void => {
-        if (popular) gatherInto(args.popular_x, x, popular.columns);
-        if (pieceCount > 0) sumPieces(context, terms).launch(pieceCount, { ...args, x });
+      const prepare = (x: Region): void => sumPieces(context, codec).launch(pieceCount, { ...args, x });
+      return {
+        form: 'rows',
+        traversal: blockedProduct(codec),
+        groups,
+        args,
+        prepare: pieceCount > 0 ? prepare : undefined,
       };
-      return { form: 'rows', traversal: blockedProduct(terms), groups, args, prepare };
     },
   };
 }
