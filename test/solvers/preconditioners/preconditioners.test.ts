@@ -12,6 +12,7 @@ import {
   Vector,
 } from '../../../src';
 import * as prater from '../../../src';
+import { sparseFormats } from '../../../src/matrix/sparse/formats/choose';
 import * as host from '../../support/numbers';
 import { banded, download, fromRows, relativeResidual, upload, uploadMatrix } from '../../support/sparse';
 import * as oracle from './oracles';
@@ -45,7 +46,7 @@ const names = {
 describe.each(Object.entries(names))('%s', (preconditioner, factory) => {
   const make = prater[factory];
 
-  test('speeds up every method that suits it, in every format', () => {
+  test('speeds up every method that suits it', () => {
     const scale = (i) => 1 + ((7 * i) % 5);
     const matrix = banded([144, 144], [-12, -1, 0, 1, 12], (i, j) => [
       (i === j ? 4.1 : -1) * scale(i) * scale(j),
@@ -55,7 +56,7 @@ describe.each(Object.entries(names))('%s', (preconditioner, factory) => {
     const isHermitian = !['ilut', 'chow-patel-ilu', 'spai'].includes(preconditioner);
     for (const format of ['csr', 'dia', 'sell'] as const) {
       using A = uploadMatrix('float64', matrix).toFormat(format);
-      for (const method of ['bicgstab', 'gmres', ...(isHermitian ? ['cg'] : [])]) {
+      for (const method of ['bicgstab', 'gmres', ...(isHermitian ? ['cg', 'minres'] : [])]) {
         const run = (choice) => solveSync(A, upload('float64', b), { method, preconditioner: choice });
         const result = run(preconditioner);
         expect(result.preconditioner).toBe(preconditioner);
@@ -63,6 +64,13 @@ describe.each(Object.entries(names))('%s', (preconditioner, factory) => {
         expect(result.iterations).toBeLessThan(run('none').iterations);
       }
     }
+  });
+
+  test('is the same in every format', () => {
+    using A = gallery.poisson([5, 4]);
+    const x = host.randomValues('float64', 20, 1);
+    const wanted = oracle.applied(make(A), x);
+    for (const format of sparseFormats) expect(oracle.applied(make(A.toFormat(format)), x)).toEqual(wanted);
   });
 
   test('takes matrices of no and of one row, and gives all its memory back', () => {

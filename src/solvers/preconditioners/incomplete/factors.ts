@@ -33,9 +33,9 @@ export function incompleteFactory(
     const pattern = scheme.band?.pattern ?? structure.own(whole.retain());
     const diagonals = structure.own(diagonalPlaces(pattern));
     const args = { ...pattern.args, diagonals };
-    const divide = context.withoutBuildOptions(() => divideByPivots(context, dtype, isCholesky));
 
     return function* (matrix, memory) {
+      const divide = context.withoutBuildOptions(() => divideByPivots(context, dtype, isCholesky));
       using values = scheme.band?.valuesFrom(matrix.values) ?? matrix.values.slice();
       using inversePivots = Vector.allocate(pattern.shape[0], dtype, context);
       for (let shift = leastShift; ; shift = Math.max(scheme.firstShift, 2 * shift)) {
