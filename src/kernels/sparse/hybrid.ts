@@ -53,7 +53,7 @@ export function hybridProduct(dtype: FloatDType, codec: Codec | undefined, rest:
       ...(rest === 'some' && { roster: input('uint32') }),
     },
     loop({ profile, x, finishRow, forEachRow }) {
-      if (!codec) return forEachRow(restOfRow[rest] + finishRow('product'), { vectorize: rest === 'all' });
+      if (!codec) return forEachRow(restOfRow[rest] + finishRow('product'));
       // Padding loads like any entry and is dropped afterwards, so that the loop has no branch.
       const body = `
         ${restOfRow[rest]}

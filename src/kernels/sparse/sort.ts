@@ -9,39 +9,72 @@ import { forEachEntry, rowParameters } from './entries';
 
 export type KeyDType = 'int32' | 'int64';
 
+/** Keys past the last that `sortWholeRows` may load, and ignores. */
+export const SORT_OVERHANG = 16;
+
+/** The longest row whose keys a CPU compares all with all. */
+const LONGEST_RANKED = 192;
+
+/** For CPUs. Short rows are ranked 16 keys at a time. Long ones get a radix sort, which spoils `keys`. */
+export const sortWholeRows = defineKernel('sort_whole_rows', (profile, dtype: KeyDType) => {
+  const { c, bytes } = dtypes[dtype];
+  return {
+    parameters: { ...rowParameters, keys: output(dtype), sorted: output(dtype) },
+    prelude: `
+      static inline void sort_by_rank(global const ${c}* keys, global ${c}* sorted, long length) {
+        for (long first = 0; first < length; first += 16) {
+          const ${c}16 own = vload16(0, keys + first);
+          ${c}16 ranks = 0;
+          for (long other = 0; other < length; other++) ranks -= keys[other] < own;
+          ${c} places[16];
+          vstore16(ranks, 0, places);
+          #pragma clang loop vectorize(disable)
+          for (long part = 0; part < min(length - first, 16L); part++) sorted[places[part]] = keys[first + part];
+        }
+      }
+      static void sort_by_bytes(global ${c}* keys, global ${c}* sorted, long length) {
+        ${c} varying = 0;
+        for (long k = 0; k < length; k++) varying |= keys[k] ^ keys[0];
+        global ${c} *from = keys, *to = sorted;
+        for (int shift = 0; shift < ${8 * bytes}; shift += 8) {
+          if ((uchar)(varying >> shift) == 0) continue;
+          uint places[256] = {0};
+          for (long k = 0; k < length; k++) places[(uchar)(from[k] >> shift)]++;
+          for (uint digit = 0, before = 0; digit < 256; digit++) {
+            const uint count = places[digit];
+            places[digit] = before;
+            before += count;
+          }
+          for (long k = 0; k < length; k++) to[places[(uchar)(from[k] >> shift)]++] = from[k];
+          to = from;
+          from = from == keys ? sorted : keys;
+        }
+        if (from == keys) for (long k = 0; k < length; k++) sorted[k] = keys[k];
+      }`,
+    body: forEachRow(
+      profile,
+      `if (end - begin <= ${LONGEST_RANKED}) sort_by_rank(keys + begin, sorted + begin, end - begin);
+       else sort_by_bytes(keys + begin, sorted + begin, end - begin);`,
+    ),
+  };
+});
+
 /** Keys that `sortRuns` orders at once. */
 export const SORTED_RUN = 128;
 
-/** Keys past the last that `sortRuns` may load, and ignores. */
-export const SORT_OVERHANG = 16;
-
 const keyParameters = (dtype: KeyDType) => ({ ...rowParameters, keys: input(dtype), sorted: output(dtype) });
 
-/** Sorts each run of `SORTED_RUN` keys, counted from the start of its row. */
-export const sortRuns = defineKernel('sort_runs', (profile, dtype: KeyDType) => {
-  const { c } = dtypes[dtype];
-  const byEntry = `
+/** For GPUs. Sorts each run of `SORTED_RUN` keys, counted from the start of its row. */
+export const sortRuns = defineKernel('sort_runs', (_, dtype: KeyDType) => ({
+  parameters: keyParameters(dtype),
+  body: forEachEntry(`
     const uint run = k - (k - begin) % ${SORTED_RUN}, run_end = min(run + ${SORTED_RUN}, end);
-    const ${c} key = keys[k];
+    const ${dtypes[dtype].c} key = keys[k];
     uint place = run;
     #pragma unroll 4
     for (uint other = run; other < run_end; other++) place += keys[other] < key;
-    sorted[place] = key;`;
-  const byVector = `
-    for (long k = begin; k < end; k += 16) {
-      const long run = k - (k - begin) % ${SORTED_RUN}, run_end = min(run + ${SORTED_RUN}, (long)end);
-      const ${c}16 own = vload16(0, keys + k);
-      ${c}16 ranks = 0;
-      for (long other = run; other < run_end; other++) ranks -= keys[other] < own;
-      ${c} places[16];
-      vstore16(ranks, 0, places);
-      for (long part = 0; part < min(end - k, 16L); part++) sorted[run + places[part]] = keys[k + part];
-    }`;
-  return {
-    parameters: keyParameters(dtype),
-    body: profile.style === 'cpu' ? forEachRow(profile, byVector) : forEachEntry(byEntry),
-  };
-});
+    sorted[place] = key;`),
+}));
 
 /** Merges each pair of sorted runs of `length` keys, a power of two. */
 export const mergeRuns = defineKernel('merge_runs', (_, dtype: KeyDType) => ({

@@ -67,7 +67,7 @@ export function rowIndicesOf({ context, nnz, args }: Pattern): Indices {
   );
 }
 
-/** The keys that `write` gives each row, in ascending order. They must be distinct within a row. */
+/** The keys that `write` gives each row, in ascending order. They must not be negative, nor repeat within a row. */
 export function sortedRows<D extends kernels.KeyDType>(
   pointers: Indices,
   { total, longest }: Tally,
@@ -81,8 +81,13 @@ export function sortedRows<D extends kernels.KeyDType>(
   using second = Vector.allocate(total, dtype, context);
   let [keys, sorted] = [first, second];
   write(keys);
-  kernels.sortRuns(context, dtype).launch(groups, { ...layout, keys, sorted });
-  for (let length = kernels.SORTED_RUN; length < longest; length *= 2) {
+  const isByRow = context.profile.style === 'cpu';
+  (isByRow ? kernels.sortWholeRows : kernels.sortRuns)(context, dtype).launch(groups, {
+    ...layout,
+    keys,
+    sorted,
+  });
+  for (let length = kernels.SORTED_RUN; !isByRow && length < longest; length *= 2) {
     [keys, sorted] = [sorted, keys];
     kernels.mergeRuns(context, dtype).launch(groups, { ...layout, keys, sorted, length });
   }
