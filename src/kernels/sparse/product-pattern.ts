@@ -141,13 +141,15 @@ export const hashColumns = defineKernel('hash_columns', (_, phase: Phase, space:
           for (uint m = right_pointers[left_columns[k]] + across; m < right_end && place < room; m += width) {
             const int column = right_columns[m];
             uint slot = mul_hi(column * 0x9e3779b1u, slots);
-            int held;
-            while ((held = atomic_cmpxchg(&table[slot], -1, column)) >= 0 && held != column) {
-              slot = slot + 1 < slots ? slot + 1 : 0;
+            // The atomic's result is used only inside the loop: llvmpipe loses it for work-items that leave early.
+            for (bool is_placed = false; !is_placed; slot = slot + 1 < slots ? slot + 1 : 0) {
+              const int held = atomic_cmpxchg(&table[slot], -1, column);
+              is_placed = held < 0 || held == column;
+              if (held < 0) {
+                place = atomic_inc(&found[own]);
+                ${phase === 'list' ? 'column_indices[begin + place] = column;' : ''}
+              }
             }
-            if (held >= 0) continue;
-            place = atomic_inc(&found[own]);
-            ${phase === 'list' ? 'column_indices[begin + place] = column;' : ''}
           }
         }
         barrier(CLK_LOCAL_MEM_FENCE | CLK_${space.toUpperCase()}_MEM_FENCE);

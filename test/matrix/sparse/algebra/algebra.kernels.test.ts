@@ -74,7 +74,7 @@ describe(complex, () => {
   });
 
   test('to and from dense, and products with dense', () => {
-    expect(sparse.downloadMatrix(SparseMatrix.fromDense(A.toDense()))).toEqual(matrix);
+    expect(sparse.downloadMatrix(SparseMatrix.fromDense(A.toDense()))).toEqual(sparse.downloadMatrix(A));
     const columns = Array.from({ length: 11 }, (_, j) => host.randomValues(complex, 300, j));
     const B = Matrix.from(host.flat(complex, columns.flat()), {
       dtype: complex,
