@@ -5,8 +5,10 @@ import {
   currentDevice,
   expr,
   getContext,
+  Matrix,
   releaseContext,
   setupContext,
+  SparseMatrix,
   Vector,
 } from '../../src';
 import { CLContext } from '../../src/opencl';
@@ -52,6 +54,25 @@ test("another addon finds Prater's results in its own buffer, and keeps its obje
   await expectSoon(() => foreign.bufferReferences(buffer), 1);
   await expectSoon(() => foreign.contextReferences(context) <= references, true);
   foreign.release(context, queue, buffer);
+});
+
+test("dense and sparse matrices work in another addon's buffers", () => {
+  const { context, queue } = foreign.createContext(device.handle);
+  const arrays = [
+    Int32Array.of(0, 1, 3),
+    Int32Array.of(1, 0, 1),
+    Float32Array.of(2, 3, 4),
+    Float32Array.of(1, 2, 3, 4),
+    new Float32Array(2),
+  ];
+  const buffers = arrays.map(({ buffer }) => foreign.createBuffer(context, buffer));
+  const [rowPointers, columnIndices, values, elements, result] = buffers;
+  setupContext(ID, { context, queues: [queue] });
+  const sparse = SparseMatrix.wrap({ rowPointers, columnIndices, values }, { shape: [2, 2], ...floats });
+  const dense = Matrix.wrap(elements, { shape: [2, 2], ...floats });
+  sparse.apply(dense.column(1).clone(), Vector.wrap(result, { length: 2, ...floats }));
+  expect([...readForeign(queue, result, 2)]).toEqual([8, 22]);
+  foreign.release(context, queue, ...buffers);
 });
 
 test('the owner may release its objects first', () => {
