@@ -87,19 +87,20 @@ function* methodChoices(job: Job, recipe: Recipe, M?: HeldOperator): Task<Choice
   if (method !== 'auto') return [{ method, recipe }];
   // Host code may be a solver itself, which is not linear.
   const gmres = M && !M.operator.recordable ? 'fgmres' : 'gmres';
+  // BiCGStab moves far fewer bytes, and GMRES applies the operators less often.
+  const names: MethodName[] = job.A.stored && gmres === 'gmres' ? ['bicgstab', gmres] : [gmres, 'bicgstab'];
   const general: Choice[] = [
-    { method: gmres, recipe, pace: BLIND_PACE },
-    { method: 'bicgstab', recipe, pace: BLIND_PACE },
+    ...names.map((name) => ({ method: name, recipe, pace: BLIND_PACE })),
     { method: gmres, recipe, restart: LONG_RESTART },
   ];
   const isCustom = recipe.name === 'custom';
   const isSuited = M?.stored ? yield* M.stored.isHermitian() : (M?.operator.hermitian ?? (!M || isCustom));
   const symmetry = isSuited ? yield* symmetryOf(job.A) : 'general';
   if (symmetry === 'general') return general;
-  const names: MethodName[] = symmetry === 'definite' ? ['cg', 'minres'] : ['minres'];
+  const hermitian: MethodName[] = symmetry === 'definite' ? ['cg', 'minres'] : ['minres'];
   // An operator that does not say whether it is Hermitian gets only the benefit of the doubt.
   const pace = isCustom && !M?.stored && !M?.operator.hermitian ? BLIND_PACE : undefined;
-  return [...names.map((name) => ({ method: name, recipe, pace })), ...general];
+  return [...hermitian.map((name) => ({ method: name, recipe, pace })), ...general];
 }
 
 /** For a square matrix whose preconditioner, and perhaps whose method, is open. */

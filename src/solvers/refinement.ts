@@ -11,8 +11,12 @@ import { Pacer, type Pace } from './pace';
 import type { StopReason } from './result';
 
 const normalize = new Formula('scaled = factor * r');
-const firstIterate = new Formula('next = scale * x');
-const nextIterate = new Formula('next = iterate + scale * x');
+
+// The residual cannot tell of an unknown whose column is empty, so nothing but a finite value is let in.
+const nextIterate = new Formula(`
+  _moved = iterate + scale * x
+  next = isfinite(_moved) ? _moved : iterate
+`);
 
 /** Rounds in a row that may fail to improve on the best iterate. */
 const MAX_FUTILE_ROUNDS = 3;
@@ -144,7 +148,7 @@ export class Refinement implements Disposable {
     });
 
     using next = x.blank(space.dtype);
-    yield* space.run(this.#best ? nextIterate : firstIterate, { next, iterate: this.#best, scale, x });
+    yield* space.run(nextIterate, { next, iterate: this.#best ?? 0, scale, x });
     const residual = yield* judge.measure(next);
     this.#isResidualCurrent = judge.gain(this.residual, residual) > 1;
     if (this.#isResidualCurrent) {

@@ -10,8 +10,8 @@ import { luFactory } from './preconditioners/pivoted';
 
 const USUAL_METHOD = { definite: 'cg', indefinite: 'minres', general: 'bicgstab' } as const;
 
-/** How many iterations with a diagonal preconditioner one iteration costs. */
-const SLOWNESS: Partial<Record<string, number>> = { amg: 5, ilut: 4 };
+/** With fewer unknowns, multigrid's many small kernels cost more than they save. */
+const LEAST_FOR_MULTIGRID = 50_000;
 
 /** For the method that was asked for, or else for a kind of matrix. */
 export function* sparseChoices(
@@ -54,9 +54,18 @@ class Ladder {
   /** The choices whose set-up never leaves the device. */
   #onDevice(method: MethodName): Choice[] {
     const { survey, costs } = this;
+    const { factorization, multigrid } = costs;
     const scaling = scalingFor(method, survey);
     if (scaling === NONE && !needsHermitian(method)) return [];
-    return [this.#paced(method, scaling, costs.factorization / 3, costs.factorization)];
+    const until = (seconds: number): Choice => this.#paced(method, scaling, seconds / 3, seconds);
+    const hasOneSign = survey.hasPositiveDiagonal || survey.hasNegativeDiagonal;
+    if (!hasOneSign || this.size < LEAST_FOR_MULTIGRID) return [until(factorization)];
+
+    const amg = this.#paced(method, named('amg'), factorization / 8, 4 * factorization);
+    if (survey.balancedShare < 0.5) return [until(factorization), amg];
+    // On a mesh of three dimensions CG takes about this many iterations at the least, and on one of two it takes more.
+    const isSure = survey.meshShare >= 0.5 && 3 * Math.cbrt(this.size) > costs.iterationsIn(multigrid, 'cg');
+    return isSure ? [amg] : [until(multigrid), amg];
   }
 
   /** It may take as long as many factorizations. */
@@ -65,8 +74,7 @@ class Ladder {
   }
 
   #paced(method: MethodName, recipe: Recipe, trialSeconds: number, allowedSeconds: number): Choice {
-    const iterationsIn = (seconds: number): number =>
-      this.costs.iterationsIn(seconds, method) / (SLOWNESS[recipe.name] ?? 1);
+    const iterationsIn = (seconds: number): number => this.costs.iterationsIn(seconds, method, recipe.name);
     const pace = {
       trial: Math.max(20, iterationsIn(trialSeconds)),
       allowance: Math.max(40, iterationsIn(allowedSeconds)),

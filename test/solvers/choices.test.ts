@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import {
   createContext,
   createSolver,
@@ -9,6 +10,8 @@ import {
   SparseMatrix,
   Vector,
 } from '../../src';
+import { sparseChoices } from '../../src/solvers/sparse-choices';
+import { runSync } from '../../src/task';
 import * as host from '../support/numbers';
 import { failure } from '../support/numbers';
 import { banded, download, fromRows, relativeResidual, tridiagonal, uploadMatrix } from '../support/sparse';
@@ -110,7 +113,7 @@ describe('with one of the two given', () => {
   test('the method suits the preconditioner', async () => {
     const methodWith = async (preconditioner) => (await solved(tridiagonal(40), { preconditioner })).method;
     expect(await methodWith('none')).toBe('cg');
-    expect(await methodWith('ilut')).toBe('gmres');
+    expect(await methodWith('ilut')).toBe('bicgstab');
     expect(
       await methodWith(
         uploadMatrix(
@@ -118,7 +121,7 @@ describe('with one of the two given', () => {
           band(40, () => 1, [0, 1]),
         ),
       ),
-    ).toBe('gmres');
+    ).toBe('bicgstab');
   });
 
   test('the preconditioner suits the method, which is kept', async () => {
@@ -210,4 +213,59 @@ test('options that cannot go together are named', async () => {
   ]) {
     await expect(solve(operator, [1, 1], options)).rejects.toEqual(failure('ArgumentError', message));
   }
+});
+
+describe('multigrid', () => {
+  const firstChoices = (A) => {
+    const choices = runSync(sparseChoices(A.data, 'definite'));
+    return choices.slice(0, 2).map(({ recipe }) => recipe.name);
+  };
+
+  test('is not tried on a small mesh, and comes after Jacobi where the diagonal dominates', () => {
+    expect(firstChoices(gallery.poisson([20, 20, 20]))).toEqual(['jacobi', 'lu']);
+    const A = gallery.poisson([40, 40, 40]);
+    A.setValues(A.toCSRSync().values.map((value) => (value > 0 ? 7 : value)));
+    expect(firstChoices(A)).toEqual(['jacobi', 'amg']);
+    expect(steps(solveSync(A, Vector.ones(64_000)))).toEqual(['cg jacobi tolerance']);
+  });
+
+  test('comes first on a large mesh', () => {
+    using A = gallery.poisson([2000, 1000]);
+    expect(firstChoices(A)[0]).toBe('amg');
+  });
+});
+
+test('whatever the system and the method, a success is true and a failure is finite', () => {
+  const entry = fc.oneof(fc.constant(0), fc.integer({ min: -3, max: 3 }), fc.constantFrom(1e-9, 1e9));
+  const list = (item, n) => fc.array(item, { minLength: n, maxLength: n });
+  const systems = fc
+    .integer({ min: 1, max: 6 })
+    .chain((n) => fc.tuple(list(list(entry, n), n), list(entry, n)));
+  const methods = fc.constantFrom('auto', 'cg', 'minres', 'bicgstab', 'gmres', 'fgmres');
+  const withEmptyColumn = [
+    [
+      [0, 0, 0, 0],
+      [1e-9, 1e-9, 0, 1e-9],
+      [0, 0, 1e-9, 0],
+      [0, 0, 1e-9, 1e9],
+    ],
+    [1, -1, 0, 0],
+  ];
+  fc.assert(
+    fc.property(systems, fc.boolean(), methods, ([rows, b], isSymmetric, method) => {
+      const matrix = fromRows(
+        rows.map((row, i) => row.map((value, j) => (isSymmetric && j < i ? rows[j][i] : value))),
+      );
+      using A = uploadMatrix('float64', matrix);
+      using result = solveSync(A, b, { method, rtol: 1e-6, onFailure: 'return' });
+      const x = download(result.x);
+      expect(x.flat().every(Number.isFinite)).toBe(true);
+      if (!result.converged || b.every((value) => value === 0)) return;
+      // The host adds a row's terms in its own order.
+      const terms = matrix.entries.map(([, j, value]) => host.times(value, x[j]));
+      const rounding = (4 * host.epsilon('float64') * host.norm(terms)) / Math.hypot(...b);
+      expect(relativeResidual(matrix, x, host.pairs('float64', b))).toBeLessThanOrEqual(1e-6 + rounding);
+    }),
+    { seed: 4, numRuns: 60, examples: [[withEmptyColumn, true, 'bicgstab']] },
+  );
 });

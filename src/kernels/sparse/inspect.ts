@@ -26,7 +26,7 @@ export const COUNT = { LONG: 0, BALANCED: 1, BALANCED_AND_LOCAL: 2, WORDS: 3 };
 /** A row with more entries is too long for one work-item of a GPU. */
 export const LONG_ROW = 512;
 
-/** A row is balanced if its entries cancel to this share of its norm. */
+/** A row is balanced if its entries cancel to this share of its norm, mostly against the diagonal. */
 const BALANCE = 2e-3;
 /** A row is local if its weight lies, on average, within this share of the matrix's width from the diagonal. */
 const LOCALITY = 0.04;
@@ -115,7 +115,7 @@ export const inspectRows = defineKernel('inspect_rows', (profile, dtype: FloatDT
       row: `
         diagonal[i] = own;
         row_norms[i] = norm > 0 ? norm : INFINITY;
-        const bool is_balanced = peak(total) < ${literal(dtype, BALANCE)} * norm;
+        const bool is_balanced = peak(total) < ${literal(dtype, BALANCE)} * norm && 2 * norm < 5 * peak(own);
         balanced += is_balanced;
         balanced_and_local += is_balanced && moment < ${literal(dtype, LOCALITY)} * rows * norm;
         ${note(FIRST.NOT_FINITE, 'not_finite')}
@@ -128,7 +128,7 @@ export const inspectRows = defineKernel('inspect_rows', (profile, dtype: FloatDT
     if (balanced_and_local) atomic_add(&counts[${COUNT.BALANCED_AND_LOCAL}], balanced_and_local);`,
 }));
 
-/** Assembly leaves rounding errors, so entries count as equal within a few units of the smaller row's norm. */
+/** Assembly leaves rounding errors, so entries count as equal if they agree in most digits of the smaller row's norm. */
 export const compareWithAdjoint = defineKernel(
   'compare_with_adjoint',
   (profile, dtype: FloatDType, which: Rows) => ({
@@ -148,7 +148,7 @@ export const compareWithAdjoint = defineKernel(
           const int j = column_indices[k];
           const int across = j == i ? k : find_entry(column_indices, row_pointers[j], row_pointers[j + 1], i);
           const real gap = peak(values[k] - (across < 0 ? (element)0 : conjugate(values[across])));
-          const real rounding = ${literal(dtype, 4 * dtypes[dtype].epsilon)};
+          const real rounding = ${literal(dtype, dtypes[dtype].epsilon ** 0.8)};
           ${note(FIRST.NOT_HERMITIAN, 'gap != 0 && !(gap <= rounding * fmin(row_norms[i], row_norms[j]))')}`,
         row: '',
         skip: '',

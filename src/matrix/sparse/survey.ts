@@ -16,7 +16,7 @@ import { MAX_SPARSE_SIZE } from './host';
 import type { Pattern } from './pattern';
 
 export interface SparseSurvey extends RowSurvey {
-  /** The share of rows whose entries cancel, as those of a differential operator do. */
+  /** The share of rows whose entries cancel against the diagonal, as those of a diffusion operator do. */
   readonly balancedShare: number;
   /** The share of rows that also couple only nearby unknowns, as those of a mesh in a natural order do. */
   readonly meshShare: number;
