@@ -68,7 +68,10 @@ test("dense and sparse matrices work in another addon's buffers", () => {
   const buffers = arrays.map(({ buffer }) => foreign.createBuffer(context, buffer));
   const [rowPointers, columnIndices, values, elements, result] = buffers;
   setupContext(ID, { context, queues: [queue] });
-  const sparse = SparseMatrix.wrap({ rowPointers, columnIndices, values }, { shape: [2, 2], ...floats });
+  const sparse = SparseMatrix.wrap(
+    { rowPointers, columnIndices, values },
+    { shape: [2, 2], nnz: 3, ...floats },
+  );
   const dense = Matrix.wrap(elements, { shape: [2, 2], ...floats });
   sparse.apply(dense.column(1).clone(), Vector.wrap(result, { length: 2, ...floats }));
   expect([...readForeign(queue, result, 2)]).toEqual([8, 22]);
