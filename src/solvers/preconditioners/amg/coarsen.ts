@@ -25,33 +25,36 @@ import {
 /** A level that keeps more than this part of the rows above it has stalled. */
 const STALLED = 0.85;
 
+export interface LevelTraits {
+  readonly depth: number;
+  /** What the cycle computes in here. */
+  readonly dtype: FloatDType;
+  /** An upper bound for the eigenvalues of D⁻¹A. */
+  readonly bound: number;
+}
+
 /** Coarsens one level after another, and hands the near-null space down. */
 export class Coarsener {
   constructor(
     private readonly settings: Settings,
-    /** The cycle's. */
-    private readonly dtype: FloatDType,
     private readonly budget: Budget,
     private readonly scratch: Resources,
     private space: NearNullSpace | undefined,
   ) {}
 
-  /**
-   * Gives nothing for a level without strong couplings, which its smoother solves.
-   * `bound` is an upper bound for the eigenvalues of D⁻¹A.
-   */
-  *coarsen(A: SparseData, depth: number, bound: number): Task<Transfer | undefined> {
-    const [preferred, ...others] = this.settings.coarseningsAt(depth);
-    if (preferred === 'classical') return yield* this.#split(A);
+  /** Gives nothing for a level without strong couplings, which its smoother solves. */
+  *coarsen(A: SparseData, level: LevelTraits): Task<Transfer | undefined> {
+    const [preferred, ...others] = this.settings.coarseningsAt(level.depth);
+    if (preferred === 'classical') return yield* this.#split(A, level);
     try {
-      return yield* this.#aggregate(A, preferred, bound);
+      return yield* this.#aggregate(A, preferred, level);
     } catch (error) {
       if (others.length === 0 || !(error instanceof CoarseningError)) throw error;
-      return yield* this.#aggregate(A, others[0], bound);
+      return yield* this.#aggregate(A, others[0], level);
     }
   }
 
-  *#split(A: SparseData): Task<Transfer | undefined> {
+  *#split(A: SparseData, { dtype }: LevelTraits): Task<Transfer | undefined> {
     using graph = yield* Graph.of(A, this.settings.threshold);
     using roots = yield* graph.findRoots(1);
     if (!shrinks(A, roots.count)) return undefined;
@@ -60,11 +63,15 @@ export class Coarsener {
       roots_before: roots.before,
     });
     using R = yield* adjointOf(P);
-    return yield* galerkinTransfer('classical', [R, A.pattern, P], this.dtype, this.budget);
+    return yield* galerkinTransfer('classical', [R, A.pattern, P], dtype, this.budget);
   }
 
-  *#aggregate(A: SparseData, coarsening: Coarsening, bound: number): Task<Transfer | undefined> {
-    const { space, dtype, settings } = this;
+  *#aggregate(
+    A: SparseData,
+    coarsening: Coarsening,
+    { dtype, bound }: LevelTraits,
+  ): Task<Transfer | undefined> {
+    const { space, settings } = this;
     const { blockSize = 1, width = 1 } = space ?? {};
     using aggregates = yield* aggregate(A, blockSize, settings.threshold);
     if (!shrinks(A, aggregates.count * width)) return undefined;

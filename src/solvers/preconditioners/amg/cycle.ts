@@ -1,5 +1,4 @@
 // The multigrid cycle. It only queues work, the same each time, so that a solver can record it.
-import type { FloatDType } from '../../../dtype';
 import type { Matrix } from '../../../matrix/dense/matrix';
 import { Resources } from '../../../resources';
 import { Formula } from '../../../vector/formula';
@@ -33,6 +32,8 @@ export interface Descent {
 /** Smooths, corrects from the next level if there is one, and smooths again. */
 export class SmoothedLevel extends Resources implements Level {
   readonly b: Vector;
+  /** For the correction, if the next level has another precision. */
+  readonly #rounded: Vector | undefined;
 
   /** Takes over the relaxation. */
   constructor(
@@ -41,6 +42,8 @@ export class SmoothedLevel extends Resources implements Level {
   ) {
     super();
     this.b = this.own(this.own(relaxation).x.blank());
+    const below = descent?.next.b;
+    this.#rounded = below && below.dtype !== this.b.dtype ? this.own(below.blank(this.b.dtype)) : undefined;
   }
 
   solve(times: number): Vector {
@@ -66,31 +69,28 @@ export class SmoothedLevel extends Resources implements Level {
     const { transfer, next, visits, weight } = this.descent;
     const { relaxation } = this;
     restrict.run(b.dtype, { b: next.b, R: transfer.R, r: relaxation.residual(b) });
-    prolong.run(b.dtype, { x: relaxation.x, weight, P: transfer.P, correction: next.solve(visits) });
+    const solved = next.solve(visits);
+    const correction = this.#rounded?.copyFrom(solved) ?? solved;
+    prolong.run(b.dtype, { x: relaxation.x, weight, P: transfer.P, correction });
   }
 }
 
-/** Multiplies by a dense inverse, which keeps full precision because it may be ill-conditioned. */
+/** Multiplies by a dense inverse. */
 export class DirectLevel extends Resources implements Level {
   readonly b: Vector;
   readonly #x: Vector;
-  readonly #rounded: Vector | undefined;
 
-  /** Takes over the inverse. Results have the cycle's `dtype`. */
-  constructor(
-    private readonly inverse: Matrix,
-    dtype: FloatDType,
-  ) {
+  /** Takes over the inverse. */
+  constructor(private readonly inverse: Matrix) {
     super();
     this.own(inverse);
     this.b = this.own(Vector.allocate(inverse.shape[0], inverse.dtype, inverse.context));
     this.#x = this.own(this.b.blank());
-    this.#rounded = dtype === inverse.dtype ? undefined : this.own(this.b.blank(dtype));
   }
 
   solve(): Vector {
     this.apply(this.b, this.#x);
-    return this.#rounded?.copyFrom(this.#x) ?? this.#x;
+    return this.#x;
   }
 
   apply(x: Vector, y: Vector): void {

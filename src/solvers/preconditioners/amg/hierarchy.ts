@@ -9,7 +9,7 @@ import { checkDiagonal, productWith, sparseEntries } from '../parts';
 import type { Preconditioner } from '../preconditioner';
 import { Relaxation } from '../relaxation';
 import type { NearNullSpace } from './aggregation';
-import { Coarsener } from './coarsen';
+import { Coarsener, type LevelTraits } from './coarsen';
 import { invertCoarsest } from './coarsest';
 import { DirectLevel, SmoothedLevel, type Descent, type Level } from './cycle';
 import { componentConstants } from './near-null-space';
@@ -29,8 +29,8 @@ const SMALL = 2 ** 18;
 /** A W-cycle visits a level twice only if it has this many times fewer entries, so that its cost stays linear. */
 const W_SHRINKAGE = 2.5;
 
-/** Gives the transfer below a level, if it has one, given a bound for the eigenvalues of D⁻¹A. */
-type TransferSource = (A: SparseData, depth: number, bound: number) => Task<Transfer | undefined>;
+/** Gives the transfer below a level, if it has one. */
+type TransferSource = (A: SparseData, level: LevelTraits) => Task<Transfer | undefined>;
 
 /** The levels for one set of values. */
 export class Hierarchy extends Resources implements Preconditioner {
@@ -39,13 +39,13 @@ export class Hierarchy extends Resources implements Preconditioner {
   readonly recordable = true;
   readonly hermitian: boolean;
   readonly summary: AMGLevel[] = [];
-  readonly #levels: Level[] = [];
   readonly #transfers: Transfer[] = [];
+  #top: Level | undefined;
 
   private constructor(
     A: SparseData,
     readonly settings: Settings,
-    /** What the cycle computes in. */
+    /** What the cycle begins in. */
     readonly precision: FloatDType,
     private readonly options: AMGOptions,
     private readonly space: NearNullSpace | undefined,
@@ -71,7 +71,10 @@ export class Hierarchy extends Resources implements Preconditioner {
     using hierarchy = new Hierarchy(A, settings, precision, options, space);
     using scratch = new Resources();
     const isReusable = earlier?.precision === precision && earlier.hermitian === settings.isHermitian;
-    yield* hierarchy.#fill(A, isReusable ? earlier.#reusing() : hierarchy.#coarsening(A, scratch));
+    hierarchy.#top = yield* hierarchy.#descend(
+      A,
+      isReusable ? earlier.#reusing() : hierarchy.#coarsening(A, scratch),
+    );
     return hierarchy.retain();
   }
 
@@ -80,7 +83,7 @@ export class Hierarchy extends Resources implements Preconditioner {
   }
 
   apply(x: Vector, y: Vector): void {
-    this.#levels[0].apply(x, y);
+    this.#top?.apply(x, y);
   }
 
   #coarsening(A: SparseData, scratch: Resources): TransferSource {
@@ -88,46 +91,53 @@ export class Hierarchy extends Resources implements Preconditioner {
     const space = this.space ?? (blockSize > 1 ? componentConstants(A, blockSize, scratch) : undefined);
     const entries = Math.max(SMALL, A.pattern.nnz);
     const budget = { entries: 3 * entries, terms: 32 * (space?.width ?? 1) * entries };
-    const coarsener = new Coarsener(this.settings, this.precision, budget, scratch, space);
+    const coarsener = new Coarsener(this.settings, budget, scratch, space);
     return (...level) => coarsener.coarsen(...level);
   }
 
   #reusing(): TransferSource {
     const transfers = this.#transfers;
     // eslint-disable-next-line require-yield
-    return function* (_, depth) {
+    return function* (_, { depth }) {
       return transfers.at(depth)?.retain();
     };
   }
 
-  /** Adds the level for `A` and all below it. Only those on the way down are kept in full precision. */
-  *#fill(A: SparseData, transferFor: TransferSource): Task<Level> {
-    const { settings, precision, summary } = this;
-    const depth = summary.length;
-    const [rows] = A.shape;
-    const { nnz } = A.pattern;
-    const entries = summary.reduce((total, level) => total + level.nnz, nnz);
-    if (depth > 0 && entries > MAX_COMPLEXITY * Math.max(SMALL, summary[0].nnz))
-      throw new CoarseningError(`its levels would have over ${MAX_COMPLEXITY} times its entries`);
-    if (rows <= settings.coarseSize) {
-      summary.push({ rows, nnz, visits: 1, method: 'direct' });
-      return (this.#levels[depth] = this.own(new DirectLevel(yield* invertCoarsest(A), precision)));
-    }
+  /** Adds the level for `A` and all below it. */
+  *#descend(A: SparseData, transferFor: TransferSource): Task<Level> {
+    const depth = this.summary.length;
+    const level = this.#plan(A);
+    const { dtype } = level;
+    this.summary.push(level);
+    if (level.method === 'direct') return this.own(new DirectLevel(yield* invertCoarsest(A)));
 
-    const { d, weights, bound } = yield* designSmoother(A, settings, depth, precision, this);
-    const transfer = yield* transferFor(A, depth, bound);
-    const isRevisited =
-      depth > 0 && settings.revisitsBelow(depth - 1) && summary[depth - 1].nnz >= W_SHRINKAGE * nnz;
-    summary.push({ rows, nnz, visits: isRevisited ? 2 : 1, method: transfer?.coarsening ?? 'smoother' });
+    const { d, weights, bound } = yield* designSmoother(A, this.settings, depth, dtype, this);
+    const transfer = yield* transferFor(A, { depth, dtype, bound });
     let descent: Descent | undefined;
     if (transfer) {
       this.#transfers.push(this.own(transfer));
+      level.method = transfer.coarsening;
       using coarse = transfer.project(A);
-      descent = this.#descent(transfer, yield* this.#fill(coarse, transferFor), depth);
+      descent = this.#descent(transfer, yield* this.#descend(coarse, transferFor), depth);
     }
-    const operator = depth === 0 ? yield* this.#finest(A) : rowOperator(A.pattern, A.values, precision, this);
-    const level = new SmoothedLevel(new Relaxation(operator, d.slice(), weights), descent);
-    return (this.#levels[depth] = this.own(level));
+    // Made on the way back, when the set-up's scratch memory is free again.
+    const operator = depth === 0 ? yield* this.#finest(A) : rowOperator(A.pattern, A.values, dtype, this);
+    return this.own(new SmoothedLevel(new Relaxation(operator, d.slice(), weights), descent));
+  }
+
+  /** What is known of the next level before it is coarsened. */
+  #plan(A: SparseData): AMGLevel {
+    const { settings, summary } = this;
+    const [[rows], { nnz }] = [A.shape, A.pattern];
+    const above = summary.at(-1);
+    const entries = summary.reduce((total, level) => total + level.nnz, nnz);
+    if (above && entries > MAX_COMPLEXITY * Math.max(SMALL, summary[0].nnz))
+      throw new CoarseningError(`its levels would have over ${MAX_COMPLEXITY} times its entries`);
+    if (rows <= settings.coarseSize) return { rows, nnz, visits: 1, dtype: A.dtype, method: 'direct' };
+    // A second visit solves for the first one's residual, and so magnifies its rounding errors by the condition number.
+    if (above && settings.revisitsBelow(summary.length - 1) && above.nnz >= W_SHRINKAGE * nnz)
+      return { rows, nnz, visits: 2, dtype: A.dtype, method: 'smoother' };
+    return { rows, nnz, visits: 1, dtype: above?.dtype ?? this.precision, method: 'smoother' };
   }
 
   #descent(transfer: Transfer, next: Level, depth: number): Descent {

@@ -54,7 +54,7 @@ export class AMG<D extends DType = DType> extends PreconditionerOperator<D, Hier
 
   /** A table of the levels. It blocks to set the hierarchy up if need be. */
   override toString(): string {
-    return this.use(describe);
+    return this.use(({ summary, settings }) => describe(summary, settings.smoother));
   }
 
   /** @internal */

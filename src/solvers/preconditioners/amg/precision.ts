@@ -7,7 +7,7 @@ import { Formula } from '../../../vector/formula';
 const RANGE = 2 ** 50;
 
 /** Beyond this ratio between rows, rounding an iterate where they are large outweighs the error where they are small. */
-const CONTRAST = 2 ** 30;
+const CONTRAST = 2 ** 24;
 
 const [least, greatest] = ['min(peak(diagonal))', 'max(rowNorms)'];
 const fitsSingle = new Formula(

@@ -103,6 +103,17 @@ describe('convergence', () => {
     expect(iterationsFor(A, translations)).toBeGreaterThan(1.3 * iterations);
   });
 
+  test.each(['V', 'W'])('a condition number of 1e10 under a %s-cycle in single precision', (cycle) => {
+    const A = gallery.poisson([150_000]);
+    const M = amg(A, { coarsening: 'smoothed', cycle });
+    expect(M.levels.slice(0, 2).map(({ dtype }) => dtype)).toEqual([
+      'float32',
+      cycle === 'V' ? 'float32' : 'float64',
+    ]);
+    const b = A.matvec(Vector.random(150_000, { seed: 1 }));
+    expect(solveSync(A, b, { preconditioner: M, maxIterations: 50 }).iterations).toBeLessThanOrEqual(20);
+  });
+
   test('a singular matrix with a consistent right-hand side', () => {
     const edges = downloadMatrix(cube).entries.filter(([i, j]) => i < j);
     const A = laplacian(16 ** 3, edges);
@@ -114,7 +125,7 @@ describe('convergence', () => {
     const damped = entries.map(([i, j, [value]]) => [i, j, [value, i === j ? 0.05 : 0.1 * value]]);
     const A = uploadMatrix('complex128', { shape, entries: damped });
     const M = amg(A, { coarsening: 'smoothed' });
-    expect(String(M)).toMatch('complex64');
+    expect(M.levels[0].dtype).toBe('complex64');
     expect(iterationsFor(A, M, { method: 'bicgstab' })).toBeLessThanOrEqual(15);
   });
 });
@@ -172,7 +183,7 @@ describe('the cycle', () => {
   ])("for values near %s, precision '%s' is %s", (scale, precision, dtype) => {
     const A = cube.clone().setValues(cube.toCSRSync().values.map((value) => scale * value));
     const M = amg(A, { precision });
-    expect(String(M)).toMatch(`cycle in ${dtype}`);
+    expect(M.levels[0].dtype).toBe(dtype);
     expect(iterationsFor(A, M, { method: 'cg' })).toBeLessThanOrEqual(16);
   });
 
@@ -226,9 +237,9 @@ describe('new values', () => {
 
 test('it prints its hierarchy', () => {
   const M = amg(cube);
-  expect(M.levels[0]).toEqual({ rows: 4096, nnz: cube.nnz, visits: 1, method: 'plain' });
+  expect(M.levels[0]).toEqual({ rows: 4096, nnz: cube.nnz, visits: 1, dtype: 'float32', method: 'plain' });
   expect(inspect(M)).toMatch(
-    /^AMG: .*\n.*\n +0 +4096 +27136 +6\.6 +1 +plain\n[^]* direct\ngrid complexity 1\.\d\d/,
+    /^AMG with a chebyshev smoother\n.*\n +0 +4096 +27136 +6\.6 +1 +float32 +plain\n[^]* direct\ngrid complexity 1\.\d\d/,
   );
 });
 

@@ -73,8 +73,8 @@ test.each(['plain', 'smoothed', 'classical'])(
   '%s coarsening keeps constants, and projects to Pᴴ A P',
   (coarsening) => {
     const budget = { terms: Infinity, entries: Infinity };
-    const coarsener = new Coarsener(settle({ coarsening }, true), real, budget, new Resources(), undefined);
-    const { P, R, project } = runSync(coarsener.coarsen(A.data, 0, 2));
+    const coarsener = new Coarsener(settle({ coarsening }, true), budget, new Resources(), undefined);
+    const { P, R, project } = runSync(coarsener.coarsen(A.data, { depth: 0, dtype: real, bound: 2 }));
     const [rows, columns] = P.shape;
     const ones = (length) => range(length).map(() => [1, 0]);
     host.expectClose(times(P, ones(columns)), [[0, 0], ...ones(rows - 1)], rounding);
