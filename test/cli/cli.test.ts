@@ -93,3 +93,12 @@ test('the demo agrees with the continuous problem', () => {
   expect(status).toBe(0);
   expect(Number(/reaches ([\d.]+)/.exec(stdout)[1])).toBeCloseTo(0.0562, 3);
 });
+
+test('tune stores its choice in the cache folder', () => {
+  const { status, stdout } = runNode(['dist/cli/main.js', 'tune', '--dtype', 'float32', '--size', '40'], {
+    PRATER_CACHE_DIR: folder,
+  });
+  expect([status, stdout]).toEqual([0, expect.stringMatching(/^float32, n = 40: .* GFLOP/m)]);
+  expect(existsSync(/Stored in (.*\.json)/.exec(stdout)[1])).toBe(true);
+  expect(prater('tune', '--size', 'many').status).toBe(2);
+});

@@ -20,7 +20,10 @@ const packRight = `
   const int whole = PARTS == 1 && b_line == 1 ? width / WIDTH : 0;
   for (int p = 0; p < depth; p++) {
     global const real* const source = (global const real*)(b_source + (start + p) * b_depth + first_column);
-    for (int s = 0; s < whole; s++) right[(s / STRIPS * depth + p) * STRIPS + s % STRIPS] = load_strip(s, source);
+    for (int s = 0; s < whole; s++) {
+      warm(source + 4 * b_depth + s * WIDTH);
+      right[(s / STRIPS * depth + p) * STRIPS + s % STRIPS] = load_strip(s, source);
+    }
   }
   for (int s = whole; s < panels * STRIPS; s++) {
     global real* const packed = (global real*)(right + s / STRIPS * depth * STRIPS + s % STRIPS);
@@ -38,7 +41,10 @@ const packLeft = `
   if (PARTS == 1 && a_depth == 1) {
     for (int r = 0; r < ROWS; r++) {
       global const real* const source = (global const real*)(a_source + min(row + r, m - 1) * a_line + start);
-      for (int s = 0; s < depth / WIDTH; s++) store_strip(load_strip(s, source), s, left[r]);
+      for (int s = 0; s < depth / WIDTH; s++) {
+        warm(source + ROWS * a_line + s * WIDTH);
+        store_strip(load_strip(s, source), s, left[r]);
+      }
       for (int p = depth / WIDTH * WIDTH; p < depth; p++) left[r][p] = source[p];
     }
   } else {

@@ -37,7 +37,9 @@ function eliminate(a: Matrix, pivots: Vector<'int32'>): void {
   const { context, dtype } = a;
   const [[size], [, pitch]] = [a.shape, a.strides];
   const { style } = context.profile;
-  const { panel, band } = WIDTHS[style];
+  const { band } = WIDTHS[style];
+  // In a small matrix, launches cost more than a wide panel's slower arithmetic.
+  const panel = size <= 4 * PANEL ? PANEL : WIDTHS[style].panel;
   const canStage = style === 'gpu' && context.device.limits.localMemory >= 1.25 * STAGE_BYTES;
 
   const swapRows = (start: number, end: number, left: number, right: number, settled: number): void => {

@@ -4,6 +4,7 @@ import { DTypeError, ShapeError } from '../../../errors';
 import { isComplex } from '../../../dtype';
 import type { DenseArray } from '../../../vector/array';
 import { checkFactor, type Factor } from '../../../vector/checks';
+import { Formula } from '../../../vector/formula';
 import { isComplexNumber } from '../../../vector/host';
 import { mayOverlap, transposed, type Strided } from '../../../vector/layout';
 import { Scalar } from '../../../vector/scalar';
@@ -125,7 +126,9 @@ export function syrk(
   update(alpha, A, A, beta, C, (a, _, c) => ({ a, b: transposed(a), c, triangle: triangleOf(options) }));
 }
 
-/** C ← alpha·A·Aᴴ + beta·C, for real alpha and beta. */
+const dropImaginary = new Formula('x = real(x)');
+
+/** C ← alpha·A·Aᴴ + beta·C, for real alpha and beta. The diagonal comes out exactly real. */
 export function herk(
   alpha: number | Scalar,
   A: Matrix,
@@ -140,4 +143,7 @@ export function herk(
       );
   }
   update(alpha, A, A, beta, C, (a, _, c) => ({ a, b: adjoint(a), c, triangle: triangleOf(options) }));
+  if (!isComplex(C.dtype)) return;
+  using diagonal = C.diagonal();
+  dropImaginary.run(C.dtype, { x: diagonal });
 }

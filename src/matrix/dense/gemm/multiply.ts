@@ -32,7 +32,10 @@ export function multiply(given: Product): void {
   if (items * m * n === 0) return;
 
   const { profile } = context;
-  const isTiny = profile.style === 'cpu' ? m * n * k <= 125 : k <= 16 && (k <= 4 || Math.min(m, n) <= 16);
+  const isTiny =
+    profile.style === 'cpu'
+      ? m * n * k <= Math.max(125, 4096 / items)
+      : k <= 16 && (k <= 4 || Math.min(m, n) <= 16);
   const { alpha, a, b, beta, c } = product;
   const isMatvec = n === 1 && k > 0 && !product.batch && !b.conjugated && alpha !== 0;
   if (isMatvec && typeof alpha === 'number' && typeof beta === 'number') {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { blas, createContext, currentContext, Matrix, releaseContext, Scalar, Vector } from '../../../../src';
-import { multiplyPacked } from '../../../../src/matrix/dense/gemm/gpu';
+import { multiplyOnGpu, multiplyPacked } from '../../../../src/matrix/dense/gemm/gpu';
 import { candidates } from '../../../../src/matrix/dense/gemm/tilings';
 import {
   adjointOf,
@@ -88,7 +88,9 @@ describe.each(floatDTypes)('%s', (dtype) => {
           const [A, , C] = operands(dtype, [n, n, k], seed);
           const c = onDevice(dtype, C, layout[0]);
           (isHerk ? blas.herk : blas.syrk)(-2, onDevice(dtype, A, layout[1]), 0.5, c, { triangle });
-          expectUpdate(c, -2, A, isHerk ? adjointOf(A) : transposeOf(A), 0.5, C, triangle);
+          const old = mapEntries(C, ([re, im], i, j) => [re, isHerk && i === j ? 0 : im]);
+          expectUpdate(c, -2, A, isHerk ? adjointOf(A) : transposeOf(A), 0.5, old, triangle);
+          if (isHerk) expect(c.diagonal().imag().norm(1)).toBe(0);
         },
       ),
     );
@@ -201,6 +203,14 @@ test('a product runs in the context of its operands, and frees its temporaries',
   expect(context.stats.bytesInUse).toBe(before);
   expect(() => A.matmul(Matrix.ones(3000, 1))).toThrow(failure('ContextMismatchError'));
   releaseContext(context.id);
+});
+
+test("the GPU's product does without packing when memory is short", () => {
+  const { id } = createContext({ memoryLimit: 4 * 2 ** 20 });
+  const [a, c] = [1, 2].map(() => Matrix.ones(410, 410, { context: id }));
+  multiplyOnGpu(a.context, { alpha: 1, a, b: a, beta: 1, c });
+  expect(new Set(c.readSync())).toEqual(new Set([411]));
+  releaseContext(id);
 });
 
 test('bad operands are refused by name', () => {
