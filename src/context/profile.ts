@@ -61,3 +61,9 @@ export function groupsForChains(profile: Profile, count: number): number {
   if (profile.style === 'cpu') return groupsFor(profile, 8 * count);
   return groupsFor({ ...profile, grain: profile.groupSize, maxGroups: 2 * profile.maxGroups }, count);
 }
+
+/** Like `groupsFor`, for a kernel without partial results. More groups then cost nothing, and balance a GPU better. */
+export function plainGroupsFor(profile: Profile, count: number): number {
+  const { style, grain, maxGroups } = profile;
+  return Math.max(1, Math.min(style === 'gpu' ? 16 * maxGroups : maxGroups, Math.ceil(count / grain)));
+}

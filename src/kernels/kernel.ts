@@ -13,6 +13,11 @@ import { indented } from './text';
 export interface Pointer {
   readonly dtype: DType;
   readonly isWritten: boolean;
+  /**
+   * The name of a pointer into the same buffer, which is written if this one is. Only an offset is passed then: each
+   * buffer argument adds about 0.3 µs to a launch on NVIDIA's driver.
+   */
+  readonly within?: string;
 }
 
 export const input = (dtype: DType): Pointer => ({ dtype, isWritten: false });
@@ -45,27 +50,40 @@ export interface KernelText<P extends Parameters = Parameters> {
 /** A generated kernel in one context. It compiles when it is first launched. */
 export class Kernel<P extends Parameters = Parameters> {
   readonly lazy: LazyKernel;
+  /** Of the parameters that its text uses. The others are never passed. */
   readonly names: readonly string[];
   readonly types: readonly (Pointer | DType)[];
-  /** The positions of the pointers that are only read, and of the others. */
+  /** The positions of the buffers that are only read, and of the others. */
   readonly readAt: readonly number[];
   readonly writtenAt: readonly number[];
+  /** The position of each pointer that lies within another, and of that other. */
+  private readonly sharing: readonly (readonly number[])[];
 
   constructor(
     private readonly context: Context,
     name: string,
     text: KernelText<P>,
   ) {
-    this.names = Object.keys(text.parameters);
-    this.types = Object.values(text.parameters);
+    const used = new Set(`${text.prelude ?? ''} ${text.body}`.match(/\w+/g));
+    const parameters = Object.entries(text.parameters).filter(([parameter]) => used.has(parameter));
+    this.names = parameters.map(([parameter]) => parameter);
+    this.types = parameters.map(([, type]) => type);
     const pointersAt = (isWritten: boolean): number[] =>
       this.types.flatMap((type, index) =>
-        typeof type === 'object' && type.isWritten === isWritten ? [index] : [],
+        typeof type === 'object' && !type.within && type.isWritten === isWritten ? [index] : [],
       );
+    this.sharing = this.types.flatMap((type, index) =>
+      typeof type === 'object' && type.within ? [[index, this.names.indexOf(type.within)]] : [],
+    );
     this.readAt = pointersAt(false);
     this.writtenAt = pointersAt(true);
     const groupSize = text.groupSize ?? context.profile.groupSize;
-    this.lazy = new LazyKernel(context.compiler, name, sourceOf(name, text, context.device), groupSize);
+    this.lazy = new LazyKernel(
+      context.compiler,
+      name,
+      sourceOf(name, { ...text, parameters: Object.fromEntries(parameters) }, context.device),
+      groupSize,
+    );
   }
 
   launch(groups: number, args: Arguments<P>): void {
@@ -77,6 +95,11 @@ export class Kernel<P extends Parameters = Parameters> {
 
   /** Takes the arguments in the order of `names`. A brief launch takes the device less time than the host. */
   launchWith(groups: number, values: readonly (Region | Numeric)[], isBrief = false): void {
+    for (const [guest, host] of this.sharing) {
+      if ((values[guest] as Region).storage !== (values[host] as Region).storage) {
+        throw new Error(`${this.names[guest]} must lie in the buffer of ${this.names[host]}`);
+      }
+    }
     this.context.runtime.dispatcher.run(new Launch(this, groups, values, isBrief));
   }
 }
@@ -110,6 +133,7 @@ class Launch extends Command {
     for (let index = 0, read = 0, written = 0; index < values.length; index++) {
       const type = kernel.types[index];
       if (typeof type === 'string') list.scalar(type, values[index] as Numeric);
+      else if (type.within) list.scalar('int64', (values[index] as Region).offset);
       else
         list.region(
           (type.isWritten ? writes[written++] : reads[read++]).block.buffer,
@@ -126,6 +150,11 @@ function sourceOf(name: string, { parameters, prelude = '', body }: KernelText, 
   for (const [parameter, type] of Object.entries(parameters)) {
     if (typeof type === 'string') {
       declarations.push(`${dtypes[type].c} ${parameter}`);
+    } else if (type.within) {
+      const pointer = `global ${type.isWritten ? '' : 'const '}${dtypes[type.dtype].c}*`;
+      declarations.push(`long ${parameter}_offset`);
+      // It starts from the buffer, so it comes before the other pointer moves to its own offset.
+      pointers.unshift(`${pointer} ${parameter} = (${pointer})${type.within} + ${parameter}_offset;`);
     } else {
       declarations.push(
         `global ${type.isWritten ? '' : 'const '}${dtypes[type.dtype].c}* restrict ${parameter}, long ${parameter}_offset`,

@@ -1,5 +1,7 @@
 // The stop flag and residual history of a solve, which live on the device so that the host can stay out of the loop.
 //
+// Every scalar of an iteration lies in the same buffer as the flag.
+//
 // The kernel that reports a residual sets STOPPED and reads only RELAYED; all others do the reverse. So no kernel
 // reads a flag that it writes, and the work-groups of one launch never disagree.
 import { dtypes, isDouble, realOf, type DType } from '../dtype';
@@ -19,7 +21,7 @@ export const gateParameters = { status: output('uint32') };
 
 export const reportParameters = (dtype: DType): { status: Pointer; history: Pointer } => ({
   ...gateParameters,
-  history: output(realOf(dtype)),
+  history: { ...output(realOf(dtype)), within: 'status' },
 });
 
 /** Reads the status. Done early, the wait for it hides behind other loads. */

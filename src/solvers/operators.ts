@@ -7,10 +7,10 @@ import { ArgumentError, DTypeError, ShapeError } from '../errors';
 import type { Resources } from '../resources';
 import type { Task } from '../task';
 import { mismatch } from '../vector/array';
+import type { DenseArray } from '../vector/array';
 import { isOperator } from '../vector/operand';
 import type { LinearOperator } from '../vector/operator';
 import { hasSnapshot, type StoredMatrix } from '../vector/stored';
-import type { Vector } from '../vector/vector';
 
 /** An operator as one solve sees it. */
 export interface HeldOperator {
@@ -100,19 +100,23 @@ export function* prepare({ stored }: HeldOperator, name: string): Task<void> {
   yield* stored.prepare();
 }
 
-/** The user's code may take a vector's raw handle, so it never gets a view into the middle of a buffer. */
+/** The user's code may take an array's raw handle, so it never gets a view into the middle of a buffer. */
 function withWholeInputs(operator: LinearOperator): LinearOperator {
-  const whole = (x: Vector, use: (x: Vector) => unknown): unknown => {
-    if (x.offset === 0) return use(x);
-    const copy = x.clone();
+  const whole = <T extends DenseArray>(array: T, use: (array: T) => unknown, isOutput = false): unknown => {
+    if (array.offset === 0) return use(array);
+    const copy = array.clone();
+    const finish = (): void => {
+      if (isOutput) array.copyFrom(copy);
+      copy.dispose();
+    };
     const result = use(copy);
-    if (types.isPromise(result)) return result.finally(() => copy.dispose());
-    copy.dispose();
+    if (types.isPromise(result)) return result.finally(finish);
+    finish();
     return result;
   };
   const { shape, dtype, hermitian, recordable } = operator;
   const applyDot: LinearOperator['applyDot'] = (x, y, dot) =>
-    whole(x, (input) => operator.applyDot?.(input, y, dot));
+    whole(x, (input) => whole(dot, (output) => operator.applyDot?.(input, y, output), true));
   return {
     shape,
     dtype,

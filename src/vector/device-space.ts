@@ -117,9 +117,7 @@ export class DeviceSpace extends Resources implements VectorSpace {
   #temporary(name: string, { role, dtype }: SymbolType, length: number): DenseArray {
     return memo(this.#workspace, name, () => {
       const array =
-        role === 'array'
-          ? Vector.allocate(length, dtype, this.context)
-          : Scalar.allocate(dtype, this.context);
+        role === 'array' ? Vector.allocate(length, dtype, this.context) : this.monitor.newScalar(dtype);
       return (this.#defined[name] = this.own(array));
     });
   }

@@ -1,4 +1,4 @@
-import { groupsFor } from '../context/profile';
+import { groupsFor, plainGroupsFor } from '../context/profile';
 import type { Region } from '../context/storage';
 import { dtypes, type Numeric } from '../dtype';
 import { fusedKernel } from '../kernels/formula/fused';
@@ -105,15 +105,28 @@ export class Execution implements Disposable {
     const operator = pass.product && (this.operands[pass.product.operator] as LinearOperator);
     const product = operator?.fusion as RowProduct | undefined;
     const count = operator ? operator.shape[0] : this.#countOf(arrays);
-    const groups = pass.finishesItself ? 1 : (product?.groups ?? groupsFor(context.profile, count));
-    for (const { id, dtype } of reductions) {
-      this.#partials[id] = { ...this.#allocate(groups * dtypes[dtype].bytes), count: groups };
-    }
+    const groups = this.#groupsFor(pass, count, product);
+    if (reductions.length > 0) this.#allocatePartials(reductions, groups);
     if (pass.product) product?.prepare?.(this.#array(pass.product.input, count));
     kernel.launchWith(
       groups,
       sources.map((source) => this.#argument(source, count, product)),
     );
+  }
+
+  #groupsFor(pass: Pass, count: number, product: RowProduct | undefined): number {
+    if (pass.finishesItself) return 1;
+    const { profile } = this.walk.context;
+    if (pass.totals.length + pass.reductions.length > 0) return product?.groups ?? groupsFor(profile, count);
+    return product ? (product.plainGroups ?? product.groups) : plainGroupsFor(profile, count);
+  }
+
+  #allocatePartials(reductions: readonly Reduction[], count: number): void {
+    const bytesEach = count * dtypes.complex128.bytes;
+    const { storage } = this.#allocate(reductions.length * bytesEach);
+    reductions.forEach(({ id, dtype }, index) => {
+      this.#partials[id] = { storage, offset: (index * bytesEach) / dtypes[dtype].bytes, count };
+    });
   }
 
   #argument({ part, name }: Source, count: number, product: RowProduct | undefined): Region | Numeric {

@@ -1,6 +1,6 @@
 // Where the elements of an array lie in its storage.
 import type { Region } from '../context/storage';
-import type { DType } from '../dtype';
+import { dtypes, type DType } from '../dtype';
 import { ShapeError } from '../errors';
 import { show } from '../arguments';
 
@@ -81,9 +81,10 @@ function span({ offset, shape, strides }: Strided, pitch = Infinity): [first: nu
 export function mayOverlap(a: Strided, b: Strided): boolean {
   if (a.storage !== b.storage) return false;
   if (a === b && sizeOf(a.shape) > 0) return true;
-  if (a.dtype !== b.dtype) return true;
   const [[aStart, aEnd], [bStart, bEnd]] = [span(a), span(b)];
-  if (aEnd < bStart || bEnd < aStart) return false;
+  const [aBytes, bBytes] = [dtypes[a.dtype].bytes, dtypes[b.dtype].bytes];
+  if ((aEnd + 1) * aBytes <= bStart * bBytes || (bEnd + 1) * bBytes <= aStart * aBytes) return false;
+  if (a.dtype !== b.dtype) return true;
   const pitch = Math.max(1, ...a.strides.map(Math.abs), ...b.strides.map(Math.abs));
   const [[aFirst, aLast], [bFirst, bLast]] = [span(a, pitch), span(b, pitch)];
   const gap = (((bFirst - aFirst) % pitch) + pitch) % pitch;

@@ -1,9 +1,13 @@
 import type { Context } from '../context/context';
 import type { Region } from '../context/storage';
-import { dtypes, realOf, type FloatDType } from '../dtype';
+import { dtypes, realOf, type DType, type FloatDType } from '../dtype';
 import { HISTORY_LENGTH, STATUS, STOP } from '../kernels/monitor';
 import type { Task } from '../task';
+import { Scalar } from './scalar';
 import { Vector } from './vector';
+
+const MAX_SCALARS = 128;
+const CELL_BYTES = dtypes.complex128.bytes;
 
 /** What has happened since the last poll. */
 export interface Reading {
@@ -11,26 +15,37 @@ export interface Reading {
   readonly residuals: readonly number[];
 }
 
-/** The host's side of kernels/monitor.ts. Flags and history share a buffer, so that one read fetches both. */
+/** The host's side of kernels/monitor.ts. Flags, history and the solve's scalars share one buffer. */
 export class Monitor implements Disposable {
   /** The most iterations that may run between two polls. */
   static readonly capacity = HISTORY_LENGTH;
 
   readonly args: { readonly status: Region; readonly history: Region };
   readonly #words: Vector<'uint32'>;
+  readonly #status: Vector<'uint32'>;
   readonly #real: FloatDType;
+  #cells = 0;
   #seen = 0;
 
   constructor(dtype: FloatDType, context: Context) {
     this.#real = realOf(dtype);
     const wordsEach = dtypes[this.#real].bytes / 4;
-    const status = Vector.allocate(STATUS.WORDS + HISTORY_LENGTH * wordsEach, 'uint32', context);
-    this.#words = status;
+    const length = STATUS.WORDS + HISTORY_LENGTH * wordsEach + (MAX_SCALARS * CELL_BYTES) / 4;
+    this.#words = Vector.allocate(length, 'uint32', context);
+    const status = (this.#status = this.#words.slice(0, STATUS.WORDS));
     this.args = { status, history: { storage: status.storage, offset: STATUS.WORDS / wordsEach } };
   }
 
+  /** A scalar that kernels which watch the flag can use. */
+  newScalar(dtype: DType): Scalar {
+    if (++this.#cells > MAX_SCALARS) throw new Error(`A solve has room for ${MAX_SCALARS} scalars`);
+    const { storage } = this.#words;
+    const offset = (storage.bytes - this.#cells * CELL_BYTES) / dtypes[dtype].bytes;
+    return new Scalar({ storage: storage.retain(), offset, dtype, shape: [], strides: [] });
+  }
+
   reset(): void {
-    this.#words.assign(0);
+    this.#status.assign(0);
     this.#seen = 0;
   }
 
@@ -47,6 +62,7 @@ export class Monitor implements Disposable {
   }
 
   [Symbol.dispose](): void {
+    this.#status.dispose();
     this.#words.dispose();
   }
 }

@@ -33,6 +33,8 @@ export interface RowProduct {
   readonly form: 'rows';
   readonly traversal: Traversal;
   readonly groups: number;
+  /** For a kernel without reductions, in which more groups cost nothing. */
+  readonly plainGroups?: number;
   /** For the traversal's parameters. */
   readonly args: Arguments;
   /** Work that must come before each product. */

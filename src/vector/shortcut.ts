@@ -1,6 +1,6 @@
 // Most small operations are one kernel over plain vectors and numbers. For those, planning and looking for overlaps
 // would take longer than the driver's own enqueue, so a formula remembers the launch that it last arrived at.
-import { groupsFor } from '../context/profile';
+import { plainGroupsFor } from '../context/profile';
 import type { Region } from '../context/storage';
 import type { DType, Numeric } from '../dtype';
 import { fusedKernel } from '../kernels/formula/fused';
@@ -67,7 +67,7 @@ export class Shortcut {
     const args = this.positions.map((position) =>
       position < 0 ? count : (values[position] as Region | Numeric),
     );
-    const groups = groupsFor(context.profile, count);
+    const groups = plainGroupsFor(context.profile, count);
     fusedKernel(context, this.pass).launchWith(groups, args, count <= BRIEF_COUNT);
   }
 }

@@ -40,7 +40,7 @@ export interface VectorSpace extends Disposable {
 
   /** Queues a formula. Names that it assigns first become part of the workspace. */
   run(formula: Formula, operands?: Operands): Task<void>;
-  /** Like `run`, for part of an iteration: it may `report`, and it does nothing once the monitor has stopped. */
+  /** Like `run`, for part of an iteration: it may `report`, and it does nothing once the monitor has stopped. Its scalars must be this space's. */
   iterate(formula: Formula, operands?: Operands): Task<void>;
   /** Runs a formula without the user's build options, and waits for the real scalars that it assigns to `results`. */
   measure(formula: Formula, results: readonly string[], operands?: Operands): Task<number[]>;

@@ -81,12 +81,10 @@ class FusedKernel {
 
   #totals(): string {
     const reductions = [...new Set(this.pass.totals.map(({ reduction }) => reduction))];
-    for (const reduction of reductions)
-      this.#parameters[`partials_${reduction.id}`] = input(accumulatorOf(reduction).dtype);
-    // The reductions of one pass have equally many partial results.
     const gather = (producer: Pass): string => {
       const own = reductions.filter(({ pass }) => pass === producer);
       const count = `partials_${own[0].id}_count`;
+      this.#declarePartials(own, input);
       this.#parameters[count] = 'uint32';
       return gatherPartials(
         this.profile,
@@ -133,15 +131,22 @@ class FusedKernel {
           finishRow: (product) => this.#element(product),
         })
       : forEachRow(this.#element());
-    const storePartial = (reduction: Reduction): string => {
-      this.#parameters[`partials_${reduction.id}`] = output(accumulatorOf(reduction).dtype);
-      return `if (lane == 0) partials_${reduction.id}[group] = ${accumulatorOf(reduction).name};`;
-    };
+    const storePartial = (reduction: Reduction): string =>
+      `if (lane == 0) partials_${reduction.id}[group] = ${accumulatorOf(reduction).name};`;
+    this.#declarePartials(pass.reductions, output);
     return `
       ${lines(accumulators, declare)}
       ${loop}
       ${reduceGroup(profile, accumulators, 'first')}
       ${pass.finishesItself ? '' : lines(pass.reductions, storePartial)}`;
+  }
+
+  /** The reductions of one pass keep equally many partial results, in one buffer. */
+  #declarePartials(reductions: readonly Reduction[], access: typeof input): void {
+    reductions.forEach((reduction, index) => {
+      const within = index > 0 ? `partials_${reductions[0].id}` : undefined;
+      this.#parameters[`partials_${reduction.id}`] = { ...access(accumulatorOf(reduction).dtype), within };
+    });
   }
 
   /** The work for element `i`. Each array is loaded at most once, and stored at most once. */
@@ -206,7 +211,9 @@ class FusedKernel {
 
   #pointer(name: string): string {
     const access = this.pass.targets.includes(name) ? output : input;
-    this.#parameters[`${name}_data`] = access(this.pass.symbol(name).dtype);
+    const { role, dtype } = this.pass.symbol(name);
+    const within = this.pass.gated && role === 'scalar' ? 'status' : undefined;
+    this.#parameters[`${name}_data`] = { ...access(dtype), within };
     return `${name}_data`;
   }
 

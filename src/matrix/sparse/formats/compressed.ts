@@ -56,6 +56,7 @@ function* arrangeBlocks(pattern: Pattern, owner: Resources): Task<Arrangement> {
         form: 'rows',
         traversal: blockedProduct(codec),
         groups,
+        plainGroups: Math.max(1, blockCount),
         args,
         prepare: pieceCount > 0 ? prepare : undefined,
       };
