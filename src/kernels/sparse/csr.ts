@@ -21,16 +21,23 @@ export function forEachRow(profile: Profile, body: string): string {
   return forEach(profile, 'rows', `${bounds}\n${body}`, { vectorize: false, unroll: 1 });
 }
 
-/** Defines `find_entry`: where a row's ascending columns hold `column`, or -1. */
-export const findEntry = `
-  static inline int find_entry(global const int* column_indices, int begin, int end, int column) {
-    int low = begin, high = end;
+/** Defines `first_at_least`: the first place in a row's ascending columns that holds `column` or a greater one. */
+export const firstAtLeast = `
+  static inline int first_at_least(global const int* column_indices, int low, int high, int column) {
     while (low < high) {
       const int middle = low + (high - low) / 2;
       if (column_indices[middle] < column) low = middle + 1;
       else high = middle;
     }
-    return low < end && column_indices[low] == column ? low : -1;
+    return low;
+  }`;
+
+/** Defines `find_entry`: where a row's ascending columns hold `column`, or -1. */
+export const findEntry = `
+  ${firstAtLeast}
+  static inline int find_entry(global const int* column_indices, int begin, int end, int column) {
+    const int place = first_at_least(column_indices, begin, end, column);
+    return place < end && column_indices[place] == column ? place : -1;
   }`;
 
 /** Defines `seek`: the first place from `begin` whose column is at least `column`. Near places are found soonest. */

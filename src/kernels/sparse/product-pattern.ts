@@ -79,26 +79,32 @@ export const markColumns = defineKernel('mark_columns', (_, phase: Phase) => {
 export const TEAM_SLOTS = 16;
 const TEAM_COLUMNS = 13;
 
-/** The size of a table in global memory, for a row with at most `bound` columns. */
-export const tableSlots = (bound: number): number => bound + Math.floor(bound / 2) + 1;
+/** The size of a table in global memory, for a row of so many terms. */
+export const tableSlots = (terms: number, columns: number): number =>
+  Math.min(Math.floor(1.5 * terms), Math.floor(columns / 32)) + 1;
 
 /**
  * For GPUs. A team of `team_size` work-items puts a row's columns into a hash table, `reach` of them side by side along
  * each row on the right. It takes `count` rows: those in `chosen`, or else the first. A row with more than `most_terms`
  * or too many columns for a local table is left out, and counting appends it to `deferred`, after that list's length.
+ * A table that has a bit for each column is used as a bitmap instead, and so has room for any row.
  * Global tables take any row. They are `pitch` apart in `tables`, and need a team as large as the group.
  */
 export const hashColumns = defineKernel('hash_columns', (_, phase: Phase, space: 'local' | 'global') => {
   const table = {
     local: `
-      const uint slots = ${TEAM_SLOTS} * team, room = ${TEAM_COLUMNS} * team;
+      const uint slots = ${TEAM_SLOTS} * team, room = slots > columns / 32 ? columns : ${TEAM_COLUMNS} * team;
       local int* table = local_tables + own * slots;
       for (uint slot = lane; slot < ${TEAM_SLOTS} * GROUP_SIZE; slot += GROUP_SIZE) local_tables[slot] = -1;`,
     global: `
-      const uint room = min(term_counts[i], (int)columns), slots = room + room / 2 + 1;
+      const uint room = term_counts[i], slots = min(room + room / 2, columns / 32) + 1;
       global int* table = tables + group * pitch;
       for (uint slot = lane; slot < slots; slot += GROUP_SIZE) table[slot] = -1;`,
   };
+  const takeColumn = `{
+    place = atomic_inc(&found[own]);
+    ${phase === 'list' ? 'column_indices[begin + place] = column;' : ''}
+  }`;
   const verdict = `
     if (is_present && member == 0) {
       if (is_taken && found[own] <= room) row_pointers[i] = found[own];
@@ -109,6 +115,7 @@ export const hashColumns = defineKernel('hash_columns', (_, phase: Phase, space:
       ...factorParameters,
       ...resultParameters,
       term_counts: input('int32'),
+      columns: 'uint32',
       count: 'uint32',
       is_chosen: 'uint32',
       chosen: input('int32'),
@@ -116,7 +123,7 @@ export const hashColumns = defineKernel('hash_columns', (_, phase: Phase, space:
       reach: 'uint32',
       most_terms: 'int32',
       deferred: output('int32'),
-      ...(space === 'global' && ({ columns: 'int64', pitch: 'int64', tables: output('int32') } as const)),
+      ...(space === 'global' && ({ pitch: 'int64', tables: output('int32') } as const)),
     },
     body: `
       ${space === 'local' ? `local int local_tables[${TEAM_SLOTS} * GROUP_SIZE];` : ''}
@@ -140,15 +147,17 @@ export const hashColumns = defineKernel('hash_columns', (_, phase: Phase, space:
           const uint right_end = right_pointers[left_columns[k] + 1];
           for (uint m = right_pointers[left_columns[k]] + across; m < right_end && place < room; m += width) {
             const int column = right_columns[m];
+            if (slots > columns / 32) {
+              const uint bit = 1u << column % 32;
+              if (atomic_and(&table[column / 32], ~bit) & bit) ${takeColumn}
+              continue;
+            }
             uint slot = mul_hi(column * 0x9e3779b1u, slots);
             // The atomic's result is used only inside the loop: llvmpipe loses it for work-items that leave early.
             for (bool is_placed = false; !is_placed; slot = slot + 1 < slots ? slot + 1 : 0) {
               const int held = atomic_cmpxchg(&table[slot], -1, column);
               is_placed = held < 0 || held == column;
-              if (held < 0) {
-                place = atomic_inc(&found[own]);
-                ${phase === 'list' ? 'column_indices[begin + place] = column;' : ''}
-              }
+              if (held < 0) ${takeColumn}
             }
           }
         }

@@ -2,7 +2,7 @@
 import type { FloatDType } from '../../dtype';
 import { arithmetic } from '../arithmetic';
 import { defineKernel, input, output } from '../kernel';
-import { findEntry, forEachRow, patternParameters } from './csr';
+import { firstAtLeast, forEachRow, patternParameters } from './csr';
 import { forEachEntry } from './entries';
 import { factorParameters, forEachDealtRow, forEachTerm } from './product-pattern';
 
@@ -36,7 +36,14 @@ export const sumInDenseRows = defineKernel('sum_in_dense_rows', (_, dtype: Float
 const MOST_SEARCHES_PER_TERM = 12;
 const MOST_SEARCHES = 4096;
 
-/** Marks the rows that `pullTerms` should leave to `pushTerms`, and appends them to `pushed`, after its length. */
+/** Entries that one group should push terms to. Each window costs two searches for each entry on the left. */
+export const WINDOW_ENTRIES = 512;
+const LEAST_TERMS_PER_SEARCH = 4;
+
+/**
+ * Marks the rows that `pullTerms` should leave to `pushTerms`, and cuts them into windows. It appends three words for
+ * each to `windows`, after that list's length: its row, first entry and end.
+ */
 export const choosePushedRows = defineKernel('choose_pushed_rows', (profile) => ({
   parameters: {
     rows: 'int64',
@@ -44,13 +51,20 @@ export const choosePushedRows = defineKernel('choose_pushed_rows', (profile) => 
     left_pointers: input('int32'),
     term_counts: input('int32'),
     is_pushed: output('uint8'),
-    pushed: output('int32'),
+    windows: output('int32'),
   },
   body: forEachRow(
     profile,
     `const long searches = left_pointers[i + 1] - left_pointers[i];
      is_pushed[i] = searches > ${MOST_SEARCHES} || searches * (end - begin) > ${MOST_SEARCHES_PER_TERM}L * term_counts[i];
-     if (is_pushed[i]) pushed[1 + atomic_inc(pushed)] = i;`,
+     if (!is_pushed[i] || begin == end) continue;
+     const long affordable = term_counts[i] / (${LEAST_TERMS_PER_SEARCH} * searches);
+     const long count = 1 + min((end - begin - 1L) / ${WINDOW_ENTRIES}, affordable);
+     const int first = atomic_add(windows, 3 * count);
+     for (long part = 0; part < count; part++) {
+       const int3 window = (int3)(i, begin + (end - begin) * part / count, begin + (end - begin) * (part + 1) / count);
+       vstore3(window, part, windows + 1 + first);
+     }`,
   ),
 }));
 
@@ -71,22 +85,25 @@ export const pullTerms = defineKernel('pull_terms', (_, dtype: FloatDType) => ({
 }));
 
 /**
- * A group takes one of the `count` rows in `pushed`, and a term for each work-item at a time. Of the terms that meet in
+ * A group takes one of the `count` windows, and a term for each work-item at a time. Of the terms that meet in
  * one entry, the first adds them all to it.
  */
 export const pushTerms = defineKernel('push_terms', (profile, dtype: FloatDType) => ({
-  parameters: { ...valueParameters(dtype), count: 'uint32', pushed: input('int32') },
+  parameters: { ...valueParameters(dtype), count: 'uint32', windows: input('int32') },
   groupSize: Math.min(profile.groupSize, 64),
-  prelude: arithmetic(dtype) + findEntry,
+  prelude: arithmetic(dtype) + firstAtLeast,
   body: `
     local int lengths[GROUP_SIZE], firsts[GROUP_SIZE], shifts[GROUP_SIZE], places[GROUP_SIZE];
     local element terms[GROUP_SIZE];
     for (uint index = group; index < count; index += groups) {
-      const int i = pushed[index], begin = row_pointers[i], end = row_pointers[i + 1];
+      const int i = windows[3 * index], begin = windows[3 * index + 1], end = windows[3 * index + 2];
       const uint left_end = left_pointers[i + 1];
       for (uint tile = left_pointers[i]; tile < left_end; tile += GROUP_SIZE) {
-        const int right_row = left_columns[min(tile + lane, left_end - 1)], right_begin = right_pointers[right_row];
-        lengths[lane] = tile + lane < left_end ? right_pointers[right_row + 1] - right_begin : 0;
+        const int right_row = left_columns[min(tile + lane, left_end - 1)];
+        int right_begin = right_pointers[right_row], right_end = right_pointers[right_row + 1];
+        if (begin > row_pointers[i]) right_begin = first_at_least(right_columns, right_begin, right_end, column_indices[begin]);
+        if (end < row_pointers[i + 1]) right_end = first_at_least(right_columns, right_begin, right_end, column_indices[end]);
+        lengths[lane] = tile + lane < left_end ? right_end - right_begin : 0;
         barrier(CLK_LOCAL_MEM_FENCE);
         uint total = 0, first = 0;
         for (uint other = 0; other < GROUP_SIZE; other++) {
@@ -102,7 +119,7 @@ export const pushTerms = defineKernel('push_terms', (profile, dtype: FloatDType)
           uint owner = 0;
           for (uint leap = GROUP_SIZE / 2; leap > 0; leap /= 2) owner += firsts[owner + leap] <= term ? leap : 0;
           const int m = shifts[owner] + term;
-          const int place = done + lane < total ? find_entry(column_indices, begin, end, right_columns[m]) : -1;
+          const int place = done + lane < total ? first_at_least(column_indices, begin, end, right_columns[m]) : -1;
           places[lane] = place;
           terms[lane] = multiply(left_values[tile + owner], right_values[m]);
           barrier(CLK_LOCAL_MEM_FENCE);

@@ -38,7 +38,8 @@ describe.each(sized(deviceDTypes, ['complex64']))('%s', (dtype) => {
 
 test.each(['dcsr', 'coo', 'ell', 'hyb'])('rows of every length in %s', (format) => {
   const dtype = format === 'hyb' ? deviceDTypes.at(-1) : real;
-  const lengthOf = (i, next) => (i === 3 && format !== 'ell' ? 9000 : Math.floor(next() ** 3 * 40));
+  const lengthOf = (i, next) =>
+    i === 3 && format !== 'ell' ? sized(9000, 1200) : Math.floor(next() ** 3 * 40);
   const matrix = scattered(dtype, [301, 70_000], lengthOf, 3);
   const A = uploadMatrix(dtype, matrix).toFormat(format);
   expect(A.format).toBe(format);

@@ -10,8 +10,9 @@ import {
   pullTerms,
   pushTerms,
   sumInDenseRows,
+  WINDOW_ENTRIES,
 } from '../../../kernels/sparse/product-values';
-import type { Resources } from '../../../resources';
+import { Resources } from '../../../resources';
 import type { Task } from '../../../task';
 import { Vector } from '../../../vector/vector';
 import { MAX_SPARSE_SIZE } from '../host';
@@ -25,7 +26,7 @@ export interface Factors {
   /** How many terms add up to each row. */
   readonly termCounts: Indices;
   readonly terms: Tally;
-  /** Elements of scratch memory that are in proportion to the factors or the result. */
+  /** Elements of scratch memory that are in proportion to the factors. */
   readonly workspace: number;
 }
 
@@ -78,7 +79,7 @@ function teamFor(meanTerms: number): number {
   );
 }
 
-/** A list of rows that kernels append to, after its length. */
+/** A list that kernels append to, after its length. */
 function emptyList({ context }: Pattern, room: number, owner: Resources): Indices {
   return owner.own(Vector.allocate(room + 1, 'int32', context)).set(0, 0);
 }
@@ -110,7 +111,7 @@ export function byHashing({ left, args, termCounts, terms, workspace }: Factors)
       for (const { space, ...team } of stages) {
         const count = chosen?.length ?? rows;
         if (count === 0) break;
-        const pitch = space === 'global' ? tableSlots(Math.min(terms.longest, columns)) : 0;
+        const pitch = space === 'global' ? tableSlots(terms.longest, columns) : 0;
         const wanted = Math.ceil((count * team.team_size) / profile.groupSize);
         const groups = Math.min(wanted, mostGroups, Math.ceil(workspace / pitch));
         const stage = {
@@ -141,10 +142,11 @@ export function byHashing({ left, args, termCounts, terms, workspace }: Factors)
         ...pattern.args,
         is_pushed: owner.own(Vector.allocate(rows, 'uint8', context)),
       };
-      const list = emptyList(left, rows, owner);
-      choosePushedRows(context).launch(left.rowGroups, { ...common, term_counts: termCounts, pushed: list });
-      const pushed = yield* itemsOf(list, owner);
-      const count = pushed.length;
+      using scratch = new Resources();
+      const list = emptyList(left, 3 * (rows + Math.ceil(pattern.nnz / WINDOW_ENTRIES)), scratch);
+      choosePushedRows(context).launch(left.rowGroups, { ...common, term_counts: termCounts, windows: list });
+      const windows = owner.own((yield* itemsOf(list, scratch)).clone());
+      const count = windows.length / 3;
       return (operands) => {
         const { dtype } = operands.values;
         // An entry is much work, so even a small product spreads over the device.
@@ -155,7 +157,7 @@ export function byHashing({ left, args, termCounts, terms, workspace }: Factors)
           ...common,
           ...operands,
           count,
-          pushed,
+          windows,
         });
       };
     },

@@ -82,13 +82,14 @@ function* measure(left: Pattern, right: Pattern, owner: Resources): Task<Factors
     term_counts: termCounts,
     least_lengths: leastLengths,
   });
-  const { total: leastEntries } = yield* tally(leastLengths);
+  const terms = yield* tally(termCounts);
+  const leastEntries = terms.total < MAX_SPARSE_SIZE ? 0 : (yield* tally(leastLengths)).total;
   if (leastEntries >= MAX_SPARSE_SIZE) {
     throw new ShapeError(
       `This ${rows}×${columns} product would have at least ${leastEntries} entries, and a sparse matrix must have ` +
         `fewer than ${MAX_SPARSE_SIZE}. Apply the factors one after the other instead.`,
     );
   }
-  const workspace = Math.max(2 ** 20, leastEntries, left.nnz + right.nnz);
-  return { left, args, termCounts, terms: yield* tally(termCounts), workspace };
+  const workspace = Math.max(2 ** 20, left.nnz + right.nnz);
+  return { left, args, termCounts, terms, workspace };
 }

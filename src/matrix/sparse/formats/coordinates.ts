@@ -1,5 +1,5 @@
 import { groupsFor, groupsForChains } from '../../../context/profile';
-import { addCarries, sumRuns } from '../../../kernels/sparse/coordinates';
+import { addCarries, RUN_ENTRIES, sumRuns } from '../../../kernels/sparse/coordinates';
 import { hybridProduct } from '../../../kernels/sparse/hybrid';
 import type { Resources } from '../../../resources';
 import type { Task } from '../../../task';
@@ -9,22 +9,18 @@ import type { Pattern } from '../pattern';
 import { encode } from './compressed';
 import type { Arrangement } from './format';
 
-const RUN_LENGTH = { gpu: 16, cpu: 4096 };
-
 /** A row index for each entry costs more than a pointer for each row, so this is only ever asked for by name. */
 // eslint-disable-next-line require-yield
 export function* arrangeCoordinates(pattern: Pattern, owner: Resources): Task<Arrangement> {
   const { context, nnz, shape } = pattern;
   const { profile } = context;
-  const runs = Math.ceil(nnz / RUN_LENGTH[profile.style]);
+  const runs = Math.ceil(nnz / RUN_ENTRIES);
   const list = {
     entries: nnz,
     runs,
-    run_length: RUN_LENGTH[profile.style],
     row_indices: owner.own(rowIndicesOf(pattern)),
     column_indices: pattern.columnIndices,
   };
-  const groups = groupsForChains(profile, profile.style === 'gpu' ? runs : nnz);
   return {
     format: 'coo',
     *pack(values, valuesOwner) {
@@ -43,8 +39,8 @@ export function* arrangeCoordinates(pattern: Pattern, owner: Resources): Task<Ar
         groups: groupsFor(profile, shape[0]),
         args,
         prepare(x) {
-          sumRuns(context, codec).launch(groups, { ...args, x });
-          if (runs > 1) addCarries(context, dtype).launch(groups, args);
+          sumRuns(context, codec).launch(groupsForChains(profile, nnz), { ...args, x });
+          if (runs > 1) addCarries(context, dtype).launch(groupsForChains(profile, runs), args);
         },
       };
     },

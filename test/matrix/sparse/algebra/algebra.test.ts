@@ -71,11 +71,14 @@ test('products of any shapes, sparse and dense', () => {
   );
 });
 
-test('a product whose rows outgrow every local table', () => {
-  const a = sparse.scattered('float64', [3, 5000], (i) => [1, 9000, 200][i], 1);
-  const b = sparse.scattered('float64', [5000, 2 ** 30], () => 2, 2);
-  expectMatrix(upload(a).matmul(upload(b)), productOf(a, b));
-});
+test.each([200_000, 2 ** 30])(
+  'a product whose rows outgrow every local table, with %i columns',
+  (columns) => {
+    const a = sparse.scattered('float64', [3, 5000], (i) => [1, 9000, 200][i], 1);
+    const b = sparse.scattered('float64', [5000, columns], () => 2, 2);
+    expectMatrix(upload(a).matmul(upload(b)), productOf(a, b));
+  },
+);
 
 test('a product past 32-bit counts is refused with its size', () => {
   const column = SparseMatrix.fromDense(Matrix.ones(70_000, 1));
