@@ -26,8 +26,8 @@ const preludeFor = (dtype: DType): string => `
   ${arithmetic(dtype)}
   #define entry(i, j) (t[(i) * t_row + (j) * t_column]${isComplex(dtype) ? ' * (element)(1, t_sign)' : ''})`;
 
-/** How many right-hand sides a group of `smallTriangleKernel` takes at a time, within 32 KiB of local memory. */
-export const sidesPerRun = (dtype: DType): number => (dtype === 'complex128' ? 16 : 32);
+/** How many right-hand sides a group of `smallTriangleKernel` takes at a time, within any device's local memory. */
+export const sidesPerRun = (dtype: DType): number => (isComplex(dtype) ? 16 : 32);
 
 /** For many right-hand sides. They run along a CPU's SIMD lanes, or along neighbouring work-items. */
 export const smallTriangleKernel = defineKernel('small_triangle', (profile, dtype: DType) => {

@@ -1,9 +1,9 @@
-import { dtypes, realOf, type DType } from '../../../dtype';
+import { realOf, type DType } from '../../../dtype';
 import { defineKernel, output } from '../../kernel';
 import { operandParameters, productPrelude, type Side } from './product';
 
 /** Packed operands are padded with zeros to a multiple of this depth. */
-export const packDepth = (dtype: DType): number => (dtypes[realOf(dtype)].bytes === 8 ? 16 : 32);
+export const PACK_DEPTH = 16;
 
 /**
  * Copies an operand into `panels` of `width` lines and `padded_depth`, so that a GPU's product kernel reads whole,
@@ -13,7 +13,7 @@ export const packDepth = (dtype: DType): number => (dtypes[realOf(dtype)].bytes 
 export const packKernel = defineKernel(
   'gemm_pack',
   (profile, dtype: DType, side: Side, width: number, asFragments: boolean) => ({
-    groupSize: Math.min(profile.groupSize, (width * packDepth(dtype)) / 8),
+    groupSize: Math.min(profile.groupSize, (width * PACK_DEPTH) / 8),
     parameters: {
       ...operandParameters(side, dtype),
       packed: output(realOf(dtype)),
@@ -26,7 +26,7 @@ export const packKernel = defineKernel(
     prelude: `
       ${productPrelude(dtype)}
       #define WIDTH ${width}
-      #define DEPTH ${packDepth(dtype)}`,
+      #define DEPTH ${PACK_DEPTH}`,
     body: `
       local real block[DEPTH][WIDTH + 1];
       const uint steps = padded_depth / DEPTH, blocks = steps * panels * items;

@@ -1,6 +1,7 @@
 // The portable GPU product: tiles staged in local memory, and a block of sums in each work-item's registers.
 import { dtypes, realOf } from '../../../dtype';
 import { defineKernel, input, type Parameters } from '../../kernel';
+import { repeat } from '../../text';
 import { depthParameters, factors, forEachTile, operandParameters, productPrelude } from './product';
 import { resultParameters, storeSums, vectorType } from './product';
 import type { KeyedTiling, ProductTypes, Side } from './product';
@@ -79,15 +80,15 @@ function fromStrided(side: Side): Staging {
 /** Reads this work-item's numbers at one depth of a slab into one of two sets of registers. */
 const load = (set: string, slab: string, p: string): string => `
   #pragma unroll
-  for (int r = 0; r < ROWS / WIDTH; r++) left[${set}].strips[r] = a_slabs[${slab}][${p}][r * DOWN + y];
+  for (int r = 0; r < ROWS / WIDTH; r++) unpack(a_slabs[${slab}][${p}][r * DOWN + y], left[${set}] + r * WIDTH);
   #pragma unroll
-  for (int s = 0; s < COLUMNS / WIDTH; s++) right[${set}].strips[s] = b_slabs[${slab}][${p}][s * ACROSS + x];`;
+  for (int s = 0; s < COLUMNS / WIDTH; s++) unpack(b_slabs[${slab}][${p}][s * ACROSS + x], right[${set}] + s * WIDTH);`;
 
 const accumulate = (set: string): string => `
   #pragma unroll
   for (int r = 0; r < ROWS; r++) {
     #pragma unroll
-    for (int s = 0; s < COLUMNS; s++) sums[r][s] += left[${set}].at[r] * right[${set}].at[s];
+    for (int s = 0; s < COLUMNS; s++) sums[r][s] += left[${set}][r] * right[${set}][s];
   }`;
 
 /** Each load, from either memory, is issued a step before it is needed. So it reads one slab past a panel's end. */
@@ -102,8 +103,7 @@ function multiplyTile(supply: Supply): string {
     ${load('0', 'current ^ 1', '0')}`;
   return `
     real sums[ROWS][COLUMNS] = {{0}};
-    union { strip strips[ROWS / WIDTH]; real at[ROWS]; } left[2];
-    union { strip strips[COLUMNS / WIDTH]; real at[COLUMNS]; } right[2];
+    real left[2][ROWS], right[2][COLUMNS];
     ${a.declare}
     ${b.declare}
     {
@@ -152,6 +152,9 @@ export const tiledKernel = defineKernel(
       prelude: `
         ${productPrelude(dtype)}
         typedef ${vectorType(dtype, width)} strip;
+        static inline void unpack(strip numbers, real* to) {
+          ${repeat(width, (index) => `to[${index}] = numbers.s${index};`)}
+        }
         #define WIDTH ${width}
         #define ROWS ${rows}
         #define COLUMNS ${columns}

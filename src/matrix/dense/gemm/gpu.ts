@@ -2,7 +2,7 @@ import type { Context } from '../../../context/context';
 import type { Storage } from '../../../context/storage';
 import { dtypes, realOf } from '../../../dtype';
 import { OutOfMemoryError } from '../../../errors';
-import { packDepth, packKernel } from '../../../kernels/dense/gemm/pack';
+import { PACK_DEPTH, packKernel } from '../../../kernels/dense/gemm/pack';
 import type { KeyedTiling, Side } from '../../../kernels/dense/gemm/product';
 import { computeCapability, tensorKernel } from '../../../kernels/dense/gemm/tensor';
 import { tiledKernel } from '../../../kernels/dense/gemm/tiled';
@@ -66,14 +66,14 @@ export function multiplyPacked(context: Context, product: Product, tiling: Keyed
   const { rows, columns, depth, items } = extents;
   const { dtype } = typesOf(product);
   const onTensorCores = tiling.kind === 'tensor';
-  const paddedDepth = roundUp(depth, packDepth(dtype));
+  const paddedDepth = roundUp(depth, PACK_DEPTH);
 
   const pack = (side: Side, lines: number, width: number): Storage => {
     const panels = Math.ceil(lines / width);
     const count = width * (items * panels * paddedDepth + tiling.depth);
     const storage = context.runtime.pool.allocate(count * dtypes[realOf(dtype)].bytes);
     packKernel(context, dtype, side, width, onTensorCores).launch(
-      (items * panels * paddedDepth) / packDepth(dtype),
+      (items * panels * paddedDepth) / PACK_DEPTH,
       Object.assign(argumentsOf(product), {
         packed: { storage, offset: 0 },
         lines,
