@@ -38,6 +38,9 @@ const DEVICES: Record<Profile['style'], DeviceCosts> = {
   },
 };
 
+/** An iteration whose data stays in a cache runs faster, whereas set-ups gain little. */
+const CACHE = { bytes: 64e6, speedup: 2 };
+
 /** Fetching, ordering and sending back: what any factorization on the host takes at the least. */
 const HOST = { latency: 20e-3, perEntry: 1.5e-6, flopsPerSecond: 3e9 };
 
@@ -57,8 +60,9 @@ export class Costs {
     const { latency, bandwidthOfUnit, mostBandwidth, multigrid, slowness } = DEVICES[context.profile.style];
     const { bytes } = dtypes[dtype];
     const bandwidth = Math.min(context.device.computeUnits * bandwidthOfUnit, mostBandwidth);
-    const streaming = (entries * (bytes + 4) + 10 * shape[0] * bytes) / bandwidth;
-    this.#iteration = latency + streaming;
+    const traffic = entries * (bytes + 4) + 10 * shape[0] * bytes;
+    const streaming = traffic / bandwidth;
+    this.#iteration = latency + streaming / (traffic <= CACHE.bytes ? CACHE.speedup : 1);
     this.#slowness = slowness;
     this.factorization = HOST.latency + entries * HOST.perEntry;
     this.multigrid = multigrid.latency + multigrid.iterations * streaming;
