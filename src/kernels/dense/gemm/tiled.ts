@@ -36,7 +36,7 @@ function fromPanels(side: Side, isAsync: boolean): Staging {
   const { tile, panel, first, lines } = names[side];
   const count = `(DEPTH * ${tile} / WIDTH)`;
   const source = `${side}_source[at / (${tile} / WIDTH) * (${panel} / WIDTH) + at % (${tile} / WIDTH)]`;
-  const target = `((local strip*)${side}_slabs[current ^ 1])[at]`;
+  const target = `${side}_slabs[current ^ 1][at]`;
   const copy = isAsync
     ? `__asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16;" :: "r"((uint)(size_t)&${target}), "l"(&${source}) : "memory");`
     : `${side}_next[part] = ${source};`;
@@ -72,7 +72,7 @@ function fromStrided(side: Side): Staging {
     ),
     stash: forShare(
       count,
-      `${place}\n((local real*)${side}_slabs[current ^ 1][p])[line] = ${side}_next[part];`,
+      `${place}\n((local real*)(${side}_slabs[current ^ 1] + p * pitch_of(${tile})))[line] = ${side}_next[part];`,
     ),
   };
 }
@@ -80,9 +80,9 @@ function fromStrided(side: Side): Staging {
 /** Reads this work-item's numbers at one depth of a slab into one of two sets of registers. */
 const load = (set: string, slab: string, p: string): string => `
   #pragma unroll
-  for (int r = 0; r < ROWS / WIDTH; r++) unpack(a_slabs[${slab}][${p}][r * DOWN + y], left[${set}] + r * WIDTH);
+  for (int r = 0; r < ROWS / WIDTH; r++) unpack(a_slabs[${slab}][(${p}) * pitch_of(TILE_ROWS) + r * DOWN + y], left[${set}] + r * WIDTH);
   #pragma unroll
-  for (int s = 0; s < COLUMNS / WIDTH; s++) unpack(b_slabs[${slab}][${p}][s * ACROSS + x], right[${set}] + s * WIDTH);`;
+  for (int s = 0; s < COLUMNS / WIDTH; s++) unpack(b_slabs[${slab}][(${p}) * pitch_of(TILE_COLUMNS) + s * ACROSS + x], right[${set}] + s * WIDTH);`;
 
 const accumulate = (set: string): string => `
   #pragma unroll
@@ -165,9 +165,9 @@ export const tiledKernel = defineKernel(
         #define TILE_COLUMNS (COLUMNS * ACROSS)
         #define PANEL_ROWS ${rows * down}
         #define PANEL_COLUMNS ${columns * across}
-        #define PADDING ${isPacked ? 0 : 1}`,
+        #define pitch_of(lines) ((lines) / WIDTH + ${isPacked ? 0 : 1})`,
       body: `
-        local strip a_slabs[2][DEPTH][TILE_ROWS / WIDTH + PADDING], b_slabs[2][DEPTH][TILE_COLUMNS / WIDTH + PADDING];
+        local strip a_slabs[2][DEPTH * pitch_of(TILE_ROWS)], b_slabs[2][DEPTH * pitch_of(TILE_COLUMNS)];
         // Four neighbouring lanes form a square, which halves the traffic to local memory for both operands.
         const uint x = DOWN > 1 ? lane / 2 % ACROSS : lane, y = DOWN > 1 ? lane / (2 * ACROSS) * 2 + lane % 2 : 0;
         ${factors(types)}
