@@ -21,7 +21,7 @@ const openRun = `
   const int length = min(entries - first, ${RUN_ENTRIES}L), inherited = run > 0 ? row_indices[first - 1] : -1;`;
 
 /** Sums each row's part of each run: into the row's sum if the row begins in that run, and else into the run's carry. */
-export const sumRuns = defineKernel('sum_runs', (_, codec: Codec) => ({
+export const sumRuns = defineKernel('sum_runs', (profile, codec: Codec) => ({
   parameters: {
     ...runParameters(codec.dtype),
     ...codec.readerParameters,
@@ -35,6 +35,7 @@ export const sumRuns = defineKernel('sum_runs', (_, codec: Codec) => ({
     local int rows[${RUN_ENTRIES}];
     for (long run = group; run < runs; run += groups) {
       ${openRun}
+      ${profile.style === 'cpu' ? '#pragma clang loop vectorize(disable)' : ''}
       for (int k = lane; k < length; k += GROUP_SIZE) {
         rows[k] = row_indices[first + k];
         terms[k] = multiply(${codec.read('first + k')}, x[column_indices[first + k]]);

@@ -1,6 +1,6 @@
 import { SparseMatrix, solveSync, Vector } from '../../../src';
 import * as host from '../../support/numbers';
-import { banded, expectProduct, fromRows, uploadMatrix } from '../../support/sparse';
+import { banded, expectProduct, fromRows, scattered, uploadMatrix } from '../../support/sparse';
 
 describe.each(['csr', 'dcsr', 'coo', 'dia', 'ell', 'sell', 'hyb'])('in %s', (format) => {
   test('padding never meets an infinity in x', () => {
@@ -81,12 +81,19 @@ test('a matrix of mostly empty rows leaves them out, and keeps doing so with new
   });
   const y = A.setValues([4, 5, 6]).matvec([1, 10]);
   expect([A.format, y.sum(), ...[31, 32, 99_999].map((row) => y.getSync(row))]).toEqual([
-    'dcsr',
+    expect.stringMatching(/coo|dcsr/),
     114,
     50,
     60,
     4,
   ]);
+});
+
+test('very short rows of changing length, in the automatic format', () => {
+  const matrix = scattered('float64', [5000, 5000], (_, next) => Math.floor(5 * next()), 1);
+  const A = uploadMatrix('float64', matrix);
+  expect(A.format).toBe(A.context.profile.style === 'cpu' ? 'ell' : 'sell');
+  expectProduct(A, matrix);
 });
 
 test('operands may be strided, and may overlap', () => {

@@ -25,16 +25,26 @@ export const sparseFormats = Object.keys(arrangers) as SparseFormat[];
 
 const arranged = new WeakMap<Pattern, Map<string, Arrangement>>();
 
+/** From so many rows, and rows for each entry, it pays not to visit the empty ones. */
+const MANY_ROWS = 2 ** 16;
+const ROWS_PER_ENTRY = 4;
+
+/** Best first. `hyb` is not among them, because `csr` splits long rows as well and needs one launch less. */
+function candidatesFor({ context, nnz, shape }: Pattern): SparseFormat[] {
+  if (shape[0] >= Math.max(MANY_ROWS, ROWS_PER_ENTRY * nnz))
+    return [context.profile.style === 'cpu' ? 'coo' : 'dcsr'];
+  return nnz < SMALL_NNZ ? ['csr'] : ['dia', 'sell', 'ell', 'csr'];
+}
+
 /** The pattern in the wanted format or, for `auto`, in the fastest that suits it on the active device. */
 export function* arrange(pattern: Pattern, wanted: SparseFormat | 'auto'): Task<Arrangement> {
-  const { context, nnz } = pattern;
+  const { context } = pattern;
   const known = memo(arranged, pattern, () => new Map<string, Arrangement>());
   const key = `${wanted} ${context.profile.style}`;
   const cached = known.get(key);
   if (cached) return cached;
 
-  const automatic: SparseFormat[] = nnz < SMALL_NNZ ? ['dcsr', 'csr'] : ['dcsr', 'dia', 'sell', 'hyb', 'csr'];
-  for (const format of wanted === 'auto' ? automatic : [wanted]) {
+  for (const format of wanted === 'auto' ? candidatesFor(pattern) : [wanted]) {
     using memory = new Resources();
     const arrangement = yield* arrangers[format](pattern, memory, wanted !== 'auto');
     if (!arrangement) continue;

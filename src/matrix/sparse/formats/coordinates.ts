@@ -9,7 +9,6 @@ import type { Pattern } from '../pattern';
 import { encode } from './compressed';
 import type { Arrangement } from './format';
 
-/** A row index for each entry costs more than a pointer for each row, so this is only ever asked for by name. */
 // eslint-disable-next-line require-yield
 export function* arrangeCoordinates(pattern: Pattern, owner: Resources): Task<Arrangement> {
   const { context, nnz, shape } = pattern;

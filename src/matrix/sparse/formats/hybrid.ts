@@ -26,15 +26,23 @@ const HARMLESS_SLOTS = 2 ** 24;
 const LEAST_FILL = 1 / 3;
 const WIDEST_HEAD = 256;
 
-/** Rows for each entry from which leaving out the empty ones wins, and the fewest rows for which it matters. */
-const ROWS_PER_ENTRY = 4;
-const MANY_ROWS = 2 ** 16;
+/** A CPU gains from padding only on very short rows whose lengths it would fail to predict. */
+const LONGEST_SHORT_ROW = 4;
+const LEAST_CHANGES_PER_ROW = 0.4;
 
-export const arrangePadded: Arranger = function* (pattern, owner) {
-  const { nnz, shape } = pattern;
+export const arrangePadded: Arranger = function* (pattern, owner, isDemanded) {
+  const { context, nnz, shape } = pattern;
+  if (!isDemanded && (context.profile.style === 'gpu' || nnz >= LONGEST_SHORT_ROW * shape[0]))
+    return undefined;
   const pointers = yield* pattern.rowPointers.reading();
-  let width = 0;
-  yield* forEachRow(pointers, (_, begin, end) => (width = Math.max(width, end - begin)));
+  let [width, previous, changes] = [0, 0, 0];
+  yield* forEachRow(pointers, (_, begin, end) => {
+    changes += Number(end - begin !== previous);
+    previous = end - begin;
+    width = Math.max(width, previous);
+  });
+  if (!isDemanded && (width > LONGEST_SHORT_ROW || changes < LEAST_CHANGES_PER_ROW * shape[0]))
+    return undefined;
   if (width * shape[0] > Math.max(HARMLESS_SLOTS, MOST_PADDING * nnz)) {
     throw new UnsupportedError(
       `'ell' would pad all ${shape[0]} rows to the longest, of ${width} entries: ${width * shape[0]} slots for ` +
@@ -44,26 +52,17 @@ export const arrangePadded: Arranger = function* (pattern, owner) {
   return yield* split('ell', pattern, pointers, width, owner);
 };
 
-export const arrangeHybrid: Arranger = function* (pattern, owner, isDemanded) {
-  const { context, nnz, shape } = pattern;
-  if (!isDemanded && context.profile.style === 'cpu') return undefined;
+export const arrangeHybrid: Arranger = function* (pattern, owner) {
+  const [rows] = pattern.shape;
   const pointers = yield* pattern.rowPointers.reading();
   const rowsOfLength = new Int32Array(WIDEST_HEAD + 1);
   yield* forEachRow(pointers, (_, begin, end) => rowsOfLength[Math.min(end - begin, WIDEST_HEAD)]++);
-  let [width, inHead] = [0, 0];
-  for (
-    let longer = shape[0] - rowsOfLength[0];
-    longer > LEAST_FILL * shape[0];
-    longer -= rowsOfLength[++width]
-  )
-    inHead += longer;
-  const isRegular = inHead >= 0.75 * nnz && width * shape[0] <= 1.25 * inHead;
-  if (!isDemanded && !(isRegular && shape[0] >= MANY_ROWS)) return undefined;
+  let width = 0;
+  for (let longer = rows - rowsOfLength[0]; longer > LEAST_FILL * rows;) longer -= rowsOfLength[++width];
   return yield* split('hyb', pattern, pointers, width, owner);
 };
 
-export const arrangeNonEmptyRows: Arranger = function* (pattern, owner, isDemanded) {
-  if (!isDemanded && pattern.shape[0] < Math.max(MANY_ROWS, ROWS_PER_ENTRY * pattern.nnz)) return undefined;
+export const arrangeNonEmptyRows: Arranger = function* (pattern, owner) {
   return yield* split('dcsr', pattern, yield* pattern.rowPointers.reading(), 0, owner);
 };
 
