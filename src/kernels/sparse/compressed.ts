@@ -3,6 +3,7 @@ import type { Profile } from '../../context/profile';
 import { arithmetic } from '../arithmetic';
 import type { Traversal } from '../formula/pass';
 import { defineKernel, input, output } from '../kernel';
+import { forEach } from '../map';
 import { defineReadOnce, readOnce } from '../nvidia';
 import { declare, reduceGroup, type Accumulator } from '../reduce';
 import { repeat } from '../text';
@@ -55,14 +56,28 @@ const streamingPrelude = (profile: Profile, codec: Codec): string =>
 
 /**
  * Loads `term_0` onwards: the terms of entries `k`, `k + GROUP_SIZE` and so on, which stop at `last`. Each kind of load
- * is issued for the whole batch before the first is needed.
+ * is issued for the whole batch before the first is needed. With `hasPopular`, a negative column is the complement of
+ * a place in `popular_x`.
  */
-const loadTerms = (codec: Codec, x: string, k: string, last: string): string => `
-  ${repeat(BATCH, (b) => `const uint entry_${b} = min((uint)(${k}) + ${b} * GROUP_SIZE, (uint)(${last}));`)}
-  ${repeat(BATCH, (b) => `const int column_${b} = ${readOnce('int32', `column_indices[entry_${b}]`)};`)}
-  ${repeat(BATCH, (b) => `const element value_${b} = ${codec.read(`entry_${b}`, true)};`)}
-  ${repeat(BATCH, (b) => `const element factor_${b} = ${x}[column_${b}];`)}
-  ${repeat(BATCH, (b) => `const element term_${b} = multiply(value_${b}, factor_${b});`)}`;
+function loadTerms(codec: Codec, hasPopular: boolean, x: string, k: string, last: string): string {
+  const factor = (column: string): string =>
+    hasPopular ? `*(${column} < 0 ? popular_x + ~${column} : ${x} + ${column})` : `${x}[${column}]`;
+  return `
+    ${repeat(BATCH, (b) => `const uint entry_${b} = min((uint)(${k}) + ${b} * GROUP_SIZE, (uint)(${last}));`)}
+    ${repeat(BATCH, (b) => `const int column_${b} = ${readOnce('int32', `column_indices[entry_${b}]`)};`)}
+    ${repeat(BATCH, (b) => `const element value_${b} = ${codec.read(`entry_${b}`, true)};`)}
+    ${repeat(BATCH, (b) => `const element factor_${b} = ${factor(`column_${b}`)};`)}
+    ${repeat(BATCH, (b) => `const element term_${b} = multiply(value_${b}, factor_${b});`)}`;
+}
+
+/** Adds the uses of each column to `counts`, from every `step`th entry. */
+export const countColumns = defineKernel('count_columns', (profile) => ({
+  parameters: { count: 'int64', step: 'int64', column_indices: input('int32'), counts: output('int32') },
+  body: forEach(profile, 'count', 'atomic_inc(&counts[column_indices[i * step]]);', {
+    vectorize: false,
+    unroll: 1,
+  }),
+}));
 
 /** The most terms, and the most rows, in one block. */
 export const BLOCK_TERMS = 1024;
@@ -75,18 +90,19 @@ const RUN = 16;
  *
  * `blocks` has four words each: first row, rows, first entry (or the complement of the first piece), terms.
  */
-export function blockedProduct(codec: Codec): Traversal {
+export function blockedProduct(codec: Codec, hasPopular: boolean): Traversal {
   const addUp = (array: string, begin: string, end: string): string => `
     for (int t = ${begin}; t < ${end}; t += ${BATCH}) {
       ${repeat(BATCH, (b) => `const element part_${b} = t + ${b} < ${end} ? ${array}[t + ${b}] : (element)0;`)}
       product += (part_0 + part_1) + (part_2 + part_3);
     }`;
   return {
-    key: `blocked ${codec.key}`,
+    key: `blocked ${codec.key} ${String(hasPopular)}`,
     prelude: (profile) => streamingPrelude(profile, codec),
     parameters: {
       ...indexParameters,
       ...codec.readerParameters,
+      popular_x: input(codec.dtype),
       blocks: input('int32'),
       block_count: 'uint32',
       piece_sums: input(codec.dtype),
@@ -106,7 +122,7 @@ export function blockedProduct(codec: Codec): Traversal {
           for (int t = lane; t < term_count; t += GROUP_SIZE) terms[t] = piece_sums[~first + t];
         } else {
           for (int t = lane; t < term_count; t += ${BATCH} * GROUP_SIZE) {
-            ${loadTerms(codec, x, 'first + t', 'first + term_count - 1')}
+            ${loadTerms(codec, hasPopular, x, 'first + t', 'first + term_count - 1')}
             ${repeat(BATCH, (b) => `terms[t + ${b} * GROUP_SIZE] = term_${b};`)}
           }
         }
@@ -137,13 +153,14 @@ export function blockedProduct(codec: Codec): Traversal {
 }
 
 /** One group for each piece of a long row. `pieces` has two words each: its first entry and its end. */
-export const sumPieces = defineKernel('sum_pieces', (profile, codec: Codec) => {
+export const sumPieces = defineKernel('sum_pieces', (profile, codec: Codec, hasPopular: boolean) => {
   const sum: Accumulator = { name: 'sum', dtype: codec.dtype, reducer: 'sum' };
   return {
     parameters: {
       column_indices: input('int32'),
       ...codec.readerParameters,
       x: input(codec.dtype),
+      popular_x: input(codec.dtype),
       pieces: input('int32'),
       piece_sums: output(codec.dtype),
     },
@@ -153,7 +170,7 @@ export const sumPieces = defineKernel('sum_pieces', (profile, codec: Codec) => {
       ${declare(sum)}
       const long end = pieces[2 * group + 1];
       for (long k = (long)pieces[2 * group] + lane; k < end; k += ${BATCH} * GROUP_SIZE) {
-        ${loadTerms(codec, 'x', 'k', 'end - 1')}
+        ${loadTerms(codec, hasPopular, 'x', 'k', 'end - 1')}
         ${repeat(BATCH, (b) => `sum += k + ${b} * GROUP_SIZE < end ? term_${b} : (element)0;`)}
       }
       ${reduceGroup(profile, [sum], 'first')}

@@ -6,10 +6,12 @@ import { BLOCK_TERMS, blockedProduct, sumPieces, sweptProduct } from '../../../k
 import type { Resources } from '../../../resources';
 import { repeatWhile } from '../../../pacing';
 import type { Task } from '../../../task';
+import { gatherInto } from '../../../vector/gather';
 import { Vector } from '../../../vector/vector';
 import type { Pattern } from '../pattern';
 import { allocateCoded, chooseCoding } from './coding';
 import type { Arrangement } from './format';
+import { findPopularColumns } from './popular';
 
 const MIN_PIECE = 2 * BLOCK_TERMS;
 
@@ -36,6 +38,9 @@ function* arrangeBlocks(pattern: Pattern, owner: Resources): Task<Arrangement> {
   const blocks = owner.own(Vector.upload(Int32Array.from(plan.blocks), 'int32', context));
   const pieces = owner.own(Vector.upload(Int32Array.from(plan.pieces), 'int32', context));
   const [blockCount, pieceCount] = [blocks.length / 4, pieces.length / 2];
+  // Very long rows hint at a power law, and looking for one is not free.
+  const popular = pieceCount > 0 ? yield* findPopularColumns(pattern, owner) : undefined;
+  const hasPopular = popular !== undefined;
   // Groups spend much of their time at barriers, so the device needs more of them than usual.
   const groups = Math.max(1, Math.min(blockCount, 2 * context.profile.maxGroups));
   return {
@@ -50,11 +55,16 @@ function* arrangeBlocks(pattern: Pattern, owner: Resources): Task<Arrangement> {
         block_count: blockCount,
         pieces,
         piece_sums: pieceSums,
+        column_indices: popular?.columnIndices ?? pattern.columnIndices,
+        popular_x: valuesOwner.own(Vector.allocate(popular?.columns.length ?? 0, values.dtype, context)),
       };
-      const prepare = (x: Region): void => sumPieces(context, codec).launch(pieceCount, { ...args, x });
+      const prepare = (x: Region): void => {
+        if (popular) gatherInto(args.popular_x, x, popular.columns);
+        sumPieces(context, codec, hasPopular).launch(pieceCount, { ...args, x });
+      };
       return {
         form: 'rows',
-        traversal: blockedProduct(codec),
+        traversal: blockedProduct(codec, hasPopular),
         groups,
         plainGroups: Math.max(1, blockCount),
         args,
