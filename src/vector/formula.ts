@@ -23,7 +23,7 @@ import { Walk } from './walk';
  *     r = b - A(x)
  *     length = norm(r)
  *
- * Beside the functions of kernels/formula/functions.ts there are `sum`, `min`, `max`, `dot` and `norm`. A name that is
+ * Beside the functions of kernels/formula/functions.ts there are `sum`, `min`, `max`, and the macros of kernels/formula/macros.ts. A name that is
  * assigned but not given is a temporary, which stays in registers if it starts with `_` and one kernel holds all its uses.
  * Arrays have one shape, the inputs of operators aside; the caller checks that.
  * Outputs may alias or overlap inputs.

@@ -1,5 +1,5 @@
 // Functions that are defined by other functions.
-import { isDouble, type DType } from '../../dtype';
+import { dtypes, isDouble, type DType } from '../../dtype';
 import { call, parseExpression, print, substitute, type Node } from './syntax';
 
 /**
@@ -18,12 +18,17 @@ function safeNorm(huge: number, shrink: number, grow: number): Node {
 const singleNorm = safeNorm(2 ** 40, 2 ** -90, 2 ** 86);
 const doubleNorm = safeNorm(2 ** 400, 2 ** -600, 2 ** 600);
 
+/** `predicted(x, y)`: a norm whose square has fallen from x by y. What cancels down to rounding errors counts as 0. */
+const predictedNorm = (dtype: DType): Node =>
+  parseExpression(`sqrt(maximum(0, real(${1 - 8 * dtypes[dtype].epsilon} * x - y)))`);
+
 /** Rewrites `dot(x, y)`, which conjugates x, and `norm(x)` into sums, and `x ** 2` into a product. */
 export function expand(node: Node, dtype: DType): Node {
   if (node.kind !== 'call') return node;
   const args = node.args.map((arg) => expand(arg, dtype));
   const [x, y] = args;
   if (node.name === 'norm') return substitute(isDouble(dtype) ? doubleNorm : singleNorm, () => x);
+  if (node.name === 'predicted') return substitute(predictedNorm(dtype), (name) => (name === 'x' ? x : y));
   if (node.name === 'pow' && y.kind === 'number' && y.value === 2) return call('square', x);
   if (node.name === 'dot')
     return call('sum', print(x) === print(y) ? call('abs2', x) : call('*', call('conj', x), y));

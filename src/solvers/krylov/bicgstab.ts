@@ -9,24 +9,28 @@ const start = new Formula(`
   rho = dot(shadow, r)
 `);
 
-// Five kernels, which move 3, 3, 2, 4 and 7 vectors.
+// Four kernels, which move 3, 3, 3 and 8 vectors. The last needs no reduction of its own: the new residual's inner
+// products follow from those of the half step.
 const step = new Formula(`
   y = M(p)
   v = A(y)
   alpha = rho / dot(shadow, v)
-  s = r - alpha * v
-  z = M(s)
-  t = A(z)
-  ts = dot(t, s)
-  tt = dot(t, t)
-  omega = tt == 0 ? 0 : ts / tt
   previous = rho
-  r = s - omega * t
-  rho = dot(shadow, r)
-  report(sqrt(sum(abs2(r))), target)
-  beta = rho / previous * (alpha / omega)
-  x += alpha * y + omega * z
-  p = r + beta * (p - omega * v)
+  r -= alpha * v
+  z = M(r)
+  t = A(z)
+  _rr = dot(r, r)
+  _tr = dot(t, r)
+  _tt = dot(t, t)
+  _shadowR = dot(shadow, r)
+  _shadowT = dot(shadow, t)
+  _omega = _tt == 0 ? 0 : _tr / _tt
+  report(predicted(_rr, _omega * conj(_tr)), target)
+  rho = _shadowR - _omega * _shadowT
+  _beta = rho / previous * (alpha / _omega)
+  x += alpha * y + _omega * z
+  r -= _omega * t
+  p = r + _beta * (p - _omega * v)
 `);
 
 /** Van der Vorst's BiCGStab, preconditioned on the right. */

@@ -1,4 +1,3 @@
-import { dtypes } from '../../dtype';
 import { Formula } from '../../vector/formula';
 import type { KrylovFactory } from './method';
 
@@ -30,7 +29,7 @@ const predictingStart = new Formula(`
 `);
 
 // Two kernels, which move 3 and 7 vectors. The next residual's norms are predicted, and recomputed one step later
-// (Chen and Carson, 2020). A prediction that cancels down to rounding errors counts as 0.
+// (Chen and Carson, 2020).
 const predictingStep = new Formula(`
   q = A(p)
   _pq = dot(p, q)
@@ -41,7 +40,7 @@ const predictingStep = new Formula(`
   _rq = dot(r, q)
   _qq = dot(q, q)
   _alpha = _rz / _pq
-  report(sqrt(maximum(0, real(trusted * _rr - _alpha * (2 * _rq - _alpha * _qq)))), target)
+  report(predicted(_rr, _alpha * (2 * _rq - _alpha * _qq)), target)
   _beta = 1 - real((2 * _zq - _alpha * _qMq) / _pq)
   x += _alpha * p
   r -= _alpha * q
@@ -57,11 +56,10 @@ export const cg: KrylovFactory = (space) => {
     space.fusionOf('A') !== undefined && ['identity', 'diagonal'].includes(space.fusionOf('M') ?? '');
   const predicts =
     isCheap && space.dimension <= MAX_PREDICTING_DIMENSION && space.context.profile.style === 'gpu';
-  const trusted = 1 - 8 * dtypes[space.dtype].epsilon;
   return {
     // The error falls all along, but the residual may not until the very end.
     patience: 1000 + 5 * space.dimension,
     start: () => space.run(predicts ? predictingStart : start),
-    step: () => space.iterate(predicts ? predictingStep : step, { trusted }),
+    step: () => space.iterate(predicts ? predictingStep : step),
   };
 };

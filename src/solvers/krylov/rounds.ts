@@ -122,8 +122,12 @@ class Trend {
     this.#latest = latest;
   }
 
-  /** Kernels launched after the stop do nothing, but they still take time, so a batch aims at the end. */
+  /**
+   * Kernels launched after the stop do nothing, but they still take time. Convergence tends to speed up, so a batch
+   * aims short of where the present rate would end.
+   */
   iterationsTo(target: number): number {
-    return this.#rate > 0 ? Math.max(1, Math.ceil(Math.log(this.#latest / target) / this.#rate)) : Infinity;
+    const expected = Math.log(this.#latest / target) / this.#rate;
+    return this.#rate > 0 ? Math.max(2, Math.ceil(0.7 * expected)) : Infinity;
   }
 }
