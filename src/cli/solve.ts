@@ -12,12 +12,8 @@ import { commandOnDevice } from './device-option';
 import { solveAndReport } from './report';
 import { withProgress } from './terminal';
 
-type SolverFlags = Pick<
-  SolveOptions,
-  'method' | 'preconditioner' | 'rtol' | 'atol' | 'relativeTo' | 'maxIterations' | 'restart'
->;
-
-interface Flags extends SolverFlags {
+/** The solver's own options, and those that name files or concern the output. */
+interface Flags extends Omit<SolveOptions, 'x0' | 'out'> {
   rhs?: string;
   x0?: string;
   out?: string;
@@ -33,29 +29,8 @@ function parseNumber(text: string): number {
 }
 
 async function run(path: string, flags: Flags): Promise<void> {
-  const {
-    rhs,
-    x0,
-    out,
-    dtype,
-    json,
-    method,
-    preconditioner,
-    rtol,
-    atol,
-    relativeTo,
-    maxIterations,
-    restart,
-  } = flags;
-  const options = checkSolveOptions({
-    method,
-    preconditioner,
-    rtol,
-    atol,
-    relativeTo,
-    maxIterations,
-    restart,
-  });
+  const { rhs, x0, out, dtype, json, device, ...solverFlags } = flags;
+  const options = checkSolveOptions(solverFlags);
   const loaded = await withProgress('reading', (update) =>
     SparseMatrix.load(path === '-' ? process.stdin : path, {
       dtype,
@@ -104,4 +79,5 @@ export const solveCommand = commandOnDevice('solve')
   .addOption(new Option('--relative-to <what>', 'what rtol is relative to').choices(['b', 'initial']))
   .option('--max-iterations <count>', 'the iteration limit', parseNumber)
   .option('--restart <count>', 'the iterations in a GMRES cycle', parseNumber)
+  .option('--mixed-precision', 'iterate in single precision and refine in double')
   .action(run);
