@@ -24,7 +24,8 @@ const TILE_BYTES = 128;
 
 /** A view of the user's matrix, or a copy of their rows, that has whatever dtype and context is asked for. */
 export function denseOperand(given: Matrix | readonly HostData[], options: FactoryOptions): Matrix {
-  if (isRows(given)) return Matrix.from(given, options);
+  if (isRows(given) || (Array.isArray(given) && given.length === 0))
+    return Matrix.from(given as HostData[], options);
   if (!(given instanceof Matrix))
     throw new ArgumentError(
       `Expected a matrix or an array of rows; got ${show(given)}. A vector goes to matvec.`,
