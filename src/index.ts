@@ -88,5 +88,5 @@ export type { AMGOptions } from './solvers/preconditioners/amg/options';
 export type { AMGLevel } from './solvers/preconditioners/amg/summary';
 export { chebyshev, type ChebyshevOptions } from './solvers/preconditioners/chebyshev';
 export type { PreconditionerOperator } from './solvers/preconditioners/operator';
-export type { Attempt, Outcome, SolveResult, StopReason } from './solvers/result';
+export type { SolveAttempt, SolveOutcome, SolveResult, StopReason } from './solvers/result';
 export { createSolver, solve, solveSync, type ResultFor, type Solver } from './solvers/solver';

@@ -3,7 +3,7 @@ import type { MethodName, PreconditionerName } from './options';
 import type { Pace } from './pace';
 import { preconditioners } from './preconditioners';
 import type { PreconditionerFactory } from './preconditioners/preconditioner';
-import type { Attempt } from './result';
+import type { SolveAttempt } from './result';
 
 /** A preconditioner. Without a factory, it is the identity or the operator that was given. */
 export interface Recipe {
@@ -33,9 +33,9 @@ export const NONE: Recipe = { name: 'none' };
 export const named = (name: PreconditionerName): Recipe =>
   name === 'none' ? NONE : { name, factory: preconditioners[name] };
 
-export const namesOf = ({ method, recipe }: Choice): Pick<Attempt, 'method' | 'preconditioner'> => ({
+export const namesOf = ({ method, recipe }: Choice): Pick<SolveAttempt, 'method' | 'preconditioner'> => ({
   method,
-  preconditioner: recipe.name as Attempt['preconditioner'],
+  preconditioner: recipe.name as SolveAttempt['preconditioner'],
 });
 
 export const needsHermitian = (method: MethodName): boolean => method === 'cg' || method === 'minres';

@@ -39,6 +39,8 @@ export class Refinement implements Disposable {
   readonly history: number[] = [];
   /** How often the best iterate has changed. */
   improvements = 0;
+  /** Whether the latest round met its target by the method's own account. */
+  hasClaimedSuccess = false;
 
   /** The best iterate so far; absent while that is 0. */
   #best: Vector | undefined;
@@ -108,6 +110,7 @@ export class Refinement implements Disposable {
       }
       const before = this.residual;
       end = yield* this.#round(rounds, limit, pacer, end === 'reached');
+      this.hasClaimedSuccess = end === 'reached';
       futile = judge.gain(before, this.residual) >= WORTHWHILE_GAIN[end] ? 0 : futile + 1;
     }
     return 'tolerance';

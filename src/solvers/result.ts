@@ -7,7 +7,7 @@ import type { MethodName, PreconditionerName, RunOptions } from './options';
 export type StopReason = 'tolerance' | 'precision' | 'maxIterations' | 'stagnation' | 'breakdown';
 
 /** One method's turn at a system. */
-export interface Attempt {
+export interface SolveAttempt {
   readonly method: MethodName;
   /** The direct method names its factorization, and `custom` stands for an operator of your own. */
   readonly preconditioner: PreconditionerName | 'lu' | 'cholesky' | 'qr' | 'custom';
@@ -20,7 +20,7 @@ export interface Attempt {
 }
 
 /** How the solve for one right-hand side went. */
-export interface Outcome extends Pick<Attempt, 'method' | 'preconditioner'> {
+export interface SolveOutcome extends Pick<SolveAttempt, 'method' | 'preconditioner'> {
   readonly converged: boolean;
   readonly reason: StopReason;
   /** Of all attempts together. */
@@ -30,16 +30,16 @@ export interface Outcome extends Pick<Attempt, 'method' | 'preconditioner'> {
   /** The method's estimate of `residual` at the start and after each iteration. */
   readonly history: readonly number[];
   /** All that was tried, in order. `method` and `preconditioner` are those of the attempt that found `x`. */
-  readonly attempts: readonly Attempt[];
+  readonly attempts: readonly SolveAttempt[];
 }
 
 /** What a solve found. Disposing of it disposes of `x`, unless that was given as `out`. */
 export interface SolveResult<D extends DType = DType, X extends Vector | Matrix = Vector<D>>
-  extends Outcome, Disposable {
+  extends SolveOutcome, Disposable {
   /** The solution or, without convergence, the best finite iterate. */
   readonly x: X;
   /** Only for a matrix b. The other fields then tell of its worst column, and `iterations` of the longest. */
-  readonly columns?: readonly Outcome[];
+  readonly columns?: readonly SolveOutcome[];
   /** In milliseconds. */
   readonly timings: { readonly setup: number; readonly solve: number; readonly total: number };
   dispose(): void;
@@ -53,10 +53,10 @@ export const isConverged = (reason: StopReason, { rtol }: RunOptions): boolean =
 
 /** Sums up the columns of a matrix b. With none, nothing was tried, and nothing is left to do. */
 export function summarize(
-  columns: readonly Outcome[],
-  planned: Pick<Attempt, 'method' | 'preconditioner'>,
-): Outcome & Pick<AnyResult, 'columns'> {
-  const severity = ({ converged, reason }: Outcome): number =>
+  columns: readonly SolveOutcome[],
+  planned: Pick<SolveAttempt, 'method' | 'preconditioner'>,
+): SolveOutcome & Pick<AnyResult, 'columns'> {
+  const severity = ({ converged, reason }: SolveOutcome): number =>
     converged ? Number(reason === 'precision') : 2;
   const worst = columns.toSorted((a, b) => severity(a) - severity(b) || a.residual - b.residual).at(-1);
   return {
@@ -81,7 +81,8 @@ export function makeResult(fields: Omit<AnyResult, keyof Disposable | 'dispose'>
 export function explainFailure(result: AnyResult): string {
   const { method, preconditioner, reason, iterations, residual, attempts, columns } = result;
   const attained = residual.toExponential(1);
-  const doubt = 'The matrix may be singular, or need another method or preconditioner.';
+  const doubt =
+    'The matrix may be singular or too ill-conditioned for its dtype, or need another method or preconditioner.';
   const advice: Record<StopReason, string> = {
     tolerance: '',
     precision: `Rounding errors allow no less. Ask for an rtol above ${attained}, or leave it out.`,

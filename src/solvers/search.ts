@@ -16,7 +16,7 @@ import { adjointOf, type HeldOperator } from './operators';
 import type { RunOptions } from './options';
 import { identity } from './preconditioners/diagonal';
 import { Refinement } from './refinement';
-import { isConverged, type Attempt, type Outcome, type StopReason } from './result';
+import { isConverged, type SolveAttempt, type SolveOutcome, type StopReason } from './result';
 import { keyOf, type Strategy } from './strategy';
 
 const DEFAULT_RESTART = 30;
@@ -38,14 +38,14 @@ export function* search(
   b: Vector,
   x0: Vector | undefined,
   options: RunOptions,
-): Task<Outcome & { x: Vector }> {
+): Task<SolveOutcome & { x: Vector }> {
   const { job, strategy, choices } = setting;
   const [rows, columns] = job.A.operator.shape;
   using space = new DeviceSpace(columns, job.dtype, job.context, rows);
   space.define({ A: job.A.operator, b });
   using refinement = yield* Refinement.begin(space, yield* judgeFor(setting, space, options), x0, options);
 
-  const attempts: Attempt[] = [];
+  const attempts: SolveAttempt[] = [];
   const verdicts = new Verdicts();
   let best: { choice: Choice; end: StopReason | 'slow' } | undefined;
   for (const choice of strategy.ordered(choices)) {
@@ -63,7 +63,11 @@ export function* search(
     if (end instanceof Error) continue;
 
     const hasSucceeded = end === 'tolerance' || end === 'precision';
-    const isLast = hasSucceeded || refinement.iterations === options.maxIterations;
+    // If multigrid converges and the true residual does not follow, rounding is to blame, and a matrix that large
+    // would take very long to prove it with every other choice.
+    const isRoundingBound =
+      choice.recipe.name === 'amg' && !choice.isMixed && end === 'stagnation' && refinement.hasClaimedSuccess;
+    const isLast = hasSucceeded || isRoundingBound || refinement.iterations === options.maxIterations;
     if (!best || isLast || refinement.improvements > improvements) best = { choice, end };
     if (hasSucceeded) strategy.favour(choice, choices);
     if (isLast) break;

@@ -21,7 +21,7 @@ import {
   type SolveOptions,
 } from './options';
 import { HeldPreconditioner } from './preconditioners/operator';
-import { explainFailure, makeResult, summarize, type Outcome, type SolveResult } from './result';
+import { explainFailure, makeResult, summarize, type SolveOutcome, type SolveResult } from './result';
 import { search, type Setting } from './search';
 import { Strategy } from './strategy';
 import { Turns } from './turns';
@@ -119,11 +119,11 @@ function* prepareOperators({ A, M, options }: Job): Task<HeldOperator | undefine
 }
 
 /** `x` is for the caller to dispose of. */
-function* solveSides(setting: Setting): Task<Outcome & { x: Vector | Matrix }> {
+function* solveSides(setting: Setting): Task<SolveOutcome & { x: Vector | Matrix }> {
   const { A, b, x0, options, dtype, context } = setting.job;
   if (b instanceof Vector) return yield* search(setting, b, x0 as Vector | undefined, options);
   using solutions = Matrix.allocate([A.operator.shape[1], b.shape[1]], dtype, context);
-  const outcomes: Outcome[] = [];
+  const outcomes: SolveOutcome[] = [];
   for (let column = 0; column < b.shape[1]; column++) {
     using side = b.column(column);
     using start = (x0 as Matrix | undefined)?.column(column);
