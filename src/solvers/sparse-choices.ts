@@ -65,7 +65,8 @@ class Ladder {
     if (survey.balancedShare < 0.5) return [until(factorization), amg];
     // On a mesh of three dimensions CG takes about this many iterations at the least, and on one of two it takes more.
     const isSure = survey.meshShare >= 0.5 && 3 * Math.cbrt(this.size) > costs.iterationsIn(multigrid, 'cg');
-    return isSure ? [amg] : [until(multigrid), amg];
+    // Multigrid may not fit in memory, or not suit the matrix after all.
+    return [...(isSure ? [] : [until(multigrid)]), amg, until(factorization)];
   }
 
   /** It may take as long as many factorizations. */

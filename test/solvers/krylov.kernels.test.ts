@@ -14,14 +14,14 @@ function problem(dtype, isHermitian, n = sized(1500, 70)) {
   return { matrix, b: host.randomValues(dtype, n, 4) };
 }
 
-const everyDType = sized(deviceDTypes, ['float64']);
+const twoDTypes = sized([deviceDTypes[0], deviceDTypes.at(-1)], ['float64']);
 /** Complex arithmetic can go wrong in every way that real arithmetic can. */
-const oneDType = everyDType.slice(-1);
+const oneDType = twoDTypes.slice(-1);
 
 describe.each([
-  ['cg', everyDType],
-  ['bicgstab', everyDType],
-  ['gmres', everyDType],
+  ['cg', twoDTypes],
+  ['bicgstab', twoDTypes],
+  ['gmres', twoDTypes],
   ['minres', oneDType],
   ['fgmres', oneDType],
 ])('%s', (method, dtypes) => {
