@@ -1,3 +1,4 @@
+import { show } from './arguments';
 import { DTypeError } from './errors';
 
 /** The typed array that holds each element type on the host. Complex data is interleaved. */
@@ -111,8 +112,8 @@ export const singleOf = (dtype: FloatDType): FloatDType => (isComplex(dtype) ? '
 export const partsOf = (dtype: DType): 1 | 2 => (isComplex(dtype) ? 2 : 1);
 
 export function checkDType<D extends DType>(dtype: D): D {
-  if (Object.hasOwn(dtypes, dtype)) return dtype;
-  throw new DTypeError(`Unknown dtype '${dtype}'. Use one of ${dtypeNames.join(', ')}.`);
+  if (dtypeNames.includes(dtype)) return dtype;
+  throw new DTypeError(`Unknown dtype ${show(dtype)}. Use one of ${dtypeNames.join(', ')}.`);
 }
 
 export function checkFloatDType(dtype: DType, what: string): FloatDType {

@@ -20,7 +20,7 @@ export function selectDevices({ platformIndex, type }: DeviceRequest): Device[] 
 
   const searched = platformIndex === undefined ? platforms() : [platformAt(platformIndex)];
   const wanted = [
-    type === undefined ? '' : ` of type ${type}`,
+    type === undefined ? '' : ` of type ${String(type)}`,
     platformIndex === undefined ? '' : ` on platform ${platformIndex}`,
   ];
   const found = onBestPlatform(

@@ -21,7 +21,8 @@ function writeFile(path: string | URL, chunks: Iterable<Buffer>): Task<void> {
   return writeChunks(file, /\.gz$/i.test(file) ? compress(chunks) : chunks);
 }
 
-export const isStream = (target: unknown): target is NodeJS.WritableStream => 'write' in Object(target);
+export const isStream = (target: unknown): target is NodeJS.WritableStream =>
+  'write' in Object(target) && 'on' in Object(target);
 
 /** Writes chunks, which are made on demand, to a file or a stream. */
 export async function write(target: FileTarget, chunks: Iterable<Buffer>): Promise<void> {

@@ -21,7 +21,7 @@ const rotation = new Formula(`
 
 /** y ← x. */
 export function copy<D extends DType>(x: DenseArray<D>, y: DenseArray<D>): void {
-  y.copyFrom(checkLike(x, 'x', checkArray(y, 'y')));
+  checkArray(y, 'y').copyFrom(checkLike(x, 'x', y));
 }
 
 /** x ← αx. */

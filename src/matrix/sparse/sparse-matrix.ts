@@ -131,7 +131,8 @@ export class SparseMatrix<D extends FloatDType = FloatDType> implements LinearOp
     source: MarketSource,
     options: FactoryOptions<D> & ReadOptions = {},
   ): Promise<SparseMatrix<D>> {
-    return SparseMatrix.of(await contextOption(options.context).runAsync(buildFromFile(source, options)));
+    const { context } = Object(options) as FactoryOptions;
+    return SparseMatrix.of(await contextOption(context).runAsync(buildFromFile(source, options)));
   }
 
   /** Like `load`, but blocks. */
