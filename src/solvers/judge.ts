@@ -11,7 +11,7 @@ import type { RunOptions } from './options';
 export interface Residual {
   readonly plain: number;
   readonly equilibrated: number;
-  /** For least squares: ‖Aᴴr‖₂, and its share of ‖A‖₂‖r‖₂. */
+  /** For least squares: ‖Aᴴr‖₂ / ‖r‖₂, and its share of ‖A‖₂. */
   readonly gradient?: number;
   readonly slope?: number;
 }

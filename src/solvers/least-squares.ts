@@ -7,14 +7,16 @@ import type { Vector } from '../vector/vector';
 import { EQUILIBRATED_SLACK, Judge, type Aim, type Residual } from './judge';
 import type { RunOptions } from './options';
 
+// Aᴴr itself could overflow, or underflow to a false 0.
 const gradientOf = new Formula(`
-  gradient = AH(r)
+  direction = r / size
+  gradient = AH(direction)
   plain = norm(gradient)
   equilibrated = norm(gradient / columnNorms)
 `);
 
 const gainOnGradient = new Formula(`
-  probe = gradient * factor
+  probe = gradient / size
   image = A(probe)
   plain = norm(image)
 `);
@@ -37,13 +39,16 @@ export class LeastSquaresJudge extends Judge {
   override *measure(iterate: Vector | undefined): Task<Residual> {
     const residual = yield* super.measure(iterate);
     if (!Number.isFinite(residual.plain)) return residual;
-    const [gradient, equilibrated] = yield* this.space.measure(gradientOf, ['plain', 'equilibrated']);
+    const size = residual.plain || 1;
+    const [gradient, equilibrated] = yield* this.space.measure(gradientOf, ['plain', 'equilibrated'], {
+      size,
+    });
     if (gradient === 0) return { ...residual, gradient, slope: 0 };
     if (this.#norm === undefined)
-      [this.#norm] = yield* this.space.measure(gainOnGradient, ['plain'], { factor: 1 / gradient });
+      [this.#norm] = yield* this.space.measure(gainOnGradient, ['plain'], { size: gradient });
     // A heavy column would hide the others.
     const hidden = this.columnNorms ? equilibrated / EQUILIBRATED_SLACK : 0;
-    return { ...residual, gradient, slope: Math.max(gradient / this.#norm, hidden) / residual.plain };
+    return { ...residual, gradient, slope: Math.max(gradient / this.#norm, hidden) };
   }
 
   override passes(residual: Residual): boolean {
@@ -64,12 +69,12 @@ export class LeastSquaresJudge extends Judge {
 
   override *isAtFloor(iterate: Vector | undefined, residual: Residual): Task<boolean> {
     if (yield* super.isAtFloor(iterate, residual)) return true;
-    const { gradient = Infinity } = residual;
     const b = this.rightHandSide;
+    const gradient = (residual.gradient ?? Infinity) * (residual.plain / b.plain);
     if (!iterate || this.passesPlain(residual) || gradient > this.roughTolerance * (b.gradient ?? 0))
       return false;
     const norm = yield* this.operatorNorm();
-    const scale = norm * (b.plain + norm * (yield* this.sizeOf(iterate)));
+    const scale = norm * (1 + (norm * (yield* this.sizeOf(iterate))) / b.plain);
     return gradient <= dtypes[this.space.dtype].epsilon * scale;
   }
 

@@ -4,6 +4,7 @@ import { checkShape, show, type Shape } from '../arguments';
 import type { Context } from '../context/context';
 import { checkFloatDType, type FloatDType } from '../dtype';
 import { ArgumentError, DTypeError, ShapeError } from '../errors';
+import { Factorization } from '../matrix/dense/factor/factorization';
 import type { Resources } from '../resources';
 import type { Task } from '../task';
 import { mismatch } from '../vector/array';
@@ -11,6 +12,7 @@ import type { DenseArray } from '../vector/array';
 import { isOperator } from '../vector/operand';
 import type { LinearOperator } from '../vector/operator';
 import { hasSnapshot, type StoredMatrix } from '../vector/stored';
+import { Vector } from '../vector/vector';
 
 /** An operator as one solve sees it. */
 export interface HeldOperator {
@@ -65,6 +67,7 @@ export function checkHome<T extends LinearOperator>(operator: T, context: Contex
 /** Fixes a matrix's entries as they are now, until `owner` is disposed. */
 export function hold(operator: LinearOperator, context: Context, owner: Resources): HeldOperator {
   checkHome(operator, context);
+  if (operator instanceof Factorization) return { operator: owner.own(operator.lend()) };
   if (!hasSnapshot(operator)) return { operator: operator.fusion ? operator : withWholeInputs(operator) };
   const stored = owner.own(operator.snapshot());
   return { operator: stored, stored };
@@ -100,6 +103,12 @@ export function* prepare({ stored }: HeldOperator, name: string): Task<void> {
   yield* stored.prepare();
 }
 
+/** Catches `apply: (x) => A.matvec(x)`, which would leave the solver with stale memory. */
+function checkOverwrites(operator: LinearOperator, returned: unknown): unknown {
+  if (operator.apply.length !== 1 || !(returned instanceof Vector)) return returned;
+  throw new ArgumentError('apply(x, y) must overwrite y instead of returning the product. Use y.assign().');
+}
+
 /** The user's code may take an array's raw handle, so it never gets a view into the middle of a buffer. */
 function withWholeInputs(operator: LinearOperator): LinearOperator {
   const whole = <T extends DenseArray>(array: T, use: (array: T) => unknown, isOutput = false): unknown => {
@@ -122,7 +131,7 @@ function withWholeInputs(operator: LinearOperator): LinearOperator {
     dtype,
     hermitian,
     recordable,
-    apply: (x, y) => whole(x, (input) => operator.apply(input, y)),
+    apply: (x, y) => whole(x, (input) => checkOverwrites(operator, operator.apply(input, y))),
     applyAdjoint: operator.applyAdjoint && ((x, y) => whole(x, (input) => operator.applyAdjoint?.(input, y))),
     applyDot: operator.applyDot && applyDot,
   };

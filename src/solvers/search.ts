@@ -14,7 +14,7 @@ import { Rounds } from './krylov/rounds';
 import { LeastSquaresJudge } from './least-squares';
 import { adjointOf, type HeldOperator } from './operators';
 import type { RunOptions } from './options';
-import { identity } from './preconditioners/diagonal';
+import { identity, neutralFor } from './preconditioners/diagonal';
 import { Refinement } from './refinement';
 import { isConverged, type SolveAttempt, type SolveOutcome, type StopReason } from './result';
 import { keyOf, type Strategy } from './strategy';
@@ -180,6 +180,8 @@ function* roundsFor(
     );
     M = { operator: owner.own(built).preconditioner };
     if (needsHermitian(method) && !M.operator.hermitian && method !== options.method) return undefined;
+  } else if (!setting.M && A.stored) {
+    M = { operator: owner.own(yield* neutralFor(A.stored)) };
   }
 
   const space = owner.own(outer.sibling(dtype));

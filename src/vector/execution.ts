@@ -94,8 +94,17 @@ export class Execution implements Disposable {
     const operator = this.operands[callee] as LinearOperator;
     const [rows, columns] = operator.shape;
     const x = this.#array(input, columns) as Vector;
-    const y = this.#array(target, rows) as Vector;
+    const y = (this.#known(target) ?? this.#resultOf(x, target, rows)) as Vector;
     return dot ? operator.applyDot?.(x, y, this.#array(dot, 1) as Scalar) : operator.apply(x, y);
+  }
+
+  /** An operator takes a real `Vector`, which plain scratch memory is not. */
+  #resultOf(x: Vector, name: string, length: number): Strided {
+    if (this.temporaries) return this.#array(name, length);
+    const result = (x.constructor as typeof Vector).allocate(length, x.dtype, x.context);
+    this.owned.push(result);
+    (this.#scratch ??= new Map()).set(name, result);
+    return result;
   }
 
   #launch(pass: Pass): void {

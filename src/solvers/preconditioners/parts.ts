@@ -11,7 +11,9 @@ import type { Preconditioner, PreconditionerFactory } from './preconditioner';
 
 export function sparseEntries(matrix: StoredMatrix, name: string): SparseData {
   if (matrix instanceof SparseData) return matrix;
-  throw new UnsupportedError(`'${name}' needs a SparseMatrix. Convert this matrix, or use 'jacobi'.`);
+  throw new UnsupportedError(
+    `'${name}' needs a SparseMatrix. Convert this matrix with SparseMatrix.fromDense, or use 'jacobi'.`,
+  );
 }
 
 export function* checkDiagonal(matrix: StoredMatrix, name: string): Task<void> {

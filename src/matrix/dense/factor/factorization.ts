@@ -1,6 +1,8 @@
 import type { Shape } from '../../../arguments';
 import type { Context } from '../../../context/context';
 import type { DType } from '../../../dtype';
+import { DisposedError } from '../../../errors';
+import { Resources } from '../../../resources';
 import type { DenseArray } from '../../../vector/array';
 import { isPacked, mayOverlap } from '../../../vector/layout';
 import type { LinearOperator } from '../../../vector/operator';
@@ -16,30 +18,33 @@ export abstract class Factorization<D extends DType = DType> implements LinearOp
   /** The context that it was made in, where its operations run. */
   readonly context: Context;
   readonly recordable = true;
-  readonly #parts: readonly [DenseArray<D>, ...Disposable[]];
+  readonly #lead: DenseArray<D>;
+  #parts: Resources | undefined = new Resources();
 
   /** @internal Takes over the parts, of which the first has the matrix's dtype. */
   constructor([rows, columns]: Shape, parts: readonly [DenseArray<D>, ...Disposable[]]) {
     this.shape = Object.freeze([columns, rows] as const);
     this.dtype = parts[0].dtype;
     this.context = parts[0].context;
-    this.#parts = parts;
+    this.#lead = parts[0];
+    for (const part of parts) this.#parts?.own(part);
   }
 
   /** The solution of A·x = b, for a vector or for each column of a matrix. It does not wait for the device. */
   solve<B extends RightHandSide>(b: B): SolutionFor<B, D> {
-    return solveFor(this.#parts[0], this.shape.toReversed(), b, (sides, x) =>
-      this.solveInto(sides, x, false),
-    );
+    this.#checkLive();
+    return solveFor(this.#lead, this.shape.toReversed(), b, (sides, x) => this.solveInto(sides, x, false));
   }
 
   /** y ← A⁻¹x. */
   apply(x: Vector<D>, y: Vector<D>): void {
+    this.#checkLive();
     this.#apply(x, y, false);
   }
 
   /** y ← A⁻ᴴx. */
   applyAdjoint(x: Vector<D>, y: Vector<D>): void {
+    this.#checkLive();
     this.#apply(x, y, true);
   }
 
@@ -58,9 +63,10 @@ export abstract class Factorization<D extends DType = DType> implements LinearOp
     return result.clone();
   }
 
-  /** Gives its memory back. */
+  /** Gives its memory back, once no solve needs it. */
   dispose(): void {
-    for (const part of this.#parts) part[Symbol.dispose]();
+    this.#parts?.[Symbol.dispose]();
+    this.#parts = undefined;
   }
 
   [Symbol.dispose](): void {
@@ -70,10 +76,30 @@ export abstract class Factorization<D extends DType = DType> implements LinearOp
   /** @internal Solves with A or Aᴴ. `x` is packed and lies apart from `b`. */
   abstract solveInto(b: Vector | Matrix, x: Vector | Matrix, isAdjoint: boolean): void;
 
+  /** @internal The same operator, which lasts until it is disposed of itself. */
+  lend(): LinearOperator & Disposable {
+    const parts = this.#checkLive().retain();
+    const { shape, dtype, recordable, hermitian } = this as LinearOperator;
+    return {
+      shape,
+      dtype,
+      recordable,
+      hermitian,
+      apply: (x, y) => this.#apply(x, y, false),
+      applyAdjoint: (x, y) => this.#apply(x, y, true),
+      [Symbol.dispose]: () => parts[Symbol.dispose](),
+    };
+  }
+
+  #checkLive(): Resources {
+    if (!this.#parts) throw new DisposedError('factorization');
+    return this.#parts;
+  }
+
   #apply(x: Vector, y: Vector, isAdjoint: boolean): void {
     const [height, width] = isAdjoint ? this.shape.toReversed() : this.shape;
-    checkSides(this.#parts[0], width, x);
-    checkSides(this.#parts[0], height, y);
+    checkSides(this.#lead, width, x);
+    checkSides(this.#lead, height, y);
     using packed = isPacked(y) && !mayOverlap(x, y) ? undefined : y.blank();
     this.solveInto(x, packed ?? y, isAdjoint);
     if (packed) y.copyFrom(packed);
