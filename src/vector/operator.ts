@@ -1,8 +1,9 @@
 import type { Shape } from '../arguments';
 import type { Region } from '../context/storage';
-import type { DType } from '../dtype';
+import type { DType, FloatDType } from '../dtype';
 import type { Traversal } from '../kernels/formula/pass';
 import type { Arguments } from '../kernels/kernel';
+import type { Resources } from '../resources';
 import type { Scalar } from './scalar';
 import type { Vector } from './vector';
 
@@ -39,4 +40,6 @@ export interface RowProduct {
   readonly args: Arguments;
   /** Work that must come before each product. */
   prepare?(x: Region): void;
+  /** The same product in single precision, if that is cheaper than packing anew. What it copies goes to `owner`. */
+  rounded?(dtype: FloatDType, owner: Resources): RowProduct;
 }

@@ -49,3 +49,18 @@ export function* chooseCoding(values: Vector<FloatDType>, owner: Resources, mayL
 export function allocateCoded({ codec, dictionary }: Coding, length: number, owner: Resources): Vector {
   return owner.own(Vector.allocate(codec.kind === 'constant' ? 0 : length, codec.stored, dictionary.context));
 }
+
+/** Coded values for a product in the single-precision `dtype`, in memory that `owner` is given. */
+export function roundCoded(
+  { codec, dictionary }: Coding,
+  coded: Vector,
+  dtype: FloatDType,
+  owner: Resources,
+): Coding & { coded: Vector } {
+  using used = dictionary.slice(0, DICTIONARY_SIZE);
+  return {
+    codec: new Codec(codec.kind === 'narrow' ? 'plain' : codec.kind, dtype),
+    dictionary: owner.own(used.astype(dtype)),
+    coded: owner.own(codec.kind === 'plain' ? coded.astype(dtype) : coded.slice()),
+  };
+}

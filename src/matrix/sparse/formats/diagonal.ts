@@ -12,7 +12,7 @@ import type { RowProduct } from '../../../vector/operator';
 import { Vector } from '../../../vector/vector';
 import { MAX_SPARSE_SIZE } from '../host';
 import type { Pattern } from '../pattern';
-import { allocateCoded, chooseCoding, plainCoding } from './coding';
+import { allocateCoded, chooseCoding, plainCoding, roundCoded } from './coding';
 import type { Arrangement } from './format';
 
 /** Slots for each entry up to which diagonals still move fewer bytes than indexed formats. */
@@ -96,11 +96,22 @@ class Diagonals implements Arrangement {
     offsets.forEach((offset, d) =>
       Object.assign(args, { [`offset_${d}`]: offset, [`constant_${d}`]: constants[d] }),
     );
+    const groups = groupsFor(context.profile, shape[0]);
     return {
       form: 'rows',
       traversal: kernels.diagonalProduct(sources, codec),
-      groups: groupsFor(context.profile, shape[0]),
+      groups,
       args,
+      rounded(dtype, roundedOwner) {
+        roundedOwner.own(pattern.retain());
+        const { codec: single, ...stored } = roundCoded(coding, coded, dtype, roundedOwner);
+        return {
+          form: 'rows',
+          traversal: kernels.diagonalProduct(sources, single),
+          groups,
+          args: { ...args, ...stored },
+        };
+      },
     };
   }
 

@@ -45,12 +45,13 @@ export class Coarsener {
   /** Gives nothing for a level without strong couplings, which its smoother solves. */
   *coarsen(A: SparseData, level: LevelTraits): Task<Transfer | undefined> {
     const [preferred, ...others] = this.settings.coarseningsAt(level.depth);
-    if (preferred === 'classical') return yield* this.#split(A, level);
+    const coarsenBy = (coarsening: Coarsening): Task<Transfer | undefined> =>
+      coarsening === 'classical' ? this.#split(A, level) : this.#aggregate(A, coarsening, level);
     try {
-      return yield* this.#aggregate(A, preferred, level);
+      return yield* coarsenBy(preferred);
     } catch (error) {
       if (others.length === 0 || !(error instanceof CoarseningError)) throw error;
-      return yield* this.#aggregate(A, others[0], level);
+      return yield* coarsenBy(others[0]);
     }
   }
 

@@ -13,7 +13,7 @@ import { Coarsener, type LevelTraits } from './coarsen';
 import { invertCoarsest } from './coarsest';
 import { DirectLevel, SmoothedLevel, type Descent, type Level } from './cycle';
 import { componentConstants } from './near-null-space';
-import { rowOperator, type Operator } from './operators';
+import { operatorOf, rowOperator, type Operator } from './operators';
 import { settle, type AMGOptions, type Settings } from './options';
 import { narrowestDType } from './precision';
 import { designSmoother } from './smoother';
@@ -152,6 +152,8 @@ export class Hierarchy extends Resources implements Preconditioner {
   /** The finest level is most of the work, so it gets the format that suits it best. */
   *#finest(A: SparseData): Task<Operator> {
     if (this.precision === A.dtype) return this.own(A.retain());
+    const rounded = (yield* A.prepare()).product.rounded?.(this.precision, this);
+    if (rounded) return operatorOf(A.shape, this.precision, rounded);
     return yield* productWith(A.pattern, A.values.astype(this.precision), this);
   }
 }

@@ -16,7 +16,7 @@ export type Operator = LinearOperator<FloatDType>;
 
 const product = new Formula('y = A(x)');
 
-function operatorOf(shape: Shape, dtype: FloatDType, fusion: Omit<RowProduct, 'form'>): Operator {
+export function operatorOf(shape: Shape, dtype: FloatDType, fusion: Omit<RowProduct, 'form'>): Operator {
   const A: Operator = {
     shape,
     dtype,

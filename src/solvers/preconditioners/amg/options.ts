@@ -7,7 +7,7 @@ import { MAX_DEGREE } from '../relaxation';
 
 /** The options of `amg`. Those left out are chosen from the matrix. */
 export interface AMGOptions {
-  /** Plain or smoothed aggregation, or classical splitting with direct interpolation. `auto` mixes the first two. */
+  /** Plain or smoothed aggregation, or classical splitting with direct interpolation. `auto` mixes them. */
   coarsening?: 'auto' | 'plain' | 'smoothed' | 'classical';
   smoother?: 'auto' | 'chebyshev' | 'jacobi' | 'spai0';
   /** Smoothing steps before and after each coarse correction: for Chebyshev, the degree. */
@@ -80,20 +80,22 @@ export type Coarsening = 'plain' | 'smoothed' | 'classical';
 export function settle(options: AMGOptions, isHermitian: boolean): Settings {
   const { coarsening = 'auto', smoother = 'auto', cycle = 'auto', blockSize = 1, nearNullSpace } = options;
   const isScalar = blockSize === 1 && !nearNullSpace;
-  const isAllPlain = coarsening === 'plain' || (coarsening === 'auto' && !isHermitian);
+  // Smoothing the finest prolongator would cost more than the rest of the set-up, and more memory than A. With a flow
+  // it can also do harm, where direct interpolation cannot.
+  const plainLevels = isHermitian ? Number(isScalar) : 2;
+  const below = isScalar && !isHermitian ? 'classical' : 'smoothed';
   return {
     isHermitian,
     smoother: smoother !== 'auto' ? smoother : isHermitian ? 'chebyshev' : 'spai0',
     threshold: options.threshold ?? 0.25,
-    coarseSize: options.coarseSize ?? 512,
+    coarseSize: options.coarseSize ?? 256,
     sweeps: options.sweeps ?? 2,
     coarseningsAt(depth) {
       if (coarsening !== 'auto') return [coarsening];
-      // Smoothing the finest prolongator would cost several times the rest of the set-up, and more memory than A.
-      return isAllPlain || (isScalar && depth === 0) ? ['plain'] : ['smoothed', 'plain'];
+      return depth < plainLevels ? ['plain'] : [below, 'plain'];
     },
     // Further down, the launches of a second visit would cost more than it gains, unless all corrections are crude.
-    revisitsBelow: (depth) => cycle === 'W' || (cycle === 'auto' && (isAllPlain || depth < 2)),
+    revisitsBelow: (depth) => cycle === 'W' || (cycle === 'auto' && (coarsening === 'plain' || depth < 2)),
     // Off the real axis, a polynomial is small only near a short interval.
     smoothedPart: isHermitian ? 1 / 7 : 1 / 3,
     overCorrection: isHermitian ? 1.8 : 1.4,

@@ -169,6 +169,24 @@ describe('the cycle', () => {
     expect(y.readSync()).toEqual(expected);
   });
 
+  test.each([
+    ['constant', 1],
+    ['few', (x) => 0.1 + (x % 3)],
+    ['many', (x, y, z) => 2 + Math.sin(x + 16 * y + 256 * z)],
+  ])('differs only by rounding between precisions and formats, with %s values', (_, coefficient) => {
+    const A = gallery.diffusion([16, 16, 16], { coefficient });
+    const x = rightHandSide(A);
+    const exact = applied(amg(A, { precision: 'full' }), x);
+    for (const format of ['dia', 'csr']) {
+      const error =
+        applied(amg(A.toFormat(format)), x)
+          .sub(exact)
+          .norm() / exact.norm();
+      expect(error).toBeGreaterThan(0);
+      expect(error).toBeLessThan(1e-5);
+    }
+  });
+
   test('takes vectors beyond the range of single precision', () => {
     const [M, x] = [amg(cube), rightHandSide(cube)];
     for (const scale of [0, 2 ** -600, 2 ** 600])
