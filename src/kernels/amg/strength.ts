@@ -1,10 +1,9 @@
 // The graph of strong couplings. It has the matrix's row pointers, and `links` in place of the column indices: a weak
 // entry links to its own row, so that a sweep over neighbours needs no mask.
-import type { Profile } from '../../context/profile';
 import type { FloatDType } from '../../dtype';
 import { arithmetic, literal } from '../arithmetic';
 import { defineKernel, input, output } from '../kernel';
-import { csrParameters, forEachRow } from '../sparse/csr';
+import { csrParameters, findEntry, forEachRow } from '../sparse/csr';
 
 export const graphParameters = {
   rows: 'int64',
@@ -33,12 +32,28 @@ const SAME_SIGN_WEIGHT = 0.1;
 const DOMINANCE = 0.25;
 
 /**
- * Links each row to the entries that reach `threshold` times its largest, and notes which rows have links.
- * With `isSquared`, the values are the squared norms of blocks.
+ * What a coupling's strength comes from: its `entry`, the stronger of the `pair` across the diagonal, or an entry that
+ * holds the `squared` norm of a block.
  */
-export const findLinks = defineKernel(
-  'find_links',
-  (profile: Profile, dtype: FloatDType, isSquared: boolean) => ({
+export type Measure = 'entry' | 'pair' | 'squared';
+
+const strengthOf = (dtype: FloatDType, measure: Measure): string => `
+  #define size_of(value) ${measure === 'squared' ? 'sqrt' : ''}(peak(value))
+  #define weight_of(value) (size_of(value) * (${measure === 'squared' ? '1' : 'opposes(value, own)'} ? 1 : ${literal(dtype, SAME_SIGN_WEIGHT)}))`;
+
+/** Links each row to the entries that reach `threshold` times its strongest, and notes which rows have links. */
+export const findLinks = defineKernel('find_links', (profile, dtype: FloatDType, measure: Measure) => {
+  const across = `
+    const int across = find_entry(column_indices, row_pointers[j], row_pointers[j + 1], i);
+    if (across >= 0) weight = max(weight, weight_of(values[across]));`;
+  const forEachCoupling = (body: string): string => `
+    for (int k = begin; k < end; k++) {
+      const int j = column_indices[k];
+      real weight = weight_of(values[k]);
+      ${measure === 'pair' ? across : ''}
+      ${body}
+    }`;
+  return {
     parameters: {
       ...csrParameters(dtype),
       diagonal: input(dtype),
@@ -46,26 +61,17 @@ export const findLinks = defineKernel(
       links: output('int32'),
       is_linked: output('uint32'),
     },
-    prelude: `
-    ${arithmetic(dtype)}
-    ${opposes}
-    #define size_of(value) ${isSquared ? 'sqrt' : ''}(peak(value))
-    #define weight_of(value) (size_of(value) * (${isSquared ? '1' : 'opposes(value, own)'} ? 1 : ${literal(dtype, SAME_SIGN_WEIGHT)}))`,
+    prelude: arithmetic(dtype) + opposes + findEntry + strengthOf(dtype, measure),
     body: forEachRow(
       profile,
       `const element own = diagonal[i];
-     real largest = 0, total = 0;
-     for (int k = begin; k < end; k++) {
-       const element value = column_indices[k] == i ? (element)0 : values[k];
-       largest = max(largest, weight_of(value));
-       total += size_of(value);
-     }
-     const bool has_links = total > ${literal(dtype, DOMINANCE)} * size_of(own);
-     for (int k = begin; k < end; k++) {
-       const real weight = weight_of(values[k]);
-       links[k] = has_links && weight > 0 && weight >= threshold * largest ? column_indices[k] : (int)i;
-     }
-     is_linked[i] = has_links;`,
+       real strongest = 0, total = 0;
+       ${forEachCoupling(`
+         strongest = max(strongest, j == i ? 0 : weight);
+         total += j == i ? 0 : size_of(values[k]);`)}
+       const bool has_links = total > ${literal(dtype, DOMINANCE)} * size_of(own);
+       ${forEachCoupling('links[k] = has_links && weight > 0 && weight >= threshold * strongest ? j : (int)i;')}
+       is_linked[i] = has_links;`,
     ),
-  }),
-);
+  };
+});

@@ -103,5 +103,5 @@ export function* blockGraph(A: SparseData, blockSize: number, threshold: number)
   using squared = new SparseData(pattern.retain(), Vector.allocate(values.length, realOf(dtype), context));
   squares.run(dtype, { squares: squared.values, values });
   using norms = merging.project(squared);
-  return yield* Graph.of(norms, threshold, true);
+  return yield* Graph.of(norms, threshold, 'squared');
 }

@@ -74,7 +74,7 @@ export class Coarsener {
   ): Task<Transfer | undefined> {
     const { space, settings } = this;
     const { blockSize = 1, width = 1 } = space ?? {};
-    using aggregates = yield* aggregate(A, blockSize, settings.threshold);
+    using aggregates = yield* aggregate(A, blockSize, settings);
     if (!shrinks(A, aggregates.count * width)) return undefined;
     if (coarsening === 'plain' && !space) {
       using pattern = yield* aggregates.pattern();
@@ -112,8 +112,14 @@ function shrinks({ shape: [rows] }: SparseData, coarseRows: number): boolean {
   throw new CoarseningError(`coarsening stalls, with ${coarseRows} rows left of a level's ${rows}`);
 }
 
-function* aggregate(A: SparseData, blockSize: number, threshold: number): Task<Aggregates> {
-  using graph = yield* blockSize > 1 ? blockGraph(A, blockSize, threshold) : Graph.of(A, threshold);
+function* aggregate(
+  A: SparseData,
+  blockSize: number,
+  { threshold, isHermitian }: Settings,
+): Task<Aggregates> {
+  // Links that only point upstream would make the aggregates short.
+  const measure = isHermitian ? 'entry' : 'pair';
+  using graph = yield* blockSize > 1 ? blockGraph(A, blockSize, threshold) : Graph.of(A, threshold, measure);
   return yield* Aggregates.of(graph);
 }
 

@@ -1,7 +1,7 @@
 import { groupsFor } from '../../../context/profile';
 import type { Region } from '../../../context/storage';
 import { countDependents, decideStates, drawPriorities, spreadStates } from '../../../kernels/amg/roots';
-import { findLinks } from '../../../kernels/amg/strength';
+import { findLinks, type Measure } from '../../../kernels/amg/strength';
 import type { Indices } from '../../../matrix/sparse/algebra/rows';
 import type { SparseData } from '../../../matrix/sparse/data';
 import type { Pattern } from '../../../matrix/sparse/pattern';
@@ -40,12 +40,11 @@ export class Graph extends Resources {
     this.args = { rows: shape[0], row_pointers: rowPointers, links: this.links };
   }
 
-  /** With `isSquared`, the values are the squared norms of blocks. */
-  static *of(matrix: SparseData, threshold: number, isSquared = false): Task<Graph> {
+  static *of(matrix: SparseData, threshold: number, measure: Measure = 'entry'): Task<Graph> {
     const { context, dtype, pattern, values } = matrix;
     const { diagonal } = yield* matrix.surveyRows();
     using graph = new Graph(pattern);
-    findLinks(context, dtype, isSquared).launch(pattern.rowGroups, {
+    findLinks(context, dtype, measure).launch(pattern.rowGroups, {
       ...pattern.args,
       values,
       diagonal,

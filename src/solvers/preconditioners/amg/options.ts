@@ -89,7 +89,7 @@ export function settle(options: AMGOptions, isHermitian: boolean): Settings {
     smoother: smoother !== 'auto' ? smoother : isHermitian ? 'chebyshev' : 'spai0',
     threshold: options.threshold ?? 0.25,
     coarseSize: options.coarseSize ?? 256,
-    sweeps: options.sweeps ?? 2,
+    sweeps: options.sweeps ?? (isHermitian ? 2 : 3),
     coarseningsAt(depth) {
       if (coarsening !== 'auto') return [coarsening];
       return depth < plainLevels ? ['plain'] : [below, 'plain'];
@@ -98,6 +98,6 @@ export function settle(options: AMGOptions, isHermitian: boolean): Settings {
     revisitsBelow: (depth) => cycle === 'W' || (cycle === 'auto' && (coarsening === 'plain' || depth < 2)),
     // Off the real axis, a polynomial is small only near a short interval.
     smoothedPart: isHermitian ? 1 / 7 : 1 / 3,
-    overCorrection: isHermitian ? 1.8 : 1.4,
+    overCorrection: isHermitian ? 1.8 : 1.2,
   };
 }

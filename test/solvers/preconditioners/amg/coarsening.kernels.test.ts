@@ -69,6 +69,16 @@ test('aggregates are connected, and hold every point that has a strong coupling'
   }
 });
 
+test('a pair of entries links both ways if one of them is strong', () => {
+  const flow = uploadMatrix(
+    real,
+    banded([3, 3], [-1, 0, 1], (i, j) => [[-9, 10, -1][j - i + 1], 0]),
+  );
+  const links = (measure) => Array.from(runSync(Graph.of(flow.data, 0.25, measure)).links.readSync());
+  expect(links('entry').slice(2, 5)).toEqual([0, 1, 1]);
+  expect(links('pair').slice(2, 5)).toEqual([0, 1, 2]);
+});
+
 test.each(['plain', 'smoothed', 'classical'])(
   '%s coarsening keeps constants, and projects to Pᴴ A P',
   (coarsening) => {
