@@ -19,9 +19,9 @@ describe.each([1e25, 1e-25])('single precision, with entries near %p', (scale) =
     expect(result.preconditioner).toBe('none');
   });
 
-  test('least squares finds the best fit', async () => {
+  test.each(['auto', 'direct'])('%s finds the best fit', async (method) => {
     const line = [0, 1, 2].map((t) => [1, t]);
-    expect(read(await solve(sparse(line), scaled([6, 0, 0])))).toEqual(near([5, -3]));
+    expect(read(await solve(sparse(line), scaled([6, 0, 0]), { method }))).toEqual(near([5, -3]));
   });
 });
 

@@ -11,9 +11,13 @@ import type { HostCSR } from '../../matrix/sparse/host';
 import { forEachIndex, forEachRow } from '../../pacing';
 import { Resources } from '../../resources';
 import type { Task } from '../../task';
+import { Formula } from '../../vector/formula';
 import { Vector } from '../../vector/vector';
+import { moderatingFactor } from '../moderation';
 import { assembled, sparseEntries } from '../preconditioners/parts';
 import type { PreconditionerFactory } from '../preconditioners/preconditioner';
+
+const scaling = new Formula('top = factor * r');
 
 /** Turns a factory of inverses into one of pseudo-inverses. */
 export function pseudoInverseFactory(invert: PreconditionerFactory): PreconditionerFactory {
@@ -21,14 +25,15 @@ export function pseudoInverseFactory(invert: PreconditionerFactory): Preconditio
     const { dtype, context, shape } = matrix;
     const [rows, columns] = shape;
     using memory = new Resources();
-    const entries = yield* augment(yield* sparseEntries(matrix, 'direct').toHost());
+    const factor = yield* moderatingFactor(matrix);
+    const entries = yield* augment(yield* sparseEntries(matrix, 'direct').toHost(), factor);
     using augmented = yield* buildFromCOO(entries, { context: context.id });
     const inverse = memory.own(yield* invert(augmented.fixed));
     const given = memory.own(Vector.allocate(rows + columns, dtype, context).assign(0));
     const found = memory.own(given.blank());
     const [top, bottom] = [memory.own(given.slice(0, rows)), memory.own(found.slice(rows))];
     const apply = (r: Vector, x: Vector): void => {
-      top.copyFrom(r);
+      scaling.run(dtype, { top, factor, r });
       inverse.apply(given, found);
       x.copyFrom(bottom);
     };
@@ -36,19 +41,22 @@ export function pseudoInverseFactory(invert: PreconditionerFactory): Preconditio
   };
 }
 
-function* augment({ shape: [m, n], dtype, rowPointers, columnIndices, values }: HostCSR): Task<COOData> {
+function* augment(
+  { shape: [m, n], dtype, rowPointers, columnIndices, values }: HostCSR,
+  factor: number,
+): Task<COOData> {
   const [nnz, parts] = [columnIndices.length, partsOf(dtype)];
   const count = 2 * nnz + m + n;
   const [rows, columns, entries] = [new Int32Array(count), new Int32Array(count), hostArray(dtype, count)];
   const squaredNorms = new Float64Array(m + n);
-  entries.set(values);
   yield* forEachRow(rowPointers, (i, begin, end) => {
     for (let k = begin; k < end; k++) {
       const j = m + columnIndices[k];
       rows[k] = columns[nnz + k] = i;
       columns[k] = rows[nnz + k] = j;
       for (let part = 0; part < parts; part++) {
-        const value = values[parts * k + part];
+        const value = factor * values[parts * k + part];
+        entries[parts * k + part] = value;
         entries[parts * (nnz + k) + part] = part === 0 ? value : -value;
         squaredNorms[m >= n ? j : i] += value * value;
       }

@@ -1,5 +1,5 @@
 import { checkOptions, show, type Shape } from '../../arguments';
-import { isDouble, realOf, type DType, type FloatDType } from '../../dtype';
+import type { DType, FloatDType } from '../../dtype';
 import { ArgumentError } from '../../errors';
 import { invertRowNorms } from '../../kernels/preconditioners/local-inverse';
 import type { SparseData } from '../../matrix/sparse/data';
@@ -8,13 +8,12 @@ import { Formula } from '../../vector/formula';
 import type { Fusion, LinearOperator } from '../../vector/operator';
 import type { StoredMatrix } from '../../vector/stored';
 import { Vector } from '../../vector/vector';
+import { moderatingFactor } from '../moderation';
 import { PreconditionerOperator } from './operator';
 import { checkDiagonal, sparseEntries } from './parts';
 import type { Preconditioner, PreconditionerFactory } from './preconditioner';
 
 const scale = new Formula('y = diagonal * x');
-const leastNorm = new Formula('result = min(norms)');
-const greatestNorm = new Formula('result = max(isfinite(norms) ? norms : 0)');
 const invert = new Formula('inverse = 1 / diagonal');
 
 /** Does nothing, at no cost inside a formula. */
@@ -54,30 +53,12 @@ export class Diagonal implements Preconditioner {
   }
 }
 
-const middleExponents = new WeakMap<StoredMatrix, number>();
-
-/** Halfway between the binary exponents of the least and the greatest row norm. */
-function* middleExponent(matrix: StoredMatrix): Task<number> {
-  const known = middleExponents.get(matrix);
-  if (known !== undefined) return known;
-  const { rowNorms: norms } = yield* matrix.surveyRows();
-  const least = yield* norms.reducing(leastNorm, { norms }, realOf(matrix.dtype));
-  const greatest = yield* norms.reducing(greatestNorm, { norms }, realOf(matrix.dtype));
-  const exponent = Math.round((Math.log2(least) + Math.log2(greatest)) / 2) || 0;
-  middleExponents.set(matrix, exponent);
-  return exponent;
-}
-
-/**
- * What 'none' means for a stored matrix: the identity, unless the squares of its products would overflow or underflow.
- * Then it is a power of two that brings them near 1, which changes no iterate.
- */
+/** What 'none' means for a stored matrix: the identity, times a factor that changes no iterate. */
 export function* neutralFor(matrix: StoredMatrix): Task<Preconditioner> {
   const { shape, dtype, context } = matrix;
-  const range = isDouble(dtype) ? 1022 : 126;
-  const exponent = Math.max(-range, Math.min(range, yield* middleExponent(matrix)));
-  if (Math.abs(exponent) < range / 4) return identity({ shape: [shape[1], shape[1]], dtype });
-  return new Diagonal(Vector.allocate(shape[1], dtype, context).assign(2 ** -exponent), dtype);
+  const factor = yield* moderatingFactor(matrix);
+  if (factor === 1) return identity({ shape: [shape[1], shape[1]], dtype });
+  return new Diagonal(Vector.allocate(shape[1], dtype, context).assign(factor), dtype);
 }
 
 /** For the caller to dispose of. `name` is the preconditioner that needs it. */
