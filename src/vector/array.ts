@@ -73,7 +73,7 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
   get wholeStorage(): Storage {
     if (this.offset !== 0 || !isContiguous(this)) {
       throw new UnsupportedError(
-        'This view is not the start of a buffer, so it has no handle of its own. Use .clone().',
+        'This view has gaps or is not the start of a buffer, so it has no handle of its own. Use .clone().',
       );
     }
     return this.storage;
