@@ -15,7 +15,8 @@ const FACTORIZATIONS = ['ilu', 'direct'];
 const VIENNACL = ['none', 'jacobi', 'chow-patel', 'plain-amg', 'smoothed-amg'];
 const PRECONDITIONERS = {
   'viennacl-opencl': VIENNACL,
-  'viennacl-openmp': VIENNACL,
+  // Its ILU(0) and IC(0) run on the host, whichever the back end.
+  'viennacl-openmp': [...VIENNACL, 'ilu0'],
   scipy: ['none', 'jacobi', ...FACTORIZATIONS],
   cupy: ['none', 'jacobi'],
 };

@@ -12,6 +12,7 @@
 #include <viennacl/linalg/bicgstab.hpp>
 #include <viennacl/linalg/cg.hpp>
 #include <viennacl/linalg/gmres.hpp>
+#include <viennacl/linalg/ichol.hpp>
 #include <viennacl/linalg/ilu.hpp>
 #include <viennacl/linalg/jacobi_precond.hpp>
 #include <viennacl/sliced_ell_matrix.hpp>
@@ -65,6 +66,9 @@ Preconditioner make_preconditioner(const Csr& A, const Settings& settings) {
   const bool symmetric = settings.text("method") == "cg";
   if (name == "jacobi")
     return Preconditioner::of(std::make_shared<linalg::jacobi_precond<Csr>>(A, linalg::jacobi_tag()));
+  if (name == "ilu0" && symmetric)
+    return Preconditioner::of(std::make_shared<linalg::ichol0_precond<Csr>>(A, linalg::ichol0_tag()));
+  if (name == "ilu0") return Preconditioner::of(std::make_shared<linalg::ilu0_precond<Csr>>(A, linalg::ilu0_tag()));
   if (name == "chow-patel" && symmetric)
     return Preconditioner::of(std::make_shared<linalg::chow_patel_icc_precond<Csr>>(A, linalg::chow_patel_tag()));
   if (name == "chow-patel")
