@@ -203,6 +203,11 @@ export class Context {
     }
   }
 
+  /** @internal Drives a blocking call that may run the user's code, which then finds this context current. */
+  runSync<T>(task: Task<T>): T {
+    return currentScope().contextId === this.id ? runSync(task) : inNewScope(this.id, () => runSync(task));
+  }
+
   /** @internal Drives a task as an async call. */
   runAsync<T>(task: Task<T>): Promise<T> {
     return this.asyncCall(() => runAsync(task));

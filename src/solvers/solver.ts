@@ -6,7 +6,7 @@ import { ConvergenceError, DisposedError } from '../errors';
 import { Matrix } from '../matrix/dense/matrix';
 import type { RightHandSide, SolutionFor } from '../matrix/dense/sides';
 import { Resources } from '../resources';
-import { abortable, runSync, wait, type Task } from '../task';
+import { abortable, wait, type Task } from '../task';
 import type { LinearOperator } from '../vector/operator';
 import { Vector } from '../vector/vector';
 import { namesOf, needsHermitian } from './choice';
@@ -55,7 +55,8 @@ export class Solver<D extends DType = DType> implements Disposable {
 
   /** Like `solve`, but blocks. */
   solveSync<B extends RightHandSide>(b: B, options: RunOptions = {}): ResultFor<B, D> {
-    return runSync(this.#solving(b, { ...this.#options, ...checkRunOptions(options) })) as ResultFor<B, D>;
+    const all = { ...this.#options, ...checkRunOptions(options) };
+    return this.#contextFor(b, all).runSync(this.#solving(b, all)) as ResultFor<B, D>;
   }
 
   /** Gives its memory back, once no solve needs it. */

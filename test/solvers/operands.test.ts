@@ -1,4 +1,16 @@
-import { cholesky, currentContext, lu, Matrix, qr, solve, SparseMatrix } from '../../src';
+import {
+  cholesky,
+  createContext,
+  currentContext,
+  lu,
+  Matrix,
+  qr,
+  releaseContext,
+  solve,
+  solveSync,
+  SparseMatrix,
+  Vector,
+} from '../../src';
 import { failure } from '../support/numbers';
 
 const definite = [
@@ -48,3 +60,14 @@ test('an apply that returns its product is refused', async () => {
   const operator = { shape: A.shape, dtype: A.dtype, apply: (x) => A.matvec(x) };
   await expect(solve(operator, [0, 0, 4])).rejects.toEqual(failure('ArgumentError', /overwrite y/));
 });
+
+test.each([solve, solveSync])(
+  "an operator's own vectors land in the operands' context (%#)",
+  async (call) => {
+    const { id } = createContext();
+    const apply = (x, y) => y.assign(x.mul(Vector.full(2, 4)));
+    const result = await call({ shape: [2, 2], dtype: 'float64', apply }, Vector.full(2, 8, { context: id }));
+    expect(read(result)).toEqual(near([2, 2]));
+    releaseContext(id);
+  },
+);
