@@ -15,6 +15,8 @@ module.exports = {
   transform: { '\\.ts$': ['ts-jest', { tsconfig: { rootDir: '.' } }] },
   // By default jest leaves one core idle, which is half of a small machine.
   maxWorkers: '100%',
+  // Test files leave their contexts behind, so a worker that has grown starts afresh.
+  workerIdleMemoryLimit: '1GB',
   // A first run compiles every kernel that it uses.
   testTimeout: 180_000,
 };

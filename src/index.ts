@@ -90,3 +90,4 @@ export { chebyshev, type ChebyshevOptions } from './solvers/preconditioners/cheb
 export type { PreconditionerOperator } from './solvers/preconditioners/operator';
 export type { SolveAttempt, SolveOutcome, SolveResult, StopReason } from './solvers/result';
 export { createSolver, solve, solveSync, type ResultFor, type Solver } from './solvers/solver';
+export type { ReadOptions } from './files/read';
