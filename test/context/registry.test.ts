@@ -86,7 +86,7 @@ test('withContext holds across interleaved awaits, and its switches end with it'
     withContext({ id: a.id, queue: second }, watch),
     withContext(b.id, () => withContext({ device: 0 }, watch)),
   ]);
-  expect(await seen).toEqual([[`${a.id} 0`], [`${a.id} 1`], [`${b.id} 0`]]);
+  expect(await seen).toEqual([[`${a.id} 0`], [`${a.id} ${a.devices.length}`], [`${b.id} 0`]]);
   expect([currentContext().id, a.queue]).toEqual([0, a.queues[0]]);
 });
 
