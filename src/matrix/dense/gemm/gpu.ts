@@ -1,13 +1,20 @@
 import type { Context } from '../../../context/context';
 import type { Storage } from '../../../context/storage';
 import { dtypes, realOf } from '../../../dtype';
-import { OutOfMemoryError } from '../../../errors';
 import { PACK_DEPTH, packKernel } from '../../../kernels/dense/gemm/pack';
 import type { KeyedTiling, Side } from '../../../kernels/dense/gemm/product';
 import { computeCapability, tensorKernel } from '../../../kernels/dense/gemm/tensor';
 import { tiledKernel } from '../../../kernels/dense/gemm/tiled';
 import { roundUp } from '../blocks';
-import { argumentsOf, extentsOf, inSlices, typesOf, type Extents, type Product } from './launch';
+import {
+  argumentsOf,
+  extentsOf,
+  inSlices,
+  typesOf,
+  unlessOutOfMemory,
+  type Extents,
+  type Product,
+} from './launch';
 import { unpacked } from './tilings';
 import { tilingFor } from './tuning';
 
@@ -34,16 +41,13 @@ export function multiplyOnGpu(context: Context, product: Product): void {
   if (isWorthPacking) {
     const large = tilingFor(context, product.c.dtype, 'large');
     const isLarge = tileCount(extents, large) >= 3 * units;
-    try {
-      return multiplyPacked(
-        context,
-        product,
-        isLarge ? large : tilingFor(context, product.c.dtype, 'medium'),
-      );
-    } catch (error) {
-      // Nothing has been written yet, and the operands can be read where they lie.
-      if (!(error instanceof OutOfMemoryError)) throw error;
-    }
+    const tiling = isLarge ? large : tilingFor(context, product.c.dtype, 'medium');
+    // Without room to pack, nothing has been written yet, and the operands can be read where they lie.
+    const isDone = unlessOutOfMemory(() => {
+      multiplyPacked(context, product, tiling);
+      return true;
+    });
+    if (isDone) return;
   }
   const isMany = tileCount(extents, unpacked.square) * Math.max(1, depth / 512) >= units;
   let tiling = isMany && Math.min(rows, columns) > 32 ? unpacked.square : unpacked.small;

@@ -2,6 +2,7 @@
 import type { Context } from '../../../context/context';
 import type { Region } from '../../../context/storage';
 import { partsOf, type DType, type Numeric } from '../../../dtype';
+import { OutOfMemoryError } from '../../../errors';
 import { joinKernel } from '../../../kernels/dense/gemm/plain';
 import type { ProductTypes, Source } from '../../../kernels/dense/gemm/product';
 import type { Arguments } from '../../../kernels/kernel';
@@ -86,6 +87,16 @@ export function argumentsOf({
   };
 }
 
+/** For workspace that only makes a product faster. It gives nothing if there is no room. */
+export function unlessOutOfMemory<T>(attempt: () => T): T | undefined {
+  try {
+    return attempt();
+  } catch (error) {
+    if (error instanceof OutOfMemoryError) return undefined;
+    throw error;
+  }
+}
+
 /** Every tiling's step divides it. */
 const SLICE_UNIT = 32;
 
@@ -108,7 +119,9 @@ export function inSlices(
 
   const { batch = { items: 1, a: 0, b: 0 }, c } = product;
   const [m, n] = c.shape;
-  const partials = { ...allocate([batch.items * slices * m, n], c.dtype, context), shape: c.shape };
+  const room = unlessOutOfMemory(() => allocate([batch.items * slices * m, n], c.dtype, context));
+  if (!room) return inSlices(context, product, depth, 1, launch);
+  const partials = { ...room, shape: c.shape };
   using _ = partials.storage;
   const sliced = { ...product, alpha: 1, beta: 0, c: partials, batch: { ...batch, c: m * n } };
   launch(typesOf(sliced), complete(sliced), slices);

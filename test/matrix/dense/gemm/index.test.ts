@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { blas, createContext, currentContext, Matrix, releaseContext, Scalar, Vector } from '../../../../src';
 import { multiplyOnGpu, multiplyPacked } from '../../../../src/matrix/dense/gemm/gpu';
+import { inSlices } from '../../../../src/matrix/dense/gemm/launch';
 import { candidates } from '../../../../src/matrix/dense/gemm/tilings';
 import {
   adjointOf,
@@ -210,6 +211,15 @@ test("the GPU's product does without packing when memory is short", () => {
   const [a, c] = [1, 2].map(() => Matrix.ones(410, 410, { context: id }));
   multiplyOnGpu(a.context, { alpha: 1, a, b: a, beta: 1, c });
   expect(new Set(c.readSync())).toEqual(new Set([411]));
+  releaseContext(id);
+});
+
+test('a product is summed whole when its slices have no room', () => {
+  const { id } = createContext({ memoryLimit: 4 * 2 ** 20 });
+  const [a, c] = [1, 2].map(() => Matrix.ones(410, 410, { context: id }));
+  const launch = jest.fn();
+  inSlices(a.context, { alpha: 1, a, b: a, beta: 1, c }, 410, 3, launch);
+  expect(launch.mock.calls.map(([, , slices]) => slices)).toEqual([1]);
   releaseContext(id);
 });
 
