@@ -14,7 +14,8 @@ import type { DenseArray } from './array';
 import { Execution, type Monitoring, type Temporaries } from './execution';
 import { coincide, isPacked, mayOverlap } from './layout';
 import { isArray, isOperator, withOperators, type Operand, type Operands } from './operand';
-import { Shortcut, shortcutKey } from './shortcut';
+import type { RowProduct } from './operator';
+import { productIn, Shortcut, shortcutKey } from './shortcut';
 import { Walk } from './walk';
 
 /**
@@ -61,7 +62,7 @@ export class Formula {
     const values = this.#lookUp(operands);
     if (this.runPlain(dtype, values)) return;
     const execution = this.prepare(dtype, operands);
-    const shortcut = this.#shortcutFor(dtype, values);
+    const shortcut = this.#shortcutFor(dtype, values, productIn(values));
     if (shortcut && shortcut.value === undefined)
       shortcut.value = Shortcut.of(execution.stages, this.names, values);
     try {
@@ -73,8 +74,9 @@ export class Formula {
 
   /** Queues it if `run` has met such operands before and found a shortcut. They come in the order of `names`. */
   runPlain(dtype: DType, values: readonly (Operand | undefined)[]): boolean {
-    const shortcut = this.#shortcutFor(dtype, values)?.value;
-    shortcut?.launch(values);
+    const product = this.#callees.length > 0 ? productIn(values) : undefined;
+    const shortcut = this.#shortcutFor(dtype, values, product)?.value;
+    shortcut?.launch(values, product);
     return Boolean(shortcut);
   }
 
@@ -104,9 +106,15 @@ export class Formula {
     return new Execution(entry.value, operands, walk, copies, temporaries, monitoring);
   }
 
-  #shortcutFor(dtype: DType, values: readonly (Operand | undefined)[]): Trie<Shortcut | null> | undefined {
+  #shortcutFor(
+    dtype: DType,
+    values: readonly (Operand | undefined)[],
+    product: RowProduct | undefined,
+  ): Trie<Shortcut | null> | undefined {
     const key = this.#targets.length === 1 ? shortcutKey(dtype, values) : undefined;
-    return key === undefined ? undefined : this.#shortcuts.at(dtype).at(key);
+    if (key === undefined) return undefined;
+    const entry = this.#shortcuts.at(dtype).at(key);
+    return product ? entry.at(product.traversal.key) : entry;
   }
 
   #lookUp(operands: Operands): (Operand | undefined)[] {

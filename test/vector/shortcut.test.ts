@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expr, Scalar, Vector } from '../../src';
+import { expr, Scalar, SparseMatrix, Vector } from '../../src';
 import { list, scratchContexts } from '../context/support';
 
 const newContext = scratchContexts();
@@ -33,5 +33,29 @@ test('one expression is right for any sequence of plain, aliased, shifted and st
       },
     ),
     { numRuns: 200 },
+  );
+});
+
+test('one product is right for any sequence of formats, values and aliased operands', () => {
+  const rows = [
+    [0, 1, 0],
+    [0, 0, 2],
+    [3, 0, 0],
+  ];
+  fc.assert(
+    fc.property(
+      fc.constantFrom('csr', 'dia', 'sell'),
+      fc.integer({ min: 1, max: 3 }),
+      fc.boolean(),
+      (format, scale, isAliased) => {
+        const A = SparseMatrix.fromDense(rows)
+          .toFormat(format)
+          .setValues([scale, 2 * scale, 3 * scale]);
+        const x = Vector.from([1, 2, 3]);
+        const y = isAliased ? x : Vector.full(3, NaN);
+        A.apply(x, y);
+        expect(list(y)).toEqual([2, 6, 3].map((value) => scale * value));
+      },
+    ),
   );
 });
