@@ -1,0 +1,127 @@
+// The Hermitian eigenproblem on the host, for the small matrices that Krylov methods project onto.
+import type { Complex } from '../../../dtype';
+import { ArgumentError } from '../../../errors';
+import { breathe, runSync, type Task } from '../../../task';
+import { ascendingOrder, binade, Givens, largestMagnitude } from './rotations';
+import { diagonalizingTridiagonal } from './tridiagonal';
+
+export interface HostEigenpairs {
+  /** Ascending. */
+  readonly values: Float64Array;
+  /** Orthonormal, one after another (column-major). Complex entries are interleaved. */
+  readonly vectors: Float64Array;
+}
+
+/** How many numbers make an entry. */
+type Parts = 1 | 2;
+
+/** xᴴy. */
+function dot(x: Float64Array, y: Float64Array, parts: Parts): Complex {
+  let [re, im] = [0, 0];
+  for (let i = 0; i < x.length; i++) re += x[i] * y[i];
+  if (parts === 2) for (let i = 0; i < x.length; i += 2) im += x[i] * y[i + 1] - x[i + 1] * y[i];
+  return { re, im };
+}
+
+/** y ← y + (re + i·im)·x. */
+function addMultiple(y: Float64Array, re: number, im: number, x: Float64Array): void {
+  for (let i = 0; i < x.length; i++) y[i] += re * x[i];
+  if (im === 0) return;
+  for (let i = 0; i < x.length; i += 2) {
+    y[i] -= im * x[i + 1];
+    y[i + 1] += im * x[i];
+  }
+}
+
+/** Overwrites x with the v for which I − v·vᴴ takes x to norm·phase·e₁. */
+function makeReflector(x: Float64Array, parts: Parts): { norm: number; phase: Complex } {
+  const scale = binade(largestMagnitude(x));
+  x.set(x.map((entry) => entry / scale));
+  const norm = Math.sqrt(dot(x, x, 1).re);
+  if (norm === 0) return { norm, phase: { re: 1, im: 0 } };
+  const direction = new Givens();
+  const head = direction.aim(x[0], parts === 2 ? x[1] : 0);
+  x[0] += norm * direction.c;
+  if (parts === 2) x[1] += norm * direction.s;
+  const length = Math.sqrt(norm * (norm + head));
+  x.set(x.map((entry) => entry / length));
+  return { norm: norm * scale, phase: { re: -direction.c, im: -direction.s } };
+}
+
+/** A ← H·A·H for H = I − v·vᴴ, on the columns of a Hermitian matrix. */
+function reflectBothSides(columns: readonly Float64Array[], v: Float64Array, parts: Parts): void {
+  const imaginary = (x: Float64Array, j: number): number => (parts === 2 ? x[2 * j + 1] : 0);
+  const w = new Float64Array(v.length);
+  columns.forEach((column, j) => addMultiple(w, v[parts * j], imaginary(v, j), column));
+  addMultiple(w, -dot(v, w, 1).re / 2, 0, v);
+  columns.forEach((column, j) => {
+    addMultiple(column, -w[parts * j], imaginary(w, j), v);
+    addMultiple(column, -v[parts * j], imaginary(v, j), w);
+  });
+}
+
+/** The columns of the Hermitian part of a matrix, over `scale`. */
+function hermitianColumns(a: Float64Array, size: number, parts: Parts, scale: number): Float64Array[] {
+  return Array.from({ length: size }, (_, j) =>
+    new Float64Array(size * parts).map((_, at) => {
+      const part = at % parts;
+      const mirrored = a[(at - part) * size + j * parts + part] / scale;
+      return (a[j * size * parts + at] / scale + (part ? -mirrored : mirrored)) / 2;
+    }),
+  );
+}
+
+/** `hostEigh` as a task, which lets the event loop turn. */
+export function* hostEighTask(a: Float64Array, size: number, isComplex = false): Task<HostEigenpairs> {
+  const parts = isComplex ? 2 : 1;
+  const scale = binade(largestMagnitude(a));
+  if (!a.every(Number.isFinite))
+    throw new ArgumentError('The matrix is not finite. Check it for NaN and infinity.');
+  const columns = hermitianColumns(a, size, parts, scale);
+  const trailing = (matrix: Float64Array[], k: number): Float64Array[] =>
+    matrix.slice(k).map((column) => column.subarray(k * parts));
+
+  // Q starts as the diagonal of phases that makes the tridiagonal matrix real.
+  const q = columns.map((column) => new Float64Array(column.length));
+  const e = new Float64Array(Math.max(0, size - 1));
+  if (size > 0) q[0][0] = 1;
+  for (let k = 1; k < size; k++) {
+    const v = columns[k - 1].subarray(k * parts);
+    const { norm, phase } = makeReflector(v, parts);
+    e[k - 1] = norm;
+    addMultiple(q[k].subarray(k * parts), phase.re, phase.im, q[k - 1].subarray((k - 1) * parts, k * parts));
+    reflectBothSides(trailing(columns, k), v, parts);
+    yield* breathe();
+  }
+  for (let k = size - 1; k > 0; k--) {
+    const v = columns[k - 1].subarray(k * parts);
+    for (const column of trailing(q, k)) {
+      const { re, im } = dot(v, column, parts);
+      addMultiple(column, -re, -im, v);
+    }
+    yield* breathe();
+  }
+
+  const d = Float64Array.from(columns, (column, k) => column[k * parts]);
+  yield* diagonalizingTridiagonal(d, e, {
+    rotate(first, second, c, s) {
+      const [x, y] = [q[first], q[second]];
+      for (let i = 0; i < x.length; i++) {
+        const held = x[i];
+        x[i] = c * held + s * y[i];
+        y[i] = c * y[i] - s * held;
+      }
+    },
+  });
+  const order = ascendingOrder(d);
+  const vectors = new Float64Array(size * size * parts);
+  order.forEach((from, to) => vectors.set(q[from], to * size * parts));
+  return { values: Float64Array.from(order, (from) => d[from] * scale), vectors };
+}
+
+/**
+ * The eigenpairs of the Hermitian part of a `size`×`size` matrix, which is column-major with both triangles filled, and
+ * interleaved if complex. The matrix is not changed.
+ */
+export const hostEigh = (a: Float64Array, size: number, isComplex = false): HostEigenpairs =>
+  runSync(hostEighTask(a, size, isComplex));
