@@ -91,3 +91,8 @@ export type { PreconditionerOperator } from './solvers/preconditioners/operator'
 export type { SolveAttempt, SolveOutcome, SolveResult, StopReason } from './solvers/result';
 export { createSolver, solve, solveSync, type ResultFor, type Solver } from './solvers/solver';
 export type { ReadOptions } from './files/read';
+
+export { deviceGroup, type DeviceGroup } from './distributed/group';
+export { distribute, type DistributedMatrix, type DistributeOptions } from './distributed/matrix';
+export type { DistributedVector } from './distributed/vector';
+export type { SplitOperator, SplitSolveOptions } from './solvers/split';

@@ -13,6 +13,7 @@ import { Vector } from '../vector/vector';
 import { checkHome, hold, type HeldOperator } from './operators';
 import type { SolveOptions } from './options';
 import { PreconditionerOperator, type HeldPreconditioner } from './preconditioners/operator';
+import type { Split } from './split';
 
 export interface Job {
   readonly context: Context;
@@ -26,6 +27,8 @@ export interface Job {
   readonly x0: Vector | Matrix | undefined;
   readonly out: Vector | Matrix | undefined;
   readonly options: SolveOptions;
+  /** Only for a matrix that is split over devices. */
+  readonly split?: Split;
 }
 
 interface Home {

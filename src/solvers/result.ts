@@ -34,8 +34,7 @@ export interface SolveOutcome extends Pick<SolveAttempt, 'method' | 'preconditio
 }
 
 /** What a solve found. Disposing of it disposes of `x`, unless that was given as `out`. */
-export interface SolveResult<D extends DType = DType, X extends Vector | Matrix = Vector<D>>
-  extends SolveOutcome, Disposable {
+export interface SolveResult<D extends DType = DType, X = Vector<D>> extends SolveOutcome, Disposable {
   /** The solution or, without convergence, the best finite iterate. */
   readonly x: X;
   /** Only for a matrix b. The other fields then tell of its worst column, and `iterations` of the longest. */

@@ -41,7 +41,7 @@ export function* search(
 ): Task<SolveOutcome & { x: Vector }> {
   const { job, strategy, choices } = setting;
   const [rows, columns] = job.A.operator.shape;
-  using space = new DeviceSpace(columns, job.dtype, job.context, rows);
+  using space = job.split?.space() ?? new DeviceSpace(columns, job.dtype, job.context, rows);
   space.define({ A: job.A.operator, b });
   using refinement = yield* Refinement.begin(space, yield* judgeFor(setting, space, options), x0, options);
 

@@ -7,6 +7,7 @@ import { Matrix } from '../matrix/dense/matrix';
 import type { RightHandSide, SolutionFor } from '../matrix/dense/sides';
 import { Resources } from '../resources';
 import { abortable, wait, type Task } from '../task';
+import type { HostData } from '../vector/host';
 import type { LinearOperator } from '../vector/operator';
 import { Vector } from '../vector/vector';
 import { namesOf, needsHermitian } from './choice';
@@ -23,6 +24,7 @@ import {
 import { HeldPreconditioner } from './preconditioners/operator';
 import { explainFailure, makeResult, summarize, type SolveOutcome, type SolveResult } from './result';
 import { search, type Setting } from './search';
+import { isSplit, type SplitOperator, type SplitSolveOptions } from './split';
 import { Strategy } from './strategy';
 import { Turns } from './turns';
 
@@ -80,7 +82,8 @@ export class Solver<D extends DType = DType> implements Disposable {
     using memory = new Resources();
     const strategy = memory.own(this.#strategy.retain());
     const home = { context: this.#contextFor(b, options), dtype: this.#dtype, shape: this.#shape };
-    const job = capture(this.#A, b, options, home, memory);
+    const A = this.#A;
+    const job = isSplit(A) ? A.capture(b, options, memory) : capture(A, b, options, home, memory);
     using turn = this.#turns.join();
     yield* wait(turn.arrival(signal));
     strategy.follow(job.A.stored);
@@ -96,13 +99,15 @@ export class Solver<D extends DType = DType> implements Disposable {
       }
     }
     const M = yield* settingUp(prepareOperators(job));
-    const choices = yield* settingUp(choicesFor(job, M));
+    const planned = yield* settingUp(choicesFor(job, M));
+    const choices = job.split?.adapt(planned) ?? planned;
     const found = yield* solveSides({ job, strategy, choices, M, settingUp });
     const total = performance.now() - began;
 
     job.out?.copyFrom(memory.own(found.x));
     const timings = { setup, solve: total - setup, total };
-    const result = makeResult({ ...found, x: out ?? found.x, timings }, !out);
+    const x = (job.split?.publish(found.x as Vector) ?? found.x) as Vector | Matrix;
+    const result = makeResult({ ...found, x: out ?? x, timings }, !out);
     if (result.converged || options.onFailure === 'return') return result;
     const isMisapplied =
       needsHermitian(result.method) && job.A.stored && !(yield* job.A.stored.isHermitian());
@@ -150,12 +155,19 @@ export function createSolver<D extends DType>(
  * Solves A x = b, for a vector or for each column of a matrix, and by least squares if A is not square. It throws
  * `ConvergenceError` unless the true residual meets the tolerance.
  */
-export async function solve<D extends DType, B extends RightHandSide>(
+export function solve<D extends DType, B extends RightHandSide>(
   A: LinearOperator<D>,
   b: B,
-  options: SolveOptions<D> = {},
-): Promise<ResultFor<B, D>> {
-  using solver = new Solver(A, options);
+  options?: SolveOptions<D>,
+): Promise<ResultFor<B, D>>;
+/** Solves on all the devices of a distributed matrix. The solution is distributed too. */
+export function solve<D extends DType, X>(
+  A: SplitOperator<D, X>,
+  b: NoInfer<X> | Vector | HostData,
+  options?: SplitSolveOptions<NoInfer<X>>,
+): Promise<SolveResult<D, X>>;
+export async function solve(A: object, b: RightHandSide, options: object = {}): Promise<unknown> {
+  using solver = new Solver(A as LinearOperator, options);
   return await solver.solve(b);
 }
 
@@ -163,8 +175,15 @@ export async function solve<D extends DType, B extends RightHandSide>(
 export function solveSync<D extends DType, B extends RightHandSide>(
   A: LinearOperator<D>,
   b: B,
-  options: SolveOptions<D> = {},
-): ResultFor<B, D> {
-  using solver = new Solver(A, options);
+  options?: SolveOptions<D>,
+): ResultFor<B, D>;
+/** Like `solve` for a distributed matrix, but blocks. */
+export function solveSync<D extends DType, X>(
+  A: SplitOperator<D, X>,
+  b: NoInfer<X> | Vector | HostData,
+  options?: SplitSolveOptions<NoInfer<X>>,
+): SolveResult<D, X>;
+export function solveSync(A: object, b: RightHandSide, options: object = {}): unknown {
+  using solver = new Solver(A as LinearOperator, options);
   return solver.solveSync(b);
 }

@@ -6,7 +6,6 @@ import { memo } from '../memo';
 import { Resources } from '../resources';
 import { Formula } from './formula';
 import { alignedPitch } from './layout';
-import type { Monitor } from './monitor';
 import type { LinearOperator } from './operator';
 import type { Basis, VectorSpace } from './space';
 import { Vector } from './vector';
@@ -18,7 +17,7 @@ export class DeviceBasis extends Resources implements Basis {
   readonly #count: number;
   readonly #dtype: FloatDType;
   readonly #context: Context;
-  readonly #monitor: Monitor;
+  readonly #monitor: VectorSpace['monitor'];
   readonly #pitch: number;
   readonly #basis: Vector;
   readonly #columns = new Map<number, Vector>();

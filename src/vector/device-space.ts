@@ -8,7 +8,7 @@ import { Resources } from '../resources';
 import { wait, type Task } from '../task';
 import type { DenseArray } from './array';
 import { DeviceBasis } from './device-basis';
-import type { Monitoring } from './execution';
+import type { Execution, Monitoring } from './execution';
 import { Formula } from './formula';
 import { Monitor } from './monitor';
 import type { Operand, Operands } from './operand';
@@ -94,19 +94,19 @@ export class DeviceSpace extends Resources implements VectorSpace {
     return Array.from(yield* values.reading());
   }
 
+  /** Plans a formula in this workspace, for the caller to run stage by stage. */
+  prepare(formula: Formula, operands: Operands | undefined, monitoring?: Monitoring): Execution {
+    const all = { ...this.#defined, ...operands };
+    return formula.prepare(this.dtype, all, (...temporary) => this.#temporary(...temporary), monitoring);
+  }
+
   *#execute(
     formula: Formula,
     operands: Operands | undefined,
     monitoring?: Monitoring,
     isStrict = false,
   ): Task<void> {
-    const all = { ...this.#defined, ...operands };
-    using execution = formula.prepare(
-      this.dtype,
-      all,
-      (...temporary) => this.#temporary(...temporary),
-      monitoring,
-    );
+    using execution = this.prepare(formula, operands, monitoring);
     for (const stage of execution.stages) {
       const run = (): unknown => execution.run(stage);
       const result = isStrict ? this.context.withoutBuildOptions(run) : run();

@@ -75,6 +75,23 @@ export class Execution implements Disposable {
     return joined && this.walk.count <= JOINED_GRAINS * this.walk.context.profile.grain ? [joined] : stages;
   }
 
+  /** Like `stages`, but every reduction leaves partial results for a later stage. */
+  get separateStages(): Plan['stages'] {
+    return this.plan.stages;
+  }
+
+  /** Where a reduction that has been queued leaves its partial results. Those of one pass share a storage. */
+  partialsOf({ id }: Reduction): Region & { readonly count: number } {
+    return this.#partials[id];
+  }
+
+  /** What a call reads and overwrites. */
+  vectorsOf({ callee, input, target }: Call): { x: Vector; y: Vector } {
+    const [rows, columns] = (this.operands[callee] as LinearOperator).shape;
+    const x = this.#array(input, columns) as Vector;
+    return { x, y: (this.#known(target) ?? this.#resultOf(x, target, rows)) as Vector };
+  }
+
   /** Queues one stage. An operator's own result, which may be a promise, is passed on. */
   run(stage: Pass | Call): unknown {
     if (!(stage instanceof Pass)) return this.#call(stage);
@@ -90,11 +107,10 @@ export class Execution implements Disposable {
     this.dispose();
   }
 
-  #call({ callee, input, target, dot }: Call): unknown {
+  #call(call: Call): unknown {
+    const { callee, dot } = call;
     const operator = this.operands[callee] as LinearOperator;
-    const [rows, columns] = operator.shape;
-    const x = this.#array(input, columns) as Vector;
-    const y = (this.#known(target) ?? this.#resultOf(x, target, rows)) as Vector;
+    const { x, y } = this.vectorsOf(call);
     return dot ? operator.applyDot?.(x, y, this.#array(dot, 1) as Scalar) : operator.apply(x, y);
   }
 

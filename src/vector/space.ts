@@ -20,7 +20,7 @@ export interface VectorSpace extends Disposable {
   readonly equations: number;
   /** Where short vectors and scalars live. */
   readonly context: Context;
-  readonly monitor: Monitor;
+  readonly monitor: Pick<Monitor, 'args' | 'reset' | 'poll'>;
 
   /** Names operands for every later formula. */
   define(operands: Operands): void;
@@ -51,6 +51,8 @@ export interface Basis {
   column(index: number): Vector;
   /** Writes Vᴴw and then Vᴴv to `products`, where V is the first `used` columns and v the last of them. */
   project(used: number, w: Vector, products: Vector): void;
+  /** Where vectors are split, the products are whole only after this. */
+  completeProjection?(used: number, products: Vector): Task<void>;
   /** The first `used` columns, as a map from short vectors. */
   leading(used: number): LinearOperator;
 }

@@ -54,6 +54,7 @@ function arnoldi(space: VectorSpace, restart: number, isFlexible: boolean): Kryl
     *step(j) {
       yield* space.iterate(kept ? expandAndKeep : expand, { v: basis.column(j), kept: kept?.column(j) });
       basis.project(j + 1, w, products);
+      if (basis.completeProjection) yield* basis.completeProjection(j + 1, products);
       gramSchmidt(context, dtype).launch(1, { ...small, j });
       yield* space.iterate(orthonormalize, { V: basis.leading(j + 1), h, v: basis.column(j + 1) });
       rotateColumn(context, dtype).launch(1, {

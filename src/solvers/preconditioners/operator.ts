@@ -1,7 +1,7 @@
 import { show, type Shape } from '../../arguments';
 import type { Context } from '../../context/context';
 import type { DType } from '../../dtype';
-import { ArgumentError, DisposedError } from '../../errors';
+import { ArgumentError, DisposedError, UnsupportedError } from '../../errors';
 import { Resources } from '../../resources';
 import { runSync, type Task } from '../../task';
 import { isPacked, mayOverlap } from '../../vector/layout';
@@ -10,6 +10,7 @@ import { checkOperand } from '../../vector/operator-checks';
 import { hasSnapshot, type HasSnapshot, type StoredMatrix } from '../../vector/stored';
 import type { Vector } from '../../vector/vector';
 import { checkSquareOperator, prepare } from '../operators';
+import { isSplit } from '../split';
 import { PreconditionerCache, type Built } from './cache';
 import type { Preconditioner, PreconditionerFactory } from './preconditioner';
 
@@ -60,6 +61,10 @@ export class PreconditionerOperator<D extends DType = DType, P extends Precondit
     factory: PreconditionerFactory<P>,
   ) {
     this.shape = checkSquareOperator(A, 'A').shape;
+    if (isSplit(A))
+      throw new UnsupportedError(
+        `${name} cannot be built from a distributed matrix. Give it to solve by name.`,
+      );
     if (!hasSnapshot(A)) throw new ArgumentError(`${name} needs a stored matrix; got ${show(A)}.`);
     this.dtype = A.dtype;
     this.#source = A;
