@@ -49,6 +49,16 @@ export class Reflectors implements Disposable {
     return new Reflectors(v.slice(), couplings.slice());
   }
 
+  /** The product of the reflectors in the columns of `v`, which is zero above its diagonal and has no zero column. */
+  static of(v: Matrix): Reflectors {
+    const count = v.shape[1];
+    const band = Math.min(count, WIDTHS[v.context.profile.style].band);
+    using couplings = workspace([band, count], v.dtype, v.context);
+    const building = new Reflectors(v, couplings);
+    for (let left = 0; left < count; left += band) building.#coupleWithin(left, Math.min(left + band, count));
+    return new Reflectors(v.slice(), couplings.slice());
+  }
+
   /** C ← Q·C or Qᴴ·C, for the square Q. */
   apply(c: Strided, isAdjoint: boolean): void {
     const count = this.#v.shape[1];
@@ -66,15 +76,7 @@ export class Reflectors implements Disposable {
     const { panel } = WIDTHS[a.context.profile.style];
     if (end - start <= panel) {
       this.#factorPanel(a, start, end);
-      const { storage, offset, dtype, strides } = this.#couple(start, end, start, end);
-      using diagonal = new Vector({
-        storage: storage.retain(),
-        offset,
-        dtype,
-        shape: [end - start],
-        strides: [1 + strides[1]],
-      });
-      return halve.run(dtype, { x: diagonal });
+      return this.#coupleWithin(start, end);
     }
     const middle = start + splitPoint(end - start, panel);
     this.#factorColumns(a, start, middle);
@@ -123,6 +125,18 @@ export class Reflectors implements Disposable {
     const c = this.#coupling(top, bottom, left, right);
     multiply({ alpha: 1, a: adjoint(columns(top, bottom)), b: columns(left, right), beta: 0, c });
     return c;
+  }
+
+  #coupleWithin(start: number, end: number): void {
+    const { storage, offset, dtype, strides } = this.#couple(start, end, start, end);
+    using diagonal = new Vector({
+      storage: storage.retain(),
+      offset,
+      dtype,
+      shape: [end - start],
+      strides: [1 + strides[1]],
+    });
+    halve.run(dtype, { x: diagonal });
   }
 
   #reflect(start: number, end: number, c: Strided, isAdjoint: boolean): void {

@@ -104,8 +104,8 @@ export function* hostEighTask(a: Float64Array, size: number, isComplex = false):
 
   const d = Float64Array.from(columns, (column, k) => column[k * parts]);
   yield* diagonalizingTridiagonal(d, e, {
-    rotate(first, second, c, s) {
-      const [x, y] = [q[first], q[second]];
+    rotate(first, c, s) {
+      const [x, y] = [q[first], q[first + 1]];
       for (let i = 0; i < x.length; i++) {
         const held = x[i];
         x[i] = c * held + s * y[i];

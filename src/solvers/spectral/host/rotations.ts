@@ -4,9 +4,9 @@ import { breathe, type Task } from '../../../task';
 
 /** The columns to which an iteration applies its plane rotations. */
 export interface Rotated {
-  /** Columns (x, y) at `first` and `second` become (c·x + s·y, c·y − s·x). */
-  rotate(first: number, second: number, c: number, s: number): void;
-  /** Comes after each sweep, which has fewer rotations than there are columns. */
+  /** Columns (x, y) at `first` and after it become (c·x + s·y, c·y − s·x). */
+  rotate(first: number, c: number, s: number): void;
+  /** Comes after each sweep, whose rotations move on by one column each. */
   endSweep?(): Task<void>;
 }
 
@@ -28,6 +28,12 @@ export class Givens {
     this.s = r === 0 ? 0 : y / r;
     return r;
   }
+}
+
+/** The eigenvalue of [a b; b c] that is nearer to c, for b ≠ 0. */
+export function wilkinsonShift(a: number, b: number, c: number): number {
+  const gap = (a - c) / 2;
+  return c - b ** 2 / (gap + (gap < 0 ? -1 : 1) * Math.hypot(gap, b));
 }
 
 export const largestMagnitude = (values: Float64Array): number =>

@@ -1,6 +1,6 @@
 // The implicit QR iteration with Wilkinson's shift (Golub and Van Loan, "Matrix Computations", section 8.3).
 import type { Task } from '../../../task';
-import { deflating, Givens, type Rotated } from './rotations';
+import { deflating, Givens, wilkinsonShift, type Rotated } from './rotations';
 
 /**
  * Overwrites the diagonal `d` of a real symmetric tridiagonal matrix with its eigenvalues, in no order, and destroys the
@@ -9,9 +9,7 @@ import { deflating, Givens, type Rotated } from './rotations';
 export function diagonalizingTridiagonal(d: Float64Array, e: Float64Array, vectors?: Rotated): Task<void> {
   const givens = new Givens();
   const sweep = (first: number, last: number): void => {
-    const gap = (d[last - 1] - d[last]) / 2;
-    const shift = d[last] - e[last - 1] ** 2 / (gap + (gap < 0 ? -1 : 1) * Math.hypot(gap, e[last - 1]));
-    let lead = d[first] - shift;
+    let lead = d[first] - wilkinsonShift(d[last - 1], e[last - 1], d[last]);
     let bulge = e[first];
     for (let i = first; i < last; i++) {
       const r = givens.aim(lead, bulge);
@@ -25,7 +23,7 @@ export function diagonalizingTridiagonal(d: Float64Array, e: Float64Array, vecto
         bulge = s * e[i + 1];
         e[i + 1] *= c;
       }
-      vectors?.rotate(i, i + 1, c, s);
+      vectors?.rotate(i, c, s);
     }
   };
   return deflating(d, e, sweep, [vectors]);

@@ -1,0 +1,64 @@
+// How a decomposition takes in its matrix and gives out its values.
+import { show } from '../../../arguments';
+import { checkFloatDType, isDouble, realOf, type DType } from '../../../dtype';
+import { ArgumentError } from '../../../errors';
+import { kept, workspace } from '../../../matrix/dense/factor/workspace';
+import type { Matrix } from '../../../matrix/dense/matrix';
+import type { Task } from '../../../task';
+import type { DenseArray } from '../../../vector/array';
+import { Formula } from '../../../vector/formula';
+import { Vector } from '../../../vector/vector';
+import { binade } from '../host/rotations';
+
+const measuring = new Formula('largest = max(maximum(abs(real(a)), abs(imag(a))))');
+const scaling = new Formula('a = factor * a');
+
+export function checkFlag(value: unknown, name: string): boolean {
+  if (typeof value === 'boolean') return value;
+  throw new ArgumentError(`The option ${name} must be true or false; got ${show(value)}.`);
+}
+
+/** A copy that the decomposition may destroy. It is made before the first wait, so the caller may go on to change A. */
+export const workingCopy = (A: Matrix, what: string): Matrix =>
+  workspace<DType>(A.shape, checkFloatDType(A.dtype, what), A.context).filled((a) => a.copyFrom(A));
+
+/** Divides a matrix by a power of two, which it gives, so that no sum of squares overflows or loses anything of note. */
+export function* normalizing(a: Matrix): Task<number> {
+  const { context, dtype } = a;
+  if (a.shape.includes(0)) return 1;
+  using result = Vector.allocate(1, realOf(dtype), context);
+  using largest = result.cells(0, [], []);
+  context.withoutBuildOptions(() => measuring.run(dtype, { a, largest }));
+  const [magnitude] = (yield* result.reading()) as Float64Array;
+  if (!Number.isFinite(magnitude))
+    throw new ArgumentError('The matrix is not finite. Check it for NaN and infinity.');
+  // Both the scale and its reciprocal must be normal numbers.
+  const reach = 2 ** (isDouble(dtype) ? 1022 : 126);
+  const scale = Math.max(1 / reach, Math.min(reach, binade(magnitude)));
+  scaling.run(dtype, { a, factor: 1 / scale });
+  return scale;
+}
+
+/** Puts the real values of a normalized matrix on its device, at their true scale. */
+export function rescaled(values: Float64Array, scale: number, { dtype, context }: Matrix): Vector {
+  const scaled = values.map((value) => value * scale);
+  if (scaled.every((value) => Number.isFinite(isDouble(dtype) ? value : Math.fround(value))))
+    return Vector.upload(scaled, realOf(dtype), context);
+  throw new ArgumentError(`The matrix's largest value overflows ${realOf(dtype)}. Scale the matrix down.`);
+}
+
+/** Waits for the work on an array, since a driver whose queue grows long blocks the host. */
+export function* catchingUp(array: DenseArray): Task<void> {
+  using cell = array.cells(0);
+  yield* cell.reading();
+}
+
+type Parts = Readonly<Record<string, Vector | Matrix | undefined>>;
+
+/** A result with its own references to the arrays, once the device has filled them. */
+export function* delivering<P extends Parts>(parts: P): Task<P & Disposable & { dispose(): void }> {
+  for (const part of Object.values(parts)) if (part && !part.shape.includes(0)) yield* catchingUp(part);
+  const entries = Object.entries(parts).map(([name, part]) => [name, part && kept(part)] as const);
+  const dispose = (): void => entries.forEach(([, part]) => part?.dispose());
+  return { ...(Object.fromEntries(entries) as P), dispose, [Symbol.dispose]: dispose };
+}
