@@ -66,6 +66,10 @@ export type { BufferHandle } from './vector/wrap';
 export type { FileSource } from './files/read';
 export type { FileTarget } from './files/write';
 
+export { convolve, type ConvolveOptions } from './vector/fft/convolve';
+export { fft, fft2, ifft, ifft2, irfft, rfft } from './matrix/fft';
+export type { ComplexOf, FFT2Options, FFTNorm, FFTOptions, Spectrum, Transformed } from './matrix/fft';
+
 export * as gallery from './matrix/gallery';
 export type { OrderingMethod, Permutation, Permutations } from './matrix/sparse/algebra/permute';
 export type { CSRBufferOptions, CSRBuffers } from './matrix/sparse/wrap';

@@ -1,0 +1,154 @@
+// Fourier transforms of vectors and dense matrices, with NumPy's conventions.
+import { checkChoice, checkInteger, checkOptions, checkShape, show, type Shape } from '../arguments';
+import { checkFloatDType, complexOf, isComplex, realOf, type DType, type RealOf } from '../dtype';
+import { ArgumentError, DTypeError } from '../errors';
+import { scratch } from '../vector/fft/lines';
+import { checkTransformSize, type Direction } from '../vector/fft/stockham';
+import { transformPart, transformSymmetric, transformWhole, type Transform } from '../vector/fft/transform';
+import { checkIndex, sizeOf } from '../vector/layout';
+import { Vector } from '../vector/vector';
+import { checkMatrix } from './dense/blocks';
+import { Matrix } from './dense/matrix';
+
+/** The complex type with the precision of `D`. */
+export type ComplexOf<D extends DType> = D extends 'float32' | 'complex64' ? 'complex64' : 'complex128';
+
+/** A vector or a matrix, as `X` is, with the dtype `D`. */
+export type Transformed<X, D extends DType> = X extends Matrix ? Matrix<D> : Vector<D>;
+
+/** The complex vector or matrix that a transform of `X` gives. */
+export type Spectrum<X extends Vector | Matrix> = Transformed<X, ComplexOf<X['dtype']>>;
+
+/** Which direction divides by the length: the inverse (`backward`), the `forward` one, or both by its root (`ortho`). */
+export type FFTNorm = 'backward' | 'ortho' | 'forward';
+
+/** Options of the one-dimensional transforms. */
+export interface FFTOptions {
+  /** The length of the transform. The input is cut, or padded with zeros, to fit. */
+  n?: number;
+  /** For a matrix, 0 transforms each column, and 1 (the default) each row. A negative axis counts from the end. */
+  axis?: number;
+  /** `backward` by default. */
+  norm?: FFTNorm;
+}
+
+/** Options of the two-dimensional transforms. */
+export interface FFT2Options {
+  /** The shape of the transform. The input is cut, or padded with zeros, to fit. */
+  shape?: Shape;
+  /** `backward` by default. */
+  norm?: FFTNorm;
+}
+
+/** The discrete Fourier transform of a vector, or of each row or column of a matrix. Any length takes O(n log n). */
+export function fft<X extends Vector | Matrix>(x: X, options: FFTOptions = {}): Spectrum<X> {
+  return complexTransform(x, describe(x, 'forward', options));
+}
+
+/** The inverse of `fft`. */
+export function ifft<X extends Vector | Matrix>(x: X, options: FFTOptions = {}): Spectrum<X> {
+  return complexTransform(x, describe(x, 'inverse', options));
+}
+
+/** The ⌊n/2⌋ + 1 terms of the transform of real data that determine the rest. */
+export function rfft<X extends Vector | Matrix>(x: X, options: FFTOptions = {}): Spectrum<X> {
+  const transform = describe(x, 'forward', options);
+  if (isComplex(x.dtype))
+    throw new DTypeError(`rfft needs real data, not ${x.dtype}. Use fft, or take .real() first.`);
+  const { axis, length } = transform;
+  const shape = x.shape.with(axis, length && Math.floor(length / 2) + 1);
+  return computed(x, shape, spectrumDType(x), (result) => transformPart(x, result, transform)) as Spectrum<X>;
+}
+
+/** The inverse of `rfft`. From m terms it gives 2(m − 1) elements, so pass `n` for an odd length. */
+export function irfft<X extends Vector | Matrix>(
+  x: X,
+  options: FFTOptions = {},
+): Transformed<X, RealOf<X['dtype']>> {
+  const transform = describe(x, 'inverse', options, (terms) => {
+    if (terms === 1) throw new ArgumentError('irfft cannot tell the length from one term. Pass { n: 1 }.');
+    return Math.max(0, 2 * (terms - 1));
+  });
+  const shape = x.shape.with(transform.axis, transform.length);
+  return computed(x, shape, realOf(x.dtype), (result) =>
+    transformSymmetric(x, result, transform),
+  ) as Transformed<X, RealOf<X['dtype']>>;
+}
+
+/** The two-dimensional discrete Fourier transform. */
+export function fft2<D extends DType>(A: Matrix<D>, options: FFT2Options = {}): Matrix<ComplexOf<D>> {
+  return planeTransform(A, 'forward', options);
+}
+
+/** The inverse of `fft2`. */
+export function ifft2<D extends DType>(A: Matrix<D>, options: FFT2Options = {}): Matrix<ComplexOf<D>> {
+  return planeTransform(A, 'inverse', options);
+}
+
+const spectrumDType = ({ dtype }: Vector | Matrix): DType =>
+  complexOf(checkFloatDType(dtype, 'A Fourier transform'));
+
+/** Checks a call's arguments, and fills in the defaults. */
+function describe(
+  x: Vector | Matrix,
+  direction: Direction,
+  options: FFTOptions,
+  defaultLength = (extent: number): number => extent,
+): Transform {
+  if (!(x instanceof Vector || x instanceof Matrix)) {
+    throw new ArgumentError(
+      `A Fourier transform takes a Vector or a Matrix; got ${show(x)}. Make one with Vector.from.`,
+    );
+  }
+  spectrumDType(x);
+  const { n, axis: given = -1, norm = 'backward' } = checkOptions(options, ['n', 'axis', 'norm']);
+  const axis = checkIndex(given, x.shape.length, 'axis');
+  const length = n === undefined ? defaultLength(x.shape[axis]) : checkInteger(n, 'n');
+  checkTransformSize(sizeOf(x.shape.with(axis, length)));
+  checkChoice(norm, ['backward', 'ortho', 'forward'], 'norm');
+  const divides = (norm === 'forward') === (direction === 'forward');
+  return {
+    axis,
+    length,
+    direction,
+    scale: 1 / (norm === 'ortho' ? Math.sqrt(length) : divides ? length : 1),
+  };
+}
+
+/** A new vector or matrix in the context of `x`, which `fill` computes. */
+function computed(
+  { storage: { context } }: Vector | Matrix,
+  shape: readonly number[],
+  dtype: DType,
+  fill: (result: Vector | Matrix) => void,
+): Vector | Matrix {
+  const result =
+    shape.length === 1
+      ? Vector.allocate(shape[0], dtype, context)
+      : Matrix.allocate(shape as Shape, dtype, context);
+  return result.filled(fill);
+}
+
+function complexTransform<X extends Vector | Matrix>(x: X, transform: Transform): Spectrum<X> {
+  const shape = x.shape.with(transform.axis, transform.length);
+  return computed(x, shape, spectrumDType(x), (result) =>
+    transformWhole(x, result, transform),
+  ) as Spectrum<X>;
+}
+
+function planeTransform<D extends DType>(
+  A: Matrix<D>,
+  direction: Direction,
+  options: FFT2Options,
+): Matrix<ComplexOf<D>> {
+  const { shape: given = checkMatrix(A).shape, norm } = checkOptions(options, ['shape', 'norm']);
+  const shape = checkShape(given);
+  const [down, across] = shape.map((n, axis) => describe(checkMatrix(A), direction, { n, axis, norm }));
+  checkTransformSize(sizeOf(shape));
+  return computed(A, shape, spectrumDType(A), (result) => {
+    using kept = A.slice([0, shape[0]]);
+    using rows = scratch([kept.shape[0], shape[1]], result.dtype, A.context);
+    transformWhole(kept, rows, across);
+    transformWhole(rows, result, down);
+  }) as Matrix<ComplexOf<D>>;
+}
