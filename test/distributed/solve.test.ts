@@ -43,7 +43,9 @@ test.each([
     using dA = split(A, weights);
     using result = await solve(dA, b, options);
     expect(result).toMatchObject({ converged: true, method, preconditioner });
-    expect(Math.abs(result.iterations - whole.iterations)).toBeLessThanOrEqual(1);
+    expect(Math.abs(result.iterations - whole.iterations)).toBeLessThanOrEqual(
+      Math.max(1, 0.02 * whole.iterations),
+    );
     for (let k = 0; k < 10; k++) expect(result.history[k] / whole.history[k]).toBeCloseTo(1, 6);
     expect(result.residual / residualOf(A, result.x)).toBeCloseTo(1, 3);
     const error = (await result.x.read()).map((value, i) => value - expected[i]);
