@@ -69,6 +69,9 @@ export type { FileTarget } from './files/write';
 export { convolve, type ConvolveOptions } from './vector/fft/convolve';
 export { fft, fft2, ifft, ifft2, irfft, rfft } from './matrix/fft';
 export type { ComplexOf, FFT2Options, FFTNorm, FFTOptions, Spectrum, Transformed } from './matrix/fft';
+export type { StructuredOperator } from './matrix/structured/operator';
+export { circulant, hankel, toeplitz } from './matrix/structured/toeplitz';
+export { vandermonde, type VandermondeOptions } from './matrix/structured/vandermonde';
 
 export * as gallery from './matrix/gallery';
 export type { OrderingMethod, Permutation, Permutations } from './matrix/sparse/algebra/permute';

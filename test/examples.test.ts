@@ -20,3 +20,9 @@ test('pipeline.js streams 32 chunks and saves their timeline', () => {
   const { traceEvents } = JSON.parse(readFileSync(file, 'utf8'));
   expect(traceEvents.filter(({ name }) => name === 'polynomial')).toHaveLength(32);
 });
+
+test('deblur.js recovers every bar', () => {
+  const { status, stdout } = runNode(['examples/deblur.js', '2048']);
+  expect(status).toBe(0);
+  expect(stdout).toMatch(/Blurred: [1-9]\d+ of 256 .*\nRestored .*: 0 misread/);
+});

@@ -5,6 +5,7 @@ import type { Context } from '../context/context';
 import { checkFloatDType, type FloatDType } from '../dtype';
 import { ArgumentError, DTypeError, ShapeError } from '../errors';
 import { Factorization } from '../matrix/dense/factor/factorization';
+import { StructuredOperator } from '../matrix/structured/operator';
 import type { Resources } from '../resources';
 import type { Task } from '../task';
 import { mismatch } from '../vector/array';
@@ -67,7 +68,8 @@ export function checkHome<T extends LinearOperator>(operator: T, context: Contex
 /** Fixes a matrix's entries as they are now, until `owner` is disposed. */
 export function hold(operator: LinearOperator, context: Context, owner: Resources): HeldOperator {
   checkHome(operator, context);
-  if (operator instanceof Factorization) return { operator: owner.own(operator.lend()) };
+  if (operator instanceof Factorization || operator instanceof StructuredOperator)
+    return { operator: owner.own(operator.lend()) };
   if (!hasSnapshot(operator)) return { operator: operator.fusion ? operator : withWholeInputs(operator) };
   const stored = owner.own(operator.snapshot());
   return { operator: stored, stored };

@@ -1,0 +1,87 @@
+import type { Shape } from '../../arguments';
+import type { Context } from '../../context/context';
+import type { DType } from '../../dtype';
+import { DisposedError } from '../../errors';
+import type { Resources } from '../../resources';
+import { isHostData, type HostData } from '../../vector/host';
+import type { LinearOperator } from '../../vector/operator';
+import { checkOperand } from '../../vector/operator-checks';
+import { Vector } from '../../vector/vector';
+
+/** What tells one structure from another. */
+export interface Structure {
+  readonly shape: Shape;
+  readonly dtype: DType;
+  readonly context: Context;
+  readonly hermitian: boolean;
+  /** Queues y ← Ax or y ← Aᴴx. The operands have been checked, and may be any views, overlapping or not. */
+  readonly multiply: (x: Vector, y: Vector, isAdjoint: boolean) => void;
+}
+
+/** A dense matrix that is held as the few numbers which define it. It is a linear operator, for any solver. */
+export class StructuredOperator<D extends DType = DType> implements LinearOperator<D>, Disposable {
+  readonly shape: Shape;
+  readonly dtype: D;
+  /** The context that it was made in, where its products run. */
+  readonly context: Context;
+  /** Whether it is known to equal its conjugate transpose. */
+  readonly hermitian: boolean;
+  /** Products only queue device work, so a solver may record and replay them. */
+  readonly recordable = true;
+  readonly #structure: Structure;
+  #memory: Resources | undefined;
+
+  /** @internal Becomes one more holder of `memory`. */
+  constructor(structure: Structure, memory: Resources) {
+    this.shape = Object.freeze(structure.shape);
+    this.dtype = structure.dtype as D;
+    this.context = structure.context;
+    this.hermitian = structure.hermitian;
+    this.#structure = structure;
+    this.#memory = memory.retain();
+  }
+
+  /** Ax, as a new vector. */
+  matvec(x: Vector | HostData): Vector<D> {
+    using uploaded = isHostData(x) ? Vector.upload(x, this.dtype, this.context) : undefined;
+    return Vector.allocate(this.shape[0], this.dtype, this.context).filled((y) =>
+      this.apply(uploaded ?? (x as Vector<D>), y),
+    );
+  }
+
+  /** y ← Ax. */
+  apply(x: Vector<D>, y: Vector<D>): void {
+    this.#multiply(checkOperand(this, x, 'columns'), checkOperand(this, y, 'rows'), false);
+  }
+
+  /** y ← Aᴴx. */
+  applyAdjoint(x: Vector<D>, y: Vector<D>): void {
+    this.#multiply(checkOperand(this, x, 'rows'), checkOperand(this, y, 'columns'), true);
+  }
+
+  /** Gives its memory back, once no solver needs it. */
+  dispose(): void {
+    this.#memory?.[Symbol.dispose]();
+    this.#memory = undefined;
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  /** @internal The same operator, which lasts until it is disposed of itself. */
+  lend(): StructuredOperator<D> {
+    return new StructuredOperator(this.#structure, this.#checkLive());
+  }
+
+  #checkLive(): Resources {
+    if (!this.#memory) throw new DisposedError('operator');
+    return this.#memory;
+  }
+
+  #multiply(x: Vector, y: Vector, isAdjoint: boolean): void {
+    this.#checkLive();
+    if (this.shape.includes(0)) y.assign(0);
+    else this.#structure.multiply(x, y, isAdjoint);
+  }
+}
