@@ -1,0 +1,138 @@
+// What the iterative spectral methods share: options, operands, the stopping rule and the verdict.
+import { checkFunction, checkInteger, checkNonNegative, checkOptions, show } from '../../../arguments';
+import type { Context } from '../../../context/context';
+import { currentContext } from '../../../context/registry';
+import { dtypes, isDouble, type FloatDType } from '../../../dtype';
+import { ArgumentError, ConvergenceError } from '../../../errors';
+import { Resources } from '../../../resources';
+import { abortable, type Task } from '../../../task';
+import { DeviceSpace } from '../../../vector/device-space';
+import { Formula } from '../../../vector/formula';
+import type { LinearOperator } from '../../../vector/operator';
+import type { Vector } from '../../../vector/vector';
+import { checkOperator, contextOf, hold, prepare, type HeldOperator } from '../../operators';
+
+/** How far an iterative spectral method has come. */
+export interface SpectralProgress {
+  iterations: number;
+  /** The method's own estimate of the greatest residual among the pairs that it is working on. */
+  residual: number;
+}
+
+/** The options of every iterative spectral method. */
+export interface SpectralOptions {
+  /** Stop at ‖Ax − λx‖₂ ≤ max(rtol·|λ|, 100·ε·‖A‖₂). By default 1e-8, or 1e-5 in single precision. */
+  rtol?: number;
+  /** By default ten for each row or column, and at least 10000. An iteration of Lanczos is one restart. */
+  maxIterations?: number;
+  /** For the random start; 0 by default. */
+  seed?: number;
+  signal?: AbortSignal;
+  onProgress?: (progress: SpectralProgress) => void;
+}
+
+/** How an iterative spectral method went. Disposing of it disposes of its vectors and matrices. */
+export interface SpectralOutcome extends Disposable {
+  /** False only in the `result` of a `ConvergenceError`. */
+  readonly converged: boolean;
+  readonly iterations: number;
+  dispose(): void;
+}
+
+const spectralKeys = ['rtol', 'maxIterations', 'seed', 'signal', 'onProgress'] as const;
+
+/** The residual that rounding errors may leave, in units of ε‖A‖. */
+const ROUNDING_SLACK = 100;
+
+const product = new Formula('y = A(x)');
+
+export const homeOf = (...operands: unknown[]): Context =>
+  operands.map(contextOf).find(Boolean) ?? currentContext();
+
+/** One call: its checked options, its operator as that was at the time, and its memory. */
+export class Run extends Resources {
+  readonly A: HeldOperator;
+  readonly dtype: FloatDType;
+  readonly epsilon: number;
+  readonly rtol: number;
+  readonly maxIterations: number;
+  readonly seed: number;
+  readonly signal: AbortSignal | undefined;
+  readonly space: DeviceSpace;
+  iterations = 0;
+  readonly #onProgress: SpectralOptions['onProgress'];
+
+  constructor(
+    readonly method: string,
+    A: LinearOperator,
+    readonly context: Context,
+    options: SpectralOptions,
+    ownKeys: readonly string[],
+  ) {
+    super();
+    const { shape, dtype } = checkOperator(A, 'A');
+    checkOptions(options as Record<string, unknown>, [...ownKeys, ...spectralKeys]);
+    const { rtol = isDouble(dtype) ? 1e-8 : 1e-5, seed = 0, signal, onProgress } = options;
+    const { maxIterations = Math.max(10_000, 10 * Math.max(...shape)) } = options;
+    if (signal !== undefined && typeof (Object(signal) as AbortSignal).throwIfAborted !== 'function')
+      throw new ArgumentError(`signal must be an AbortSignal; got ${show(signal)}.`);
+    signal?.throwIfAborted();
+    this.dtype = dtype;
+    this.epsilon = dtypes[dtype].epsilon;
+    this.rtol = checkNonNegative(rtol, 'rtol');
+    this.maxIterations =
+      maxIterations === Infinity ? Infinity : checkInteger(maxIterations, 'maxIterations', 1);
+    this.seed = checkInteger(seed, 'seed');
+    this.signal = signal;
+    this.#onProgress = onProgress === undefined ? undefined : checkFunction(onProgress, 'onProgress');
+    this.space = this.own(new DeviceSpace(shape[1], dtype, context));
+    this.A = hold(A, context, this);
+  }
+
+  get isSpent(): boolean {
+    return this.iterations >= this.maxIterations;
+  }
+
+  /** Readies A and then runs the method, until the signal aborts either. */
+  *perform<T>(method: Task<T>): Task<T> {
+    yield* abortable(prepare(this.A, 'A'), this.signal);
+    return yield* abortable(method, this.signal);
+  }
+
+  /** y ← Ax, where `y` starts its buffer. */
+  multiply(A: LinearOperator, x: Vector, y: Vector): Task<void> {
+    return this.space.run(product, { A, x, y });
+  }
+
+  /** The greatest residual that passes for an eigenvalue or singular value. */
+  tolerance(value: number, norm: number): number {
+    return Math.max(this.rtol * Math.abs(value), ROUNDING_SLACK * this.epsilon * norm);
+  }
+
+  advance(iterations: number, residual: number): void {
+    this.iterations += iterations;
+    this.#onProgress?.({ iterations: this.iterations, residual });
+    this.signal?.throwIfAborted();
+  }
+
+  checkFinite(numbers: readonly number[]): void {
+    if (numbers.every(Number.isFinite)) return;
+    throw new ArgumentError(
+      `A product with A is not finite in ${this.dtype}. Correct the operator, or scale it down.`,
+    );
+  }
+
+  /** Makes the result, which takes over `arrays`, and throws it in a `ConvergenceError` if there is a `failure`. */
+  conclude<Arrays extends Record<string, Disposable>, Figures extends object>(
+    arrays: Arrays,
+    figures: Figures,
+    failure: string | undefined,
+  ): Arrays & Figures & SpectralOutcome {
+    const { iterations, method } = this;
+    const dispose = { value: () => Object.values(arrays).forEach((array) => array[Symbol.dispose]()) };
+    const fields = { ...arrays, ...figures, converged: failure === undefined, iterations };
+    const result = Object.defineProperties(fields, { dispose, [Symbol.dispose]: dispose });
+    if (failure === undefined) return result as Arrays & Figures & SpectralOutcome;
+    throw new ConvergenceError(`${method} did not converge in ${iterations} iterations. ${failure}`, result);
+  }
+}
