@@ -3,8 +3,9 @@ import { checkChoice, checkInteger, checkOptions, checkShape, show, type Shape }
 import { checkFloatDType, complexOf, isComplex, realOf, type DType, type RealOf } from '../dtype';
 import { ArgumentError, DTypeError } from '../errors';
 import { scratch } from '../vector/fft/lines';
+import { transformReal, transformSymmetric } from '../vector/fft/real';
 import { checkTransformSize, type Direction } from '../vector/fft/stockham';
-import { transformPart, transformSymmetric, transformWhole, type Transform } from '../vector/fft/transform';
+import { transformComplex, type Transform } from '../vector/fft/transform';
 import { checkIndex, sizeOf } from '../vector/layout';
 import { Vector } from '../vector/vector';
 import { checkMatrix } from './dense/blocks';
@@ -57,7 +58,7 @@ export function rfft<X extends Vector | Matrix>(x: X, options: FFTOptions = {}):
     throw new DTypeError(`rfft needs real data, not ${x.dtype}. Use fft, or take .real() first.`);
   const { axis, length } = transform;
   const shape = x.shape.with(axis, length && Math.floor(length / 2) + 1);
-  return computed(x, shape, spectrumDType(x), (result) => transformPart(x, result, transform)) as Spectrum<X>;
+  return computed(x, shape, spectrumDType(x), (result) => transformReal(x, result, transform)) as Spectrum<X>;
 }
 
 /** The inverse of `rfft`. From m terms it gives 2(m − 1) elements, so pass `n` for an odd length. */
@@ -132,7 +133,7 @@ function computed(
 function complexTransform<X extends Vector | Matrix>(x: X, transform: Transform): Spectrum<X> {
   const shape = x.shape.with(transform.axis, transform.length);
   return computed(x, shape, spectrumDType(x), (result) =>
-    transformWhole(x, result, transform),
+    transformComplex(x, result, transform),
   ) as Spectrum<X>;
 }
 
@@ -148,7 +149,7 @@ function planeTransform<D extends DType>(
   return computed(A, shape, spectrumDType(A), (result) => {
     using kept = A.slice([0, shape[0]]);
     using rows = scratch([kept.shape[0], shape[1]], result.dtype, A.context);
-    transformWhole(kept, rows, across);
-    transformWhole(rows, result, down);
+    transformComplex(kept, rows, across);
+    transformComplex(rows, result, down);
   }) as Matrix<ComplexOf<D>>;
 }

@@ -69,12 +69,27 @@ test.each([
   expectNear(fft2(A, { shape: [4, 15] }), byColumn(fitted).flat());
 });
 
-test.each([1, 2, 3, 16, 13])('real data of length %i', (n) => {
+test.each([1, 2, 3, 32, 13, 26])('real data of length %i', (n) => {
   const values = randomValues('float64', n, n);
   const x = vector(values, 'float64');
   expectNear(fft(x), dft(values));
   expectNear(rfft(x), dft(values).slice(0, Math.floor(n / 2) + 1));
   expectNear(irfft(rfft(x), n % 2 ? { n } : {}), values);
+});
+
+test('real rows transform from any offset, and to any length', () => {
+  const values = randomValues('float64', 97, 1);
+  const x = vector(values, 'float64');
+  expectNear(rfft(x.slice(1, 33)), dft(values.slice(1, 33)).slice(0, 17));
+  expectNear(rfft(x.slice(2, 34), { norm: 'forward' }), dft(values.slice(2, 34), -1, 1 / 32).slice(0, 17));
+  const rows = [0, 1, 2].map((i) => values.slice(32 * i, 32 * i + 32));
+  const A = Matrix.from(rows.map((row) => flat('float64', row)));
+  expectNear(
+    rfft(A),
+    rows.flatMap((row) => dft(row).slice(0, 17)),
+  );
+  expectNear(irfft(rfft(A)), rows.flat());
+  expectNear(irfft(Vector.from([32], { dtype: 'float64' }), { n: 32 }), Array(32).fill([1, 0]));
 });
 
 test('irfft works by column, and ignores the imaginary parts that symmetry forbids', () => {

@@ -19,13 +19,11 @@ const modulate = {
 };
 
 function chirpOf(count: number, dtype: FloatDType, context: Context): Vector {
-  const { roots: table, fine_bits } = tabulateRoots(2 * count, dtype, context);
-  using roots = table;
+  using table = tabulateRoots(2 * count, dtype, context);
   return Vector.allocate(count, dtype, context).filled((chirp) =>
     chirpKernel(context, dtype).launch(groupsForChains(context.profile, count), {
       count,
-      roots,
-      fine_bits,
+      ...table,
       chirp,
     }),
   );

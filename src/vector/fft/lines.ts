@@ -3,7 +3,7 @@ import type { Context } from '../../context/context';
 import { isComplex, type DType } from '../../dtype';
 import type { DenseArray } from '../array';
 import { Formula } from '../formula';
-import { rowMajorStrides, sizeOf } from '../layout';
+import { isPacked, rowMajorStrides, sizeOf } from '../layout';
 import { Vector } from '../vector';
 
 const realPart = new Formula('y = real(x)');
@@ -53,4 +53,17 @@ export function copyResized(source: DenseArray, target: DenseArray, axis: number
   if (isComplex(x.dtype) && !isComplex(y.dtype)) realPart.run(x.dtype, { x, y });
   else y.copyFrom(x);
   clearFrom(target, axis, length);
+}
+
+/** A packed copy with lines of this length and dtype, unless the array is such already. */
+export function fittedCopy(
+  array: DenseArray,
+  axis: number,
+  length: number,
+  dtype: DType,
+): DenseArray | undefined {
+  if (array.dtype === dtype && array.shape[axis] === length && isPacked(array)) return undefined;
+  return scratch(array.shape.with(axis, length), dtype, array.context).filled((copy) =>
+    copyResized(array, copy, axis),
+  );
 }

@@ -84,6 +84,6 @@ export class Stockham implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    this.table.roots.dispose();
+    this.table[Symbol.dispose]();
   }
 }
