@@ -54,7 +54,14 @@ export type { LogDeterminant } from './matrix/dense/factor/determinant';
 export type { Factorization } from './matrix/dense/factor/factorization';
 export { det, inv, lu, slogdet, type LU } from './matrix/dense/factor/lu';
 export { qr, type QR } from './matrix/dense/factor/qr';
-export { eigh, eighSync, type EighOptions, type EighResult } from './solvers/spectral/dense/eigh';
+export {
+  eigvalshTridiagonal,
+  eigvalshTridiagonalSync,
+  type TridiagonalOptions,
+} from './solvers/spectral/dense/bisection';
+export { eig, eigSync, type EigResult } from './solvers/spectral/dense/eig';
+export type { EigOptions } from './solvers/spectral/dense/working-copy';
+export { eigh, eighSync, type EighResult } from './solvers/spectral/dense/eigh';
 export { svd, svdSync, type SvdOptions, type SvdResult } from './solvers/spectral/dense/svd';
 export type { RankUpdateOptions } from './matrix/dense/gemm';
 export type { Triangle } from './matrix/dense/gemm/launch';

@@ -115,3 +115,44 @@ export const unpackStripsKernel = defineKernel('unpack_strips', (profile, dtype:
     { vectorize: false, unroll: 1 },
   ),
 }));
+
+/** How many eigenvalues a work-item bisects at once. */
+export const bisectionLanes = ({ style }: Profile): number => (style === 'cpu' ? 16 : 1);
+
+/**
+ * Halves the intervals that begin at `lows`, which hold the eigenvalues from number `start` onwards. As many eigenvalues
+ * lie below x as T - x has negative pivots. `entries` holds the diagonal of T, a zero, and the off-diagonal.
+ */
+export const bisectionKernel = defineKernel('bisect', (profile, dtype: DType) => {
+  const lanes = bisectionLanes(profile);
+  const width = lanes > 1 ? lanes : '';
+  return {
+    parameters: {
+      entries: input(dtype),
+      size: 'int64',
+      lows: output(dtype),
+      pieces: 'int64',
+      start: 'int64',
+      half_width: dtype,
+    },
+    prelude: `
+      ${arithmetic(dtype)}
+      typedef ${dtypes[dtype].c}${width} piece;
+      typedef ${isDouble(dtype) ? 'long' : 'int'}${width} counts;
+      #define LEAST_PIVOT ${literal(dtype, isDouble(dtype) ? 1e-290 : 1e-30)}`,
+    body: `
+      for (long index = (long)group * GROUP_SIZE + lane; index < pieces; index += (long)groups * GROUP_SIZE) {
+        global piece* const low = (global piece*)lows + index;
+        const piece middle = *low + half_width;
+        piece pivot = 1;
+        counts below = 0;
+        for (long i = 0; i < size; i++) {
+          pivot = (entries[i] - middle) - squared(entries[size + i]) / pivot;
+          pivot = fabs(pivot) < LEAST_PIVOT ? (piece)LEAST_PIVOT : pivot;
+          below += pivot < (real)0 ? (counts)1 : (counts)0;
+        }
+        const counts wanted = (counts)(start + index * ${lanes}) + (counts)(${[...Array(lanes).keys()].join(', ')});
+        *low = below <= wanted ? middle : *low;
+      }`,
+  };
+});

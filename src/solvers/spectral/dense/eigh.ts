@@ -1,6 +1,5 @@
-import { checkOptions } from '../../../arguments';
-import type { DType, RealOf } from '../../../dtype';
-import { ArgumentError, ShapeError } from '../../../errors';
+import { realOf, type DType, type RealOf } from '../../../dtype';
+import { ArgumentError } from '../../../errors';
 import { checkMatrix } from '../../../matrix/dense/blocks';
 import { Matrix } from '../../../matrix/dense/matrix';
 import { Resources } from '../../../resources';
@@ -11,13 +10,14 @@ import { ascendingOrder } from '../host/rotations';
 import { diagonalizingTridiagonal } from '../host/tridiagonal';
 import { reflectBack, tridiagonalizing } from './reduction';
 import { RotatedIdentity } from './rotated';
-import { checkFlag, delivering, normalizing, rescaled, workingCopy } from './working-copy';
-
-/** The options of `eigh`. */
-export interface EighOptions<Vectors extends boolean = boolean> {
-  /** With false, only the values are computed, which takes less time. The default is true. */
-  vectors?: Vectors;
-}
+import {
+  checkEigenproblem,
+  delivering,
+  normalizing,
+  rescaled,
+  workingCopy,
+  type EigOptions,
+} from './working-copy';
 
 /** A = vectors · diag(values) · vectorsᴴ. Disposing of it disposes of both. */
 export interface EighResult<D extends DType = DType, Vectors extends boolean = true> extends Disposable {
@@ -46,24 +46,20 @@ function* symmetrizing(a: Matrix): Task<void> {
 
 function* decomposing<D extends DType, Vectors extends boolean>(
   A: Matrix<D>,
-  options: EighOptions<Vectors>,
+  options: EigOptions<Vectors>,
 ): Task<EighResult<D, Vectors>> {
-  const { vectors: wantsVectors = true } = checkOptions(options, ['vectors']);
-  checkFlag(wantsVectors, 'vectors');
-  const { dtype, context } = A;
-  const [size, columns] = A.shape;
-  if (size !== columns)
-    throw new ShapeError(`eigh needs a square matrix, not ${size}×${columns}. For other shapes, use svd.`);
+  const wantsVectors = checkEigenproblem(A, options, 'eigh');
+  const { shape, dtype, context } = A;
   using resources = new Resources();
   using a = workingCopy(A, 'eigh');
   const scale = yield* normalizing(a);
   yield* symmetrizing(a);
 
   const { d, e, left: q } = yield* tridiagonalizing(a, resources);
-  using rotated = wantsVectors ? new RotatedIdentity(size, dtype, context) : undefined;
+  using rotated = wantsVectors ? new RotatedIdentity(shape[0], dtype, context) : undefined;
   yield* diagonalizingTridiagonal(d, e, rotated);
-  using values = rescaled(d.toSorted(), scale, a);
-  using vectors = rotated && Matrix.allocate([size, size], dtype, context);
+  using values = rescaled(d.toSorted(), scale, realOf(dtype), context);
+  using vectors = rotated && Matrix.allocate(shape, dtype, context);
   if (vectors) {
     rotated.unpack(vectors, q.phases, ascendingOrder(d));
     reflectBack(q, vectors);
@@ -74,7 +70,7 @@ function* decomposing<D extends DType, Vectors extends boolean>(
 /** All eigenvalues and eigenvectors of a dense symmetric or Hermitian matrix. Any other matrix is refused. */
 export async function eigh<D extends DType, Vectors extends boolean = true>(
   A: Matrix<D>,
-  options: EighOptions<Vectors> = {},
+  options: EigOptions<Vectors> = {},
 ): Promise<EighResult<D, Vectors>> {
   return checkMatrix(A).context.runAsync(decomposing(A, options));
 }
@@ -82,7 +78,7 @@ export async function eigh<D extends DType, Vectors extends boolean = true>(
 /** Like `eigh`, but blocks. */
 export function eighSync<D extends DType, Vectors extends boolean = true>(
   A: Matrix<D>,
-  options: EighOptions<Vectors> = {},
+  options: EigOptions<Vectors> = {},
 ): EighResult<D, Vectors> {
   return runSync(decomposing(checkMatrix(A), options));
 }

@@ -90,16 +90,12 @@ class Deferred {
     sumRows('product', this.#used(side, top), weights, y, -1, 1);
   }
 
-  /** If the panels are full, updates the rows and columns from `corner` onwards. */
-  *endStep(corner: number): Task<void> {
+  /** If the panels are full, updates the block from (`top`, `left`) onwards. */
+  *endStep(top: number, left = top): Task<void> {
     if (this.count < PANEL_WIDTH) return yield* breathe();
     const [a] = this.#matrices;
     yield* catchingUp(a);
-    subtractProduct(
-      block(a, corner, a.shape[0], corner),
-      this.#used(0, corner),
-      adjoint(this.#used(1, corner)),
-    );
+    subtractProduct(block(a, top, a.shape[0], left), this.#used(0, top), adjoint(this.#used(1, left)));
     this.count = 0;
   }
 
@@ -118,7 +114,7 @@ export interface Unitary {
 }
 
 /** C ← H·C, where H is the product of the factor's reflectors. */
-export function reflectBack({ reflectors, top }: Unitary, c: Strided): void {
+export function reflectBack({ reflectors, top }: Omit<Unitary, 'phases'>, c: Strided): void {
   using product = Reflectors.of(reflectors);
   product.apply(block(c, top, c.shape[0]), false);
 }
@@ -214,4 +210,31 @@ export function* bidiagonalizing(a: Matrix, resources: Resources): Task<Condense
       phases: Float64Array.from(phases.filter(isEven).flat()),
     },
   };
+}
+
+/** Overwrites a normalized square workspace with its Hessenberg form, and what lies below that with rubbish. */
+export function* reducingToHessenberg(a: Matrix, resources: Resources): Task<Omit<Unitary, 'phases'>> {
+  const [size] = a.shape;
+  const deferred = new Deferred(a, resources);
+  const reflectors = zeros(size - 1, size - 1, a, resources);
+  for (let k = 0; k < size; k++) {
+    deferred.fetch(0, 0, k);
+    using fetched = deferred.slot(0, 0);
+    using head = fetched.cells(0, [k + 1]);
+    using column = a.column(k);
+    using finished = column.cells(0, [k + 1]);
+    finished.copyFrom(head);
+    if (k === size - 1) break;
+    head.assign(0);
+    deferred.reflect(0, k + 1, reflectors, k, column, k + 1);
+    deferred.multiply(1, k + 1, k + 1);
+    using v = deferred.slot(0, k + 1);
+    deferred.count++;
+    using vCopy = deferred.slot(1, k + 1);
+    vCopy.copyFrom(v);
+    deferred.multiply(0, 0, k + 1);
+    deferred.count++;
+    yield* deferred.endStep(0, k + 1);
+  }
+  return { reflectors, top: Math.min(1, size) };
 }

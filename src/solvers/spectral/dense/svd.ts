@@ -1,5 +1,5 @@
 import { checkOptions } from '../../../arguments';
-import type { DType, RealOf } from '../../../dtype';
+import { realOf, type DType, type RealOf } from '../../../dtype';
 import { block, checkMatrix } from '../../../matrix/dense/blocks';
 import { Reflectors } from '../../../matrix/dense/factor/householder';
 import { clearUpper } from '../../../matrix/dense/factor/workspace';
@@ -56,7 +56,7 @@ function* decomposingUpright(
   yield* diagonalizingBidiagonal(d, e, leftRotated, rightRotated);
   const order = ascendingOrder(d.map((value) => -Math.abs(value)));
   const values = Float64Array.from(order, (index) => Math.abs(d[index]));
-  const s = resources.own(rescaled(values, scale, a));
+  const s = resources.own(rescaled(values, scale, realOf(dtype), context));
   if (width === undefined || !leftRotated || !rightRotated) return { s };
 
   const u = resources.own(Matrix.allocate([rows, width], dtype, context));

@@ -1,7 +1,8 @@
 // How a decomposition takes in its matrix and gives out its values.
-import { show } from '../../../arguments';
+import { checkOptions, show } from '../../../arguments';
+import type { Context } from '../../../context/context';
 import { checkFloatDType, isDouble, realOf, type DType } from '../../../dtype';
-import { ArgumentError } from '../../../errors';
+import { ArgumentError, ShapeError } from '../../../errors';
 import { kept, workspace } from '../../../matrix/dense/factor/workspace';
 import type { Matrix } from '../../../matrix/dense/matrix';
 import type { Task } from '../../../task';
@@ -13,9 +14,26 @@ import { binade } from '../host/rotations';
 const measuring = new Formula('largest = max(maximum(abs(real(a)), abs(imag(a))))');
 const scaling = new Formula('a = factor * a');
 
+/** The options of `eigh` and `eig`. */
+export interface EigOptions<Vectors extends boolean = boolean> {
+  /** With false, only the values are computed, which takes less time. The default is true. */
+  vectors?: Vectors;
+}
+
 export function checkFlag(value: unknown, name: string): boolean {
   if (typeof value === 'boolean') return value;
   throw new ArgumentError(`The option ${name} must be true or false; got ${show(value)}.`);
+}
+
+/** Tells whether vectors are wanted. */
+export function checkEigenproblem(
+  { shape: [rows, columns] }: Matrix,
+  options: EigOptions,
+  what: string,
+): boolean {
+  const { vectors = true } = checkOptions(options, ['vectors']);
+  if (rows === columns) return checkFlag(vectors, 'vectors');
+  throw new ShapeError(`${what} needs a square matrix, not ${rows}×${columns}. For other shapes, use svd.`);
 }
 
 /** A copy that the decomposition may destroy. It is made before the first wait, so the caller may go on to change A. */
@@ -23,7 +41,7 @@ export const workingCopy = (A: Matrix, what: string): Matrix =>
   workspace<DType>(A.shape, checkFloatDType(A.dtype, what), A.context).filled((a) => a.copyFrom(A));
 
 /** Divides a matrix by a power of two, which it gives, so that no sum of squares overflows or loses anything of note. */
-export function* normalizing(a: Matrix): Task<number> {
+export function* normalizing(a: DenseArray): Task<number> {
   const { context, dtype } = a;
   if (a.shape.includes(0)) return 1;
   using result = Vector.allocate(1, realOf(dtype), context);
@@ -39,11 +57,16 @@ export function* normalizing(a: Matrix): Task<number> {
   return scale;
 }
 
-/** Puts the real values of a normalized matrix on its device, at their true scale. */
-export function rescaled(values: Float64Array, scale: number, { dtype, context }: Matrix): Vector {
+/** Puts the values of a normalized matrix on the device, at their true scale. */
+export function rescaled<D extends DType>(
+  values: Float64Array,
+  scale: number,
+  dtype: D,
+  context: Context,
+): Vector<D> {
   const scaled = values.map((value) => value * scale);
   if (scaled.every((value) => Number.isFinite(isDouble(dtype) ? value : Math.fround(value))))
-    return Vector.upload(scaled, realOf(dtype), context);
+    return Vector.upload(scaled, dtype, context);
   throw new ArgumentError(`The matrix's largest value overflows ${realOf(dtype)}. Scale the matrix down.`);
 }
 

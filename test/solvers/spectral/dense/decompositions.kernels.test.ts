@@ -1,3 +1,5 @@
+import { eigvalshTridiagonalSync, Vector } from '../../../../src';
+import { epsilon } from '../../../support/numbers';
 import { real, sized } from '../../../support/device';
 import { checkEigh, checkSvd, families, hermitian } from './support';
 
@@ -8,4 +10,16 @@ test('finds real eigenpairs, over more than one strip and panel', () => {
 
 test('finds complex singular triplets', () => {
   checkSvd('complex64', families.random('complex64', sized(50, 12), sized(40, 10)), true);
+});
+
+test.each([...new Set([real, 'float32'])])('bisects the second difference in %s', (dtype) => {
+  const size = sized(300, 20);
+  const [d, e] = [Vector.full(size, 2, { dtype }), Vector.full(size - 1, -1, { dtype })];
+  const values = eigvalshTridiagonalSync(d, e).readSync();
+  expect(values).toHaveLength(size);
+  const errors = values.map((value, k) =>
+    Math.abs(value - 4 * Math.sin(((k + 1) * Math.PI) / (2 * size + 2)) ** 2),
+  );
+  expect(Math.max(...errors)).toBeLessThan(16 * epsilon(dtype));
+  expect(eigvalshTridiagonalSync(d, e, { indices: [3, 8] }).readSync()).toEqual(values.slice(3, 8));
 });

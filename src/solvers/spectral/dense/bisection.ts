@@ -1,0 +1,92 @@
+import { checkOptions, show } from '../../../arguments';
+import type { Context } from '../../../context/context';
+import { checkFloatDType, dtypes, isComplex, type DType } from '../../../dtype';
+import { ArgumentError, DTypeError, ShapeError } from '../../../errors';
+import { bisectionKernel, bisectionLanes } from '../../../kernels/dense/spectral';
+import { roundUp } from '../../../matrix/dense/blocks';
+import { type Task } from '../../../task';
+import { Vector } from '../../../vector/vector';
+import { catchingUp, normalizing, rescaled } from './working-copy';
+
+/** The options of `eigvalshTridiagonal`. */
+export interface TridiagonalOptions {
+  /** Which values to find, counted from 0 in ascending order: from `start` up to but not including `end`. By default, all. */
+  indices?: readonly [start: number, end: number];
+}
+
+/** The entries of a normalized matrix are below 4, so its eigenvalues are below this in size. */
+const REACH = 16;
+
+function contextOf(diagonal: Vector, offDiagonal: Vector): Context {
+  for (const given of [diagonal, offDiagonal] as unknown[]) {
+    if (!(given instanceof Vector))
+      throw new ArgumentError(
+        `Each diagonal must be a Vector; got ${show(given)}. Make one with Vector.from().`,
+      );
+  }
+  diagonal.checkCompanion(offDiagonal);
+  if (isComplex(checkFloatDType(diagonal.dtype, 'Bisection')))
+    throw new DTypeError(
+      'Bisection needs real diagonals. For a Hermitian matrix, pass d.real() and e.abs().',
+    );
+  const expected = Math.max(0, diagonal.length - 1);
+  if (offDiagonal.length === expected) return diagonal.context;
+  throw new ShapeError(
+    `The off-diagonal has ${offDiagonal.length} entries. Give ${expected}, one fewer than the diagonal.`,
+  );
+}
+
+function checkIndices(options: TridiagonalOptions, size: number): readonly [number, number] {
+  const { indices = [0, size] } = checkOptions(options, ['indices']);
+  const given: unknown = indices;
+  const isPair = Array.isArray(given) && given.length === 2 && given.every(Number.isInteger);
+  if (isPair && indices[0] >= 0 && indices[0] <= indices[1] && indices[1] <= size) return indices;
+  throw new ArgumentError(
+    `indices must be [start, end], with 0 ≤ start ≤ end ≤ ${size}; got ${show(indices)}.`,
+  );
+}
+
+function* bisecting<D extends DType>(
+  diagonal: Vector<D>,
+  offDiagonal: Vector<D>,
+  options: TridiagonalOptions,
+): Task<Vector<D>> {
+  const { length: size, dtype, context } = diagonal;
+  const [start, end] = checkIndices(options, size);
+  // The off-diagonal comes second, after a zero.
+  using entries = Vector.allocate(2 * size, dtype, context);
+  using first = entries.assign(0).slice(0, size);
+  using second = entries.slice(size + 1);
+  first.copyFrom(diagonal);
+  second.copyFrom(offDiagonal);
+  const scale = yield* normalizing(entries);
+
+  const lanes = bisectionLanes(context.profile);
+  using lows = Vector.allocate(roundUp(end - start, lanes), dtype, context);
+  const pieces = lows.assign(-REACH).length / lanes;
+  const groups = Math.ceil(pieces / context.profile.groupSize);
+  for (let half = REACH; pieces > 0 && half >= dtypes[dtype].epsilon / 4; half /= 2) {
+    bisectionKernel(context, dtype).launch(groups, { entries, size, lows, pieces, start, half_width: half });
+    yield* catchingUp(lows);
+  }
+  const found = (yield* lows.reading()) as Float64Array;
+  return rescaled(Float64Array.from(found.subarray(0, end - start)), scale, dtype, context);
+}
+
+/** The eigenvalues of a real symmetric tridiagonal matrix, in ascending order, by bisection on the device. */
+export async function eigvalshTridiagonal<D extends DType>(
+  diagonal: Vector<D>,
+  offDiagonal: Vector<D>,
+  options: TridiagonalOptions = {},
+): Promise<Vector<D>> {
+  return contextOf(diagonal, offDiagonal).runAsync(bisecting(diagonal, offDiagonal, options));
+}
+
+/** Like `eigvalshTridiagonal`, but blocks. */
+export function eigvalshTridiagonalSync<D extends DType>(
+  diagonal: Vector<D>,
+  offDiagonal: Vector<D>,
+  options: TridiagonalOptions = {},
+): Vector<D> {
+  return contextOf(diagonal, offDiagonal).runSync(bisecting(diagonal, offDiagonal, options));
+}
