@@ -35,9 +35,9 @@ function* readingHessenberg(a: Matrix): Task<SplitMatrix> {
   const entries = (yield* columns.reading()) as Float64Array;
   const h = new SplitMatrix(size, parts === 1);
   yield* forEachIndex(size, (column) => {
-    for (let at = column * size, end = at + Math.min(column + 2, size); at < end; at++) {
-      h.re[at] = entries[parts * at];
-      if (parts === 2) h.im[at] = entries[2 * at + 1];
+    for (let row = 0; row < Math.min(column + 2, size); row++) {
+      const at = parts * (column * size + row);
+      h.set(row, column, { re: entries[at], im: parts === 2 ? entries[at + 1] : 0 });
     }
     return column;
   });
@@ -45,13 +45,13 @@ function* readingHessenberg(a: Matrix): Task<SplitMatrix> {
 }
 
 /** Fills a column-major matrix, a column at a time. */
-function* writing({ re, im, size }: SplitMatrix, target: Matrix): Task<void> {
+function* writing({ re, im, size, pitch }: SplitMatrix, target: Matrix): Task<void> {
   const parts = partsOf(target.dtype);
   const entries = new Float64Array(size * parts);
   yield* forEachIndex(size, (index) => {
     for (let row = 0; row < size; row++) {
-      entries[parts * row] = re[index * size + row];
-      if (isComplex(target.dtype)) entries[2 * row + 1] = im[index * size + row];
+      entries[parts * row] = re[index * pitch + row];
+      if (isComplex(target.dtype)) entries[2 * row + 1] = im[index * pitch + row];
     }
     using column = target.column(index);
     column.write(entries);

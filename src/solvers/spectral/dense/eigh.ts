@@ -37,7 +37,7 @@ function* symmetrizing(a: Matrix): Task<void> {
   using snapshot = a.snapshot();
   if (!(yield* snapshot.isHermitian())) {
     throw new ArgumentError(
-      'eigh needs a symmetric or Hermitian matrix, with both triangles filled. For the Hermitian part of this one, pass A.add(A.H).mul(0.5).',
+      'eigh needs a symmetric or Hermitian matrix, with both triangles filled. Use eig, or pass the Hermitian part, A.add(A.H).mul(0.5).',
     );
   }
   using adjoint = snapshot.copy.H;

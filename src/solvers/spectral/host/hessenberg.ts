@@ -13,8 +13,8 @@ export interface HessenbergEigenpairs {
 /** A defective matrix makes back substitution grow without bound. */
 const HUGE = 1e80;
 
-const columnParts = ({ re, im, size }: SplitMatrix, k: number): Float64Array[] =>
-  [re, im].map((part) => part.subarray(k * size, (k + 1) * size));
+const columnParts = ({ re, im, size, pitch }: SplitMatrix, k: number): Float64Array[] =>
+  [re, im].map((part) => part.subarray(k * pitch, k * pitch + size));
 
 const squares = (part: Float64Array): number => part.reduce((total, entry) => total + entry * entry, 0);
 
@@ -36,7 +36,7 @@ function substituteBack(t: SplitMatrix, k: number, x: SplitMatrix): void {
       if (modulus(x.at(j, k)) > HUGE) normalize([re, im]);
     }
     const weight = x.at(j, k);
-    for (let i = 0, at = j * t.size; i < j; i++, at++) {
+    for (let i = 0, at = j * t.pitch; i < j; i++, at++) {
       re[i] += t.re[at] * weight.re - t.im[at] * weight.im;
       im[i] += t.re[at] * weight.im + t.im[at] * weight.re;
     }

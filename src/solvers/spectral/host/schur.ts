@@ -34,33 +34,36 @@ function squareRoot(z: Complex): Complex {
 export class SplitMatrix {
   readonly re: Float64Array;
   readonly im: Float64Array;
+  /** The distance between columns. It is odd, so that a row spreads over the whole cache. */
+  readonly pitch: number;
 
   /** While `isReal`, the imaginary parts are zero and rotations pass them by. */
   constructor(
     readonly size: number,
     public isReal: boolean,
   ) {
-    this.re = new Float64Array(size * size);
-    this.im = new Float64Array(size * size);
+    this.pitch = size | 1;
+    this.re = new Float64Array(size * this.pitch);
+    this.im = new Float64Array(size * this.pitch);
   }
 
   at(row: number, column: number): Complex {
-    return { re: this.re[column * this.size + row], im: this.im[column * this.size + row] };
+    return { re: this.re[column * this.pitch + row], im: this.im[column * this.pitch + row] };
   }
 
   set(row: number, column: number, { re, im }: Complex): void {
-    this.re[column * this.size + row] = re;
-    this.im[column * this.size + row] = im;
+    this.re[column * this.pitch + row] = re;
+    this.im[column * this.pitch + row] = im;
   }
 
   /** Multiplies the columns from `left` up to `right` by the rotation. */
   rotateRows({ first, c, re, im }: Rotation, left: number, right: number): void {
-    this.rotate(left * this.size + first, right * this.size, this.size, 1, c, re, im);
+    this.rotate(left * this.pitch + first, right * this.pitch, this.pitch, 1, c, re, im);
   }
 
   /** Multiplies the rows from `top` up to `bottom` by the rotation's adjoint. */
   rotateColumns({ first, c, re, im }: Rotation, top: number, bottom: number): void {
-    this.rotate(first * this.size + top, first * this.size + bottom, 1, this.size, c, re, -im);
+    this.rotate(first * this.pitch + top, first * this.pitch + bottom, 1, this.pitch, c, re, -im);
   }
 
   private rotate(
