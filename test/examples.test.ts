@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { runNode, temporaryFolder } from './support/child';
 
@@ -25,4 +25,11 @@ test('deblur.js recovers every bar', () => {
   const { status, stdout } = runNode(['examples/deblur.js', '2048']);
   expect(status).toBe(0);
   expect(stdout).toMatch(/Blurred: [1-9]\d+ of 256 .*\nRestored .*: 0 misread/);
+});
+
+test('pagerank.js ranks a link to a dead end', () => {
+  const file = join(folder, 'graph.mtx');
+  writeFileSync(file, '%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n');
+  const [first, second] = [1 / 2.85, 1.85 / 2.85].map((rank) => rank.toFixed(6));
+  expect(runNode(['examples/pagerank.js', file]).stdout).toContain(`Node 2: ${second}\nNode 1: ${first}`);
 });

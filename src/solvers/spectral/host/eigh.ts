@@ -16,7 +16,7 @@ export interface HostEigenpairs {
 type Parts = 1 | 2;
 
 /** xᴴy. */
-function dot(x: Float64Array, y: Float64Array, parts: Parts): Complex {
+export function dot(x: Float64Array, y: Float64Array, parts: Parts): Complex {
   let [re, im] = [0, 0];
   for (let i = 0; i < x.length; i++) re += x[i] * y[i];
   if (parts === 2) for (let i = 0; i < x.length; i += 2) im += x[i] * y[i + 1] - x[i + 1] * y[i];
@@ -24,7 +24,7 @@ function dot(x: Float64Array, y: Float64Array, parts: Parts): Complex {
 }
 
 /** y ← y + (re + i·im)·x. */
-function addMultiple(y: Float64Array, re: number, im: number, x: Float64Array): void {
+export function addMultiple(y: Float64Array, re: number, im: number, x: Float64Array): void {
   for (let i = 0; i < x.length; i++) y[i] += re * x[i];
   if (im === 0) return;
   for (let i = 0; i < x.length; i += 2) {

@@ -2,6 +2,7 @@ import { partsOf, realOf } from '../../../dtype';
 import { gemm } from '../../../matrix/dense/gemm';
 import { gemv } from '../../../matrix/dense/gemv';
 import { Matrix } from '../../../matrix/dense/matrix';
+import type { Task } from '../../../task';
 import type { DenseArray } from '../../../vector/array';
 import { Formula } from '../../../vector/formula';
 import { Scalar } from '../../../vector/scalar';
@@ -70,11 +71,43 @@ export class OrthonormalBasis {
     this.store(index, length);
   }
 
-  /** Replaces the columns from `start` on by combinations of them, each given by a list of real weights. */
-  combine(start: number, weights: readonly (readonly number[])[]): void {
+  /** Like `append`, and tells whether anything was left: what a further pass halves was only rounding errors. */
+  *tryAppend(index: number): Task<boolean> {
     const { dtype, context } = this.run;
-    const shape = [weights[0].length, weights.length] as const;
-    const flat = weights.flat().flatMap((weight) => (partsOf(dtype) === 2 ? [weight, 0] : weight));
+    using parts = Vector.allocate(this.capacity, dtype, context);
+    using length = Scalar.allocate(realOf(dtype), context);
+    this.append(index);
+    this.w.copyFrom(this.column(index));
+    this.project(0, index, parts);
+    this.store(index, length);
+    const [left] = yield* length.reading();
+    this.run.checkFinite([left]);
+    return left > 0.5;
+  }
+
+  /** Makes the first columns orthonormal again, after many combinations. */
+  polish(count: number): this {
+    for (let index = 0; index < count; index++) {
+      this.w.copyFrom(this.column(index));
+      this.append(index);
+    }
+    return this;
+  }
+
+  /** Like `mix`, with real weights whatever the dtype. */
+  combine(start: number, weights: readonly (readonly number[])[]): void {
+    const widen = (weight: number): number[] => (partsOf(this.run.dtype) === 2 ? [weight, 0] : [weight]);
+    this.mix(
+      start,
+      weights.map((list) => list.flatMap(widen)),
+    );
+  }
+
+  /** Replaces the columns from `start` on by combinations of them, each given by its weights. */
+  mix(start: number, weights: readonly Iterable<number>[]): void {
+    const { dtype, context } = this.run;
+    const flat = weights.flatMap((list) => [...list]);
+    const shape = [flat.length / weights.length / partsOf(dtype), weights.length] as const;
     using mixture = Matrix.from(flat, { shape, order: 'column', dtype, context: context.id });
     using sources = this.columns(start, start + shape[0]);
     using targets = this.columns(start, start + shape[1]);

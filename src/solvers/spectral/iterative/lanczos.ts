@@ -3,6 +3,7 @@
 import { checkInteger } from '../../../arguments';
 import type { Task } from '../../../task';
 import { OrthonormalBasis } from './basis';
+import type { Findings, Verdict } from './pairs';
 import { Recurrence, type RitzPair, type Transform } from './recurrence';
 import type { Run, SpectralOptions } from './run';
 
@@ -19,14 +20,6 @@ export interface Sizes {
   readonly basisSize: number;
 }
 
-/** What the true residuals say of the pairs, best first. */
-export interface Verdict {
-  readonly values: readonly number[];
-  readonly residuals: readonly number[];
-  /** A lower bound on ‖A‖₂. */
-  readonly norm: number;
-}
-
 export interface Problem extends Transform {
   readonly dimension: number;
   /** The greater, the more an eigenvalue of the transform is wanted. */
@@ -35,12 +28,6 @@ export interface Problem extends Transform {
   goal(value: number): number;
   /** Measures the first columns against A itself, and may improve them first. */
   confirm(basis: OrthonormalBasis, values: readonly number[], norm: number): Task<Verdict>;
-}
-
-export interface Findings extends Verdict {
-  /** Its first columns are the vectors. */
-  readonly basis: OrthonormalBasis;
-  readonly failure: string | undefined;
 }
 
 /** A Ritz vector whose residual is this part of its distance from the wanted values holds no more of their vectors. */
@@ -96,7 +83,7 @@ export class Lanczos {
   }
 
   #draw(): void {
-    this.#basis.randomize((this.run.seed % 2 ** 32) * 2 ** 20 + this.#draws++);
+    this.#basis.randomize(this.run.seedOf(this.#draws++));
   }
 
   /** Tells whether it got to the end within the iterations allowed. */

@@ -93,6 +93,11 @@ export class Run extends Resources {
     return this.iterations >= this.maxIterations;
   }
 
+  /** A seed for each of several random vectors. */
+  seedOf(draw: number): number {
+    return (this.seed % 2 ** 32) * 2 ** 20 + draw;
+  }
+
   /** Readies A and then runs the method, until the signal aborts either. */
   *perform<T>(method: Task<T>): Task<T> {
     yield* abortable(prepare(this.A, 'A'), this.signal);
@@ -118,7 +123,7 @@ export class Run extends Resources {
   checkFinite(numbers: readonly number[]): void {
     if (numbers.every(Number.isFinite)) return;
     throw new ArgumentError(
-      `A product with A is not finite in ${this.dtype}. Correct the operator, or scale it down.`,
+      `A vector of ${this.method} is not finite in ${this.dtype}. Check the operands for NaN, or scale them down.`,
     );
   }
 

@@ -1,33 +1,13 @@
 import fc from 'fast-check';
 import { currentContext, eigsh, eigshSync, gallery, Matrix, svdsSync } from '../../../../src';
-import { productOf } from '../../../support/matrices';
-import { epsilon, expectClose, failure, floatDTypes, isComplex, isSingle } from '../../../support/numbers';
-import { diagonalOf, matrixFree, near, onHost, poissonSpectrum, sparseOf } from '../../../support/spectra';
-
-function expectPairs(A, { values, vectors }, expected, bound) {
-  const [found, X, k] = [[...values.readSync()], onHost(vectors), expected.length];
-  expect(found).toEqual(near(expected, bound));
-  const scaled = X.values.map((x, at) => x.map((part) => part * found[at % k]));
-  expectClose(productOf(onHost(A.toDense?.() ?? A), X).values, scaled, bound);
-  const identity = Array.from({ length: k * k }, (_, at) => [Number(at % (k + 1) === 0), 0]);
-  expectClose(productOf(onHost(vectors.H), X).values, identity, 20 * epsilon(A.dtype));
-}
+import { failure, floatDTypes, isSingle } from '../../../support/numbers';
+import { diagonalOf, expectPairs, matrixFree, near, poissonSpectrum, ringOf } from '../../../support/spectra';
 
 const grid = [5, 5, 5];
 const spectrum = poissonSpectrum(grid);
 
 test.each(floatDTypes)('finds the double eigenvalues of a ring in %s', (dtype) => {
-  // Phases that add up to whole turns leave the spectrum as it is.
-  const n = 60;
-  const angle = isComplex(dtype) ? (2 * Math.PI * 7) / n : 0;
-  const [re, im] = [-Math.cos(angle), Math.sin(angle)];
-  const entries = Array.from({ length: n }, (_, i) => [
-    [i, i, 2],
-    [i, (i + 1) % n, re, im],
-    [(i + 1) % n, i, re, -im],
-  ]);
-  const A = sparseOf([n, n], entries.flat(), dtype);
-  const expected = [0, 1, 1, 2, 2].map((j) => 2 - 2 * Math.cos((2 * Math.PI * j) / n));
+  const { A, expected } = ringOf(dtype);
   const result = eigshSync(A, { k: 5, which: 'smallest' });
   expect([result.values.dtype, result.vectors.dtype]).toEqual([
     isSingle(dtype) ? 'float32' : 'float64',
