@@ -1,6 +1,7 @@
 // Sliced ELLPACK (SELL-C-σ; Kreutzer et al., 2014). Rows are sorted by length inside small windows, and each slice of
 // rows is stored column by column, padded to its longest row. A column index is a 16-bit distance from the slice's
 // least column; only slices that reach further store the upper 16 bits too.
+import type { Profile } from '../../context/profile';
 import type { Traversal } from '../formula/pass';
 import { defineKernel, input, output } from '../kernel';
 import { forEach } from '../map';
@@ -69,6 +70,19 @@ const openSlot = `
   const long first_upper = (long)slice.w * ${SLICE_ROWS} + i % ${SLICE_ROWS};
   const long row = ${rowInSlot('i')};`;
 
+/** Visits each place `k` of each slot. The row's own entries are the `length` from `begin`, and the rest is padding. */
+const forEachPlace = (profile: Profile, body: string): string =>
+  forEach(
+    profile,
+    'rows',
+    `${openSlot}
+     const int begin = row_pointers[row], length = row_pointers[row + 1] - begin;
+     for (long k = 0; k < width; k++) {
+       ${body}
+     }`,
+    { vectorize: false, unroll: 1 },
+  );
+
 export const packSliceIndices = defineKernel('pack_slice_indices', (profile) => ({
   parameters: {
     ...patternParameters,
@@ -76,33 +90,18 @@ export const packSliceIndices = defineKernel('pack_slice_indices', (profile) => 
     lower_halves: output('uint16'),
     upper_halves: output('uint16'),
   },
-  body: forEach(
+  body: forEachPlace(
     profile,
-    'rows',
-    `${openSlot}
-     const int begin = row_pointers[row], length = row_pointers[row + 1] - begin;
-     for (long k = 0; k < width; k++) {
-       const uint distance = k < length ? column_indices[begin + k] - least_column : UINT_MAX;
-       lower_halves[first + k * ${SLICE_ROWS}] = distance;
-       if (is_wide) upper_halves[first_upper + k * ${SLICE_ROWS}] = distance >> 16;
-     }`,
-    { vectorize: false, unroll: 1 },
+    `const uint distance = k < length ? column_indices[begin + k] - least_column : UINT_MAX;
+     lower_halves[first + k * ${SLICE_ROWS}] = distance;
+     if (is_wide) upper_halves[first_upper + k * ${SLICE_ROWS}] = distance >> 16;`,
   ),
 }));
 
 export const packSliceValues = defineKernel('pack_slice_values', (profile, codec: Codec) => ({
   parameters: { ...csrParameters(codec.dtype), ...layoutParameters, ...codec.writerParameters },
   prelude: codec.writerPrelude,
-  body: forEach(
-    profile,
-    'rows',
-    `${openSlot}
-     const int begin = row_pointers[row], length = row_pointers[row + 1] - begin;
-     for (long k = 0; k < width; k++) {
-       ${codec.write(`first + k * ${SLICE_ROWS}`, 'values[k < length ? begin + k : 0]')}
-     }`,
-    { vectorize: false, unroll: 1 },
-  ),
+  body: forEachPlace(profile, codec.write(`first + k * ${SLICE_ROWS}`, 'values[k < length ? begin + k : 0]')),
 }));
 
 const BATCH = 4;
