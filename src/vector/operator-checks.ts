@@ -13,7 +13,7 @@ interface Home<D extends DType> {
   readonly dtype: D;
 }
 
-export function checkVector<D extends DType>({ context, dtype }: Home<D>, vector: Vector): Vector<D> {
+export function checkAtHome<D extends DType>({ context, dtype }: Home<D>, vector: Vector): Vector<D> {
   if (!(vector instanceof Vector)) throw new ArgumentError(`Expected a Vector; got ${show(vector)}.`);
   if (vector.storage.context !== context) throw mismatch(context, vector.context);
   if (vector.dtype !== dtype)
@@ -27,7 +27,7 @@ export function checkOperand<D extends DType>(
   vector: Vector,
   side: 'rows' | 'columns',
 ): Vector<D> {
-  const checked = checkVector(operator, vector);
+  const checked = checkAtHome(operator, vector);
   const wanted = operator.shape[side === 'rows' ? 0 : 1];
   if (checked.length === wanted) return checked;
   throw new ShapeError(
@@ -39,5 +39,5 @@ export function checkOperand<D extends DType>(
 export function packedCopy<D extends DType>(source: Vector | HostData, home: Home<D>): Vector<D> {
   return isHostData(source)
     ? Vector.upload(source, home.dtype, home.context)
-    : checkVector(home, source).clone();
+    : checkAtHome(home, source).clone();
 }
