@@ -4,13 +4,11 @@ import type { FloatDType } from '../dtype';
 import { addPartials, combineBasis, panelWidth, projectOnBasis } from '../kernels/basis';
 import { memo } from '../memo';
 import { Resources } from '../resources';
-import { Formula } from './formula';
+import { product } from './product';
 import { alignedPitch } from './layout';
 import type { LinearOperator } from './operator';
 import type { Basis, VectorSpace } from './space';
 import { Vector } from './vector';
-
-const product = new Formula('y = V(x)');
 
 /** Columns side by side in one buffer, so that one kernel reaches them all. */
 export class DeviceBasis extends Resources implements Basis {
@@ -66,7 +64,7 @@ export class DeviceBasis extends Resources implements Basis {
       shape: [this.#count, used],
       dtype,
       fusion: { form: 'rows', traversal: combineBasis(dtype), groups, args: this.#leading(used) },
-      apply: (x, y) => product.run(dtype, { y, V, x }),
+      apply: (x, y) => product.run(dtype, { y, A: V, x }),
     };
     return V;
   }

@@ -5,7 +5,7 @@ import { isComplex, type FloatDType } from '../../dtype';
 import { memo } from '../../memo';
 import { Resources } from '../../resources';
 import { runSync, type Task } from '../../task';
-import { Formula } from '../../vector/formula';
+import { product } from '../../vector/product';
 import type { RowProduct } from '../../vector/operator';
 import type { StoredMatrix } from '../../vector/stored';
 import type { Vector } from '../../vector/vector';
@@ -15,8 +15,6 @@ import type { SparseFormat } from './formats/format';
 import type { HostCSR } from './host';
 import type { Pattern } from './pattern';
 import { equalsAdjoint, survey, type SparseSurvey } from './survey';
-
-const product = new Formula('y = A(x)');
 
 interface Packed {
   readonly format: SparseFormat;

@@ -9,7 +9,7 @@ import { copyRuns } from '../../../kernels/sparse/band';
 import { forEachRow } from '../../../pacing';
 import type { Resources } from '../../../resources';
 import type { Task } from '../../../task';
-import { Formula } from '../../../vector/formula';
+import { product } from '../../../vector/product';
 import { alignedPitch } from '../../../vector/layout';
 import type { RowProduct } from '../../../vector/operator';
 import { Vector } from '../../../vector/vector';
@@ -108,8 +108,6 @@ function arrangeHead(pattern: Pattern, width: number, owner: Resources) {
     return { codec, args };
   };
 }
-
-const product = new Formula('y = A(x)');
 
 /** The entries of each row after the first `width`, as a matrix of the rows that have any. */
 function* arrangeRest(

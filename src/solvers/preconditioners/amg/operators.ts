@@ -8,13 +8,11 @@ import { sweptProduct } from '../../../kernels/sparse/compressed';
 import type { Indices } from '../../../matrix/sparse/algebra/rows';
 import type { Pattern } from '../../../matrix/sparse/pattern';
 import type { Resources } from '../../../resources';
-import { Formula } from '../../../vector/formula';
+import { product } from '../../../vector/product';
 import type { LinearOperator, RowProduct } from '../../../vector/operator';
 import { Vector } from '../../../vector/vector';
 
 export type Operator = LinearOperator<FloatDType>;
-
-const product = new Formula('y = A(x)');
 
 export function operatorOf(shape: Shape, dtype: FloatDType, fusion: Omit<RowProduct, 'form'>): Operator {
   const A: Operator = {

@@ -7,7 +7,7 @@ import { ArgumentError, ConvergenceError } from '../../../errors';
 import { Resources } from '../../../resources';
 import { abortable, type Task } from '../../../task';
 import { DeviceSpace } from '../../../vector/device-space';
-import { Formula } from '../../../vector/formula';
+import { product } from '../../../vector/product';
 import type { LinearOperator } from '../../../vector/operator';
 import type { Vector } from '../../../vector/vector';
 import { checkOperator, contextOf, hold, prepare, type HeldOperator } from '../../operators';
@@ -43,8 +43,6 @@ const spectralKeys = ['rtol', 'maxIterations', 'seed', 'signal', 'onProgress'] a
 
 /** The residual that rounding errors may leave, in units of ε‖A‖. */
 const ROUNDING_SLACK = 100;
-
-const product = new Formula('y = A(x)');
 
 export const homeOf = (...operands: unknown[]): Context =>
   operands.map(contextOf).find(Boolean) ?? currentContext();
