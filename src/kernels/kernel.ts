@@ -4,9 +4,10 @@ import { LazyKernel } from '../context/lazy-kernel';
 import type { Profile } from '../context/profile';
 import type { Queue } from '../context/queue';
 import type { Region, Storage } from '../context/storage';
-import { dtypes, type DType, type Numeric } from '../dtype';
+import type { DType, Numeric } from '../dtype';
 import type { CommandList } from '../opencl/command-list';
 import type { Device } from '../opencl/device';
+import { signatureOf } from './signature';
 import { indented } from './text';
 
 /** A parameter in global memory. Pointers are `restrict`: elements written through one are not reached by another. */
@@ -130,45 +131,28 @@ class Launch extends Command {
     const { kernel, values, reads, writes } = this;
     const { cl, groupSize } = kernel.lazy.ready;
     list.launchGroups(cl, this.groups, groupSize);
-    for (let index = 0, read = 0, written = 0; index < values.length; index++) {
+    for (const { block } of reads) list.buffer(block.buffer);
+    for (const { block } of writes) list.buffer(block.buffer);
+    list.beginStruct();
+    for (let index = 0; index < values.length; index++) {
       const type = kernel.types[index];
-      if (typeof type === 'string') list.scalar(type, values[index] as Numeric);
-      else if (type.within) list.scalar('int64', (values[index] as Region).offset);
-      else
-        list.region(
-          (type.isWritten ? writes[written++] : reads[read++]).block.buffer,
-          (values[index] as Region).offset,
-        );
+      if (typeof type === 'string') list.field(type, values[index] as Numeric);
+      else list.offsetField((values[index] as Region).offset);
     }
-    return list;
+    return list.endStruct();
   }
 }
 
 function sourceOf(name: string, { parameters, prelude = '', body }: KernelText, device: Device): string {
-  const declarations: string[] = [];
-  const pointers: string[] = [];
-  for (const [parameter, type] of Object.entries(parameters)) {
-    if (typeof type === 'string') {
-      declarations.push(`${dtypes[type].c} ${parameter}`);
-    } else if (type.within) {
-      const pointer = `global ${type.isWritten ? '' : 'const '}${dtypes[type.dtype].c}*`;
-      declarations.push(`long ${parameter}_offset`);
-      // It starts from the buffer, so it comes before the other pointer moves to its own offset.
-      pointers.unshift(`${pointer} ${parameter} = (${pointer})${type.within} + ${parameter}_offset;`);
-    } else {
-      declarations.push(
-        `global ${type.isWritten ? '' : 'const '}${dtypes[type.dtype].c}* restrict ${parameter}, long ${parameter}_offset`,
-      );
-      pointers.push(`${parameter} += ${parameter}_offset;`);
-    }
-  }
+  const signature = signatureOf(parameters);
   const source = `
     ${device.features.fp64 ? '#pragma OPENCL EXTENSION cl_khr_fp64 : enable' : ''}
     ${prelude}
+    ${signature.types}
     ${heedsLoopHints(device) ? '' : '__attribute__((vec_type_hint(float4)))'}
-    kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void ${name}(${declarations.join(',\n')}) {
+    kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void ${name}(${signature.arguments}) {
       const uint lane = get_local_id(0), group = get_group_id(0), groups = get_num_groups(0);
-      ${pointers.join('\n')}
+      ${signature.variables}
       ${body}
     }`;
   return indented(heedsLoopHints(device) ? source : source.replace(/#pragma (clang loop|unroll).*/g, ''));

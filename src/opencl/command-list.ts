@@ -31,6 +31,7 @@ export class CommandList {
   length = 0;
   #view = new DataView(this.words.buffer);
   #argumentCountAt = 0;
+  #structAt = 0;
 
   /** Empties the list. */
   clear(): this {
@@ -68,16 +69,25 @@ export class CommandList {
     return this.#argument(OBJECT).#push(buffer.id);
   }
 
-  /** @internal A buffer and a `long` as the next two arguments. Generated kernels take every pointer so. */
-  region(buffer: CLBuffer, offset: number): this {
-    const at = this.#reserve(5);
-    const { words } = this;
-    words[this.#argumentCountAt] += 2;
-    words[at] = OBJECT;
-    words[at + 1] = buffer.id;
-    words[at + 2] = VALUE;
-    words[at + 3] = 8;
-    this.#setInteger(8 * (at + 4), offset);
+  /** @internal Begins a struct of 8-byte words as the next argument. Generated kernels take all their values so. */
+  beginStruct(): this {
+    this.#structAt = this.#argument(VALUE).#reserve(1);
+    return this;
+  }
+
+  /** @internal */
+  field(dtype: DType, value: Numeric): void {
+    this.#setElement(8 * this.#reserve(dtype === 'complex128' ? 2 : 1), dtype, value);
+  }
+
+  /** @internal A `long` field, with less overhead. */
+  offsetField(offset: number): void {
+    this.#setInteger(8 * this.#reserve(1), offset);
+  }
+
+  /** @internal */
+  endStruct(): this {
+    this.words[this.#structAt] = 8 * (this.length - this.#structAt - 1);
     return this;
   }
 
@@ -116,7 +126,11 @@ export class CommandList {
   }
 
   #element(dtype: DType, value: Numeric): this {
-    const start = this.#data(dtype === 'int64' || dtype === 'float64' ? 8 : dtypes[dtype].bytes);
+    this.#setElement(this.#data(dtypes[dtype].bytes), dtype, value);
+    return this;
+  }
+
+  #setElement(start: number, dtype: DType, value: Numeric): void {
     const view = this.#view;
     const re = typeof value === 'object' ? value.re : value;
     const im = typeof value === 'object' ? value.im : 0;
@@ -131,7 +145,6 @@ export class CommandList {
     } else {
       this.#setInteger(start, re);
     }
-    return this;
   }
 
   /** Little-endian, so a narrower integer is the front of the same word. */

@@ -1,0 +1,53 @@
+// How a generated kernel receives its arguments.
+//
+// NVIDIA's driver charges every launch for each argument. So only buffers are arguments of their own, first
+// those that are only read. All offsets and values come last, in one struct of 8-byte words.
+import { dtypes, type DType } from '../dtype';
+import type { Parameters, Pointer } from './kernel';
+
+/** C text for a kernel's arguments, and for the variables that its body knows them by. */
+export interface Signature {
+  readonly types: string;
+  readonly arguments: string;
+  readonly variables: string;
+}
+
+const pointerType = ({ dtype, isWritten }: Pointer): string =>
+  `global ${isWritten ? '' : 'const '}${dtypes[dtype].c}*`;
+
+function wordsOf(name: string, type: Pointer | DType): string[] {
+  if (typeof type === 'object') return [`${name}_offset`];
+  return type === 'complex128' ? [`${name}_re`, `${name}_im`] : [name];
+}
+
+/** A value that is narrower than a word is its low bits. */
+function unpacked(name: string, dtype: DType): string {
+  if (dtype === 'complex128') return `(double2)(as_double(passed.${name}_re), as_double(passed.${name}_im))`;
+  const { c, bytes } = dtypes[dtype];
+  const bits = { 1: 'uchar', 2: 'ushort', 4: 'uint' }[bytes];
+  return `as_${c}(${bits ? `(${bits})` : ''}passed.${name})`;
+}
+
+export function signatureOf(parameters: Parameters): Signature {
+  const entries = Object.entries(parameters);
+  const [read, written]: string[][] = [[], []];
+  const variables: string[] = [];
+  for (const [name, type] of entries) {
+    if (typeof type === 'string') {
+      variables.push(`${dtypes[type].c} ${name} = ${unpacked(name, type)};`);
+    } else if (type.within) {
+      const pointer = pointerType(type);
+      // It starts from the buffer, so it comes before the other pointer moves to its own offset.
+      variables.unshift(`${pointer} ${name} = (${pointer})${type.within} + passed.${name}_offset;`);
+    } else {
+      (type.isWritten ? written : read).push(`${pointerType(type)} restrict ${name}`);
+      variables.push(`${name} += passed.${name}_offset;`);
+    }
+  }
+  const words = entries.flatMap(([name, type]) => wordsOf(name, type));
+  return {
+    types: `struct passed_values { long ${words.join(', ')}; };`,
+    arguments: [...read, ...written, 'struct passed_values passed'].join(',\n'),
+    variables: variables.join('\n'),
+  };
+}
