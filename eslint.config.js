@@ -22,7 +22,7 @@ const after = (layer) => layers.slice(layers.indexOf(layer) + 1);
 module.exports = defineConfig(
   { ignores: ['dist', 'build', 'coverage', 'docs/reference', '.*/'] },
   js.configs.recommended,
-  { files: ['**/*.js', '**/*.mjs'], languageOptions: { globals: require('globals').node } },
+  { files: ['**/*.js', '**/*.cjs', '**/*.mjs'], languageOptions: { globals: require('globals').node } },
   { files: ['**/*.ts'], extends: [typescript.configs.recommended] },
   {
     files: ['src/**/*.ts'],

@@ -48,7 +48,8 @@ Napi::Value Background::Run(double lane, std::function<void()> work) {
 
 void Background::Drain() {
   std::unique_lock lock(lanes_->mutex);
-  lanes_->changed.wait(lock, [&] { return lanes_->unfinished == 0; });
+  // The wait without a time limit would tie the prebuilt addon to the libstdc++ of GCC 12.
+  while (lanes_->unfinished > 0) lanes_->changed.wait_for(lock, std::chrono::hours(1));
 }
 
 void Background::Serve(std::shared_ptr<Lanes> lanes, double lane, napi_threadsafe_function settle) {

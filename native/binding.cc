@@ -70,7 +70,7 @@ Napi::Value QuiesceNow(const Call& call) {
 Napi::Value Open(const Napi::CallbackInfo& info) {
   Napi::Env env = info.Env();
   if (!info[0].IsFunction()) throw Napi::TypeError::New(env, "open takes a function that makes errors");
-  if (!LoadLibrary()) return env.Undefined();
+  if (!LoadOpenCL()) return env.Undefined();
 
   auto* binding = new Binding(env, info[0].As<Napi::Function>());
   env.AddCleanupHook([binding] {

@@ -1,9 +1,14 @@
 #include "library.h"
 
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <dlfcn.h>
+#endif
 #include <node_api.h>
 
 #include <cstdlib>
+#include <optional>
 #include <string>
 
 namespace prater {
@@ -12,10 +17,44 @@ Library cl;
 
 namespace {
 
+#ifdef _WIN32
+
+std::optional<HMODULE> OpenLibrary() {
+  if (const HMODULE library = LoadLibraryExA("OpenCL.dll", nullptr, LOAD_LIBRARY_SEARCH_DEFAULT_DIRS))
+    return library;
+  return std::nullopt;
+}
+
+void* Symbol(HMODULE library, const char* name) {
+  return reinterpret_cast<void*>(GetProcAddress(library, name));
+}
+
+void SetVariable(const char* name, const char* value) { _putenv_s(name, value); }
+
+#else
+
 #ifdef __APPLE__
 constexpr const char* kLibraryName = "/System/Library/Frameworks/OpenCL.framework/OpenCL";
 #else
 constexpr const char* kLibraryName = "libOpenCL.so.1";
+#endif
+
+std::optional<void*> OpenLibrary() {
+  // A preloaded library, such as Oclgrind's, must win over the system's loader.
+  if (dlsym(RTLD_DEFAULT, "clGetPlatformIDs")) return RTLD_DEFAULT;
+  if (void* library = dlopen(kLibraryName, RTLD_NOW)) return library;
+  return std::nullopt;
+}
+
+void* Symbol(void* library, const char* name) { return dlsym(library, name); }
+
+void SetVariable(const char* name, const char* value) { setenv(name, value, 1); }
+
+void* ModuleOf(void* address) {
+  Dl_info info{};
+  return dladdr(address, &info) ? info.dli_fbase : nullptr;
+}
+
 #endif
 
 bool Load() {
@@ -23,10 +62,9 @@ bool Load() {
   const char* variable = std::getenv("OCL_ICD_FILENAMES");
   const std::string drivers = variable ? variable : "";
 
-  // A preloaded library, such as Oclgrind's, must win over the system's loader.
-  void* library = RTLD_DEFAULT;
-  if (!dlsym(library, "clGetPlatformIDs") && !(library = dlopen(kLibraryName, RTLD_NOW))) return false;
-#define PRATER_RESOLVE(name) cl.name = reinterpret_cast<decltype(cl.name)>(dlsym(library, #name));
+  const auto library = OpenLibrary();
+  if (!library) return false;
+#define PRATER_RESOLVE(name) cl.name = reinterpret_cast<decltype(cl.name)>(Symbol(*library, #name));
   PRATER_CL_FUNCTIONS(PRATER_RESOLVE)
 #undef PRATER_RESOLVE
   if (!cl.clGetPlatformIDs) return false;
@@ -34,21 +72,23 @@ bool Load() {
   SignalGuard guard;
   cl_uint count = 0;
   cl.clGetPlatformIDs(0, nullptr, &count);
-  if (variable) setenv("OCL_ICD_FILENAMES", drivers.c_str(), 1);
+  if (variable) SetVariable("OCL_ICD_FILENAMES", drivers.c_str());
   return true;
-}
-
-void* ModuleOf(void* address) {
-  Dl_info info{};
-  return dladdr(address, &info) ? info.dli_fbase : nullptr;
 }
 
 }  // namespace
 
-bool LoadLibrary() {
+bool LoadOpenCL() {
   static const bool loaded = Load();
   return loaded;
 }
+
+#ifdef _WIN32
+
+SignalGuard::SignalGuard() = default;
+SignalGuard::~SignalGuard() = default;
+
+#else
 
 SignalGuard::SignalGuard() {
   for (size_t signal = 1; signal < saved_.size(); signal++) sigaction(signal, nullptr, &saved_[signal]);
@@ -68,5 +108,7 @@ SignalGuard::~SignalGuard() {
     }
   }
 }
+
+#endif
 
 }  // namespace prater

@@ -37,7 +37,7 @@ struct Library {
 extern Library cl;
 
 // Whether the machine has an OpenCL library. Safe on any thread.
-bool LoadLibrary();
+bool LoadOpenCL();
 
 // A driver call that failed.
 struct Failure {
@@ -72,8 +72,10 @@ class SignalGuard {
   SignalGuard();
   ~SignalGuard();
 
+#ifndef _WIN32
  private:
   std::array<struct sigaction, 32> saved_{};
+#endif
 };
 
 }  // namespace prater

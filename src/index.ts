@@ -1,3 +1,6 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+/// <reference types="node" preserve="true" />
+
 /**
  * Linear algebra on every OpenCL device.
  *

@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { ConvergenceError, PraterError, SingularMatrixError } from '../errors';
 import { benchCommand } from './bench';
+import { buildCommand } from './build';
 import { demoCommand } from './demo';
 import { devicesCommand } from './devices';
 import { solveCommand } from './solve';
@@ -24,7 +25,7 @@ const program = new Command('prater')
   .description('Linear algebra on every OpenCL device.')
   .version(version)
   .exitOverride();
-for (const command of [devicesCommand, solveCommand, demoCommand, benchCommand, tuneCommand])
+for (const command of [devicesCommand, solveCommand, demoCommand, benchCommand, tuneCommand, buildCommand])
   program.addCommand(command.exitOverride());
 
 program.parseAsync().catch((error: unknown) => (process.exitCode = exitStatus(error)));

@@ -81,7 +81,7 @@ function open(): Addon {
   const binding = load().open(errorFor);
   if (!binding) {
     throw new NoDeviceError(
-      'This machine has no OpenCL library. On Debian or Ubuntu, run: sudo apt-get install ocl-icd-libopencl1 pocl-opencl-icd',
+      "This machine has no OpenCL loader. Install your GPU's driver or, on Debian or Ubuntu, run: sudo apt-get install ocl-icd-libopencl1 pocl-opencl-icd",
     );
   }
   process.once('exit', () => binding.quiesce());
@@ -92,8 +92,10 @@ function load(): Loader {
   try {
     return createRequire(__filename)('../../build/Release/prater.node') as Loader;
   } catch (cause) {
-    throw new PraterError("Prater's addon could not be loaded. Run `npm run build:native` in its folder.", {
-      cause,
-    });
+    const [reason] = (cause as Error).message.split('\n');
+    throw new PraterError(
+      `Prater's addon is missing, or does not suit this machine (${reason}). To compile it, run: npx prater build`,
+      { cause },
+    );
   }
 }

@@ -1,3 +1,6 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+/// <reference types="node" preserve="true" />
+
 /**
  * The typed OpenCL binding under Prater, for making contexts, queues and buffers of your own.
  *

@@ -71,7 +71,7 @@ test('a bare machine is told what is missing, and then gets it', () => {
   expect(result.commands).toEqual([
     'apt-get update',
     `${install} g++ cmake make opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd`,
-    'npm ci --include=dev --no-audit --no-fund',
+    'npm ci --include=dev --ignore-scripts --no-audit --no-fund',
     'npm run build',
   ]);
 });

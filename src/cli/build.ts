@@ -1,0 +1,23 @@
+import { Command } from 'commander';
+import { spawnSync } from 'node:child_process';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { PraterError } from '../errors';
+
+export const buildCommand = new Command('build')
+  .description('compile the addons from source: for a platform without a prebuilt one, or for MPI')
+  .action(() => {
+    const cmakeJs = createRequire(__filename).resolve('cmake-js/bin/cmake-js');
+    // Configuring anew finds what was installed since the last build.
+    for (const step of ['configure', 'build']) {
+      const { status } = spawnSync(process.execPath, [cmakeJs, step, '--log-level', 'warn'], {
+        cwd: join(__dirname, '../..'),
+        stdio: 'inherit',
+      });
+      if (status === 0) continue;
+      throw new PraterError(
+        'The build failed. It needs a C++17 compiler, CMake and the OpenCL headers. ' +
+          'On Debian or Ubuntu, run: sudo apt-get install g++ make cmake opencl-c-headers',
+      );
+    }
+  });
