@@ -2,7 +2,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { CLEvent } from '../opencl/event';
 import { copyBytes, copyPrivateBytes } from '../opencl/host-memory';
-import { runAsync, runSync, wait, type Task } from '../task';
+import { breathe, runAsync, runSync, wait, type Task } from '../task';
 import { Copy, plainWork } from './command';
 import { Lease } from './lease';
 import type { Queue } from './queue';
@@ -117,19 +117,25 @@ export function* download(
   });
 }
 
+/** A turn of the event loop costs about as much as a wait of this length. */
+const SPIN_MS = 0.05;
+
 /**
  * Waking a sleeping thread takes as long as several kernels, so a short wait polls instead, between turns of the event
  * loop. A CPU device needs the core more.
  */
-function arrival(event: CLEvent, { device }: Queue): Task<void> {
+function* arrival(event: CLEvent, { device }: Queue): Task<void> {
   const pollThenSleep = async (): Promise<void> => {
-    const deadline = performance.now() + (device.type === 'cpu' ? 0.05 : 2);
-    do await setImmediate();
-    while (!event.done && performance.now() < deadline);
-    if (event.done) event.waitSync();
-    else await event.wait();
+    const began = performance.now();
+    while (!event.done) {
+      const waited = performance.now() - began;
+      if (waited > (device.type === 'cpu' ? SPIN_MS : 2)) return event.wait();
+      if (waited > SPIN_MS) await setImmediate();
+    }
+    event.waitSync();
   };
-  return wait({ sync: () => event.waitSync(), async: pollThenSleep });
+  yield* wait({ sync: () => event.waitSync(), async: pollThenSleep });
+  yield* breathe();
 }
 
 function* startRead(

@@ -38,6 +38,9 @@ export const namesOf = ({ method, recipe }: Choice): Pick<SolveAttempt, 'method'
   preconditioner: recipe.name as SolveAttempt['preconditioner'],
 });
 
+export const keyOf = ({ method, recipe, restart, isMixed }: Choice): string =>
+  [method, recipe.name, restart, isMixed].join();
+
 export const needsHermitian = (method: MethodName): boolean => method === 'cg' || method === 'minres';
 
 /** The diagonal preconditioner that suits a method. That of MINRES must be positive. */

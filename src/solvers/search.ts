@@ -1,25 +1,20 @@
 // Tries one choice after another on a system, each from the best iterate so far.
 import { singleOf } from '../dtype';
 import { OutOfMemoryError, SingularMatrixError, UnsupportedError } from '../errors';
-import { Resources } from '../resources';
 import type { Task } from '../task';
-import { DeviceSpace } from '../vector/device-space';
 import type { VectorSpace } from '../vector/space';
 import type { Vector } from '../vector/vector';
-import { namesOf, needsHermitian, type Choice, type Recipe } from './choice';
+import { keyOf, namesOf, type Choice, type Recipe } from './choice';
 import type { Job } from './job';
 import { Judge } from './judge';
-import { methods } from './krylov';
-import { Rounds } from './krylov/rounds';
+import type { Rounds } from './krylov/rounds';
 import { LeastSquaresJudge } from './least-squares';
 import { adjointOf, type HeldOperator } from './operators';
 import type { RunOptions } from './options';
-import { identity, neutralFor } from './preconditioners/diagonal';
 import { Refinement } from './refinement';
 import { isConverged, type SolveAttempt, type SolveOutcome, type StopReason } from './result';
-import { keyOf, type Strategy } from './strategy';
-
-const DEFAULT_RESTART = 30;
+import type { Strategy } from './strategy';
+import type { Workspace } from './workspace';
 
 /** What is common to all the right-hand sides of a call. */
 export interface Setting {
@@ -40,8 +35,8 @@ export function* search(
   options: RunOptions,
 ): Task<SolveOutcome & { x: Vector }> {
   const { job, strategy, choices } = setting;
-  const [rows, columns] = job.A.operator.shape;
-  using space = job.split?.space() ?? new DeviceSpace(columns, job.dtype, job.context, rows);
+  using workspace = strategy.takeWorkspace(setting);
+  const { space } = workspace;
   space.define({ A: job.A.operator, b });
   using refinement = yield* Refinement.begin(space, yield* judgeFor(setting, space, options), x0, options);
 
@@ -51,7 +46,7 @@ export function* search(
   for (const choice of strategy.ordered(choices)) {
     if (!verdicts.allow(choice)) continue;
     const { iterations, improvements } = refinement;
-    const end = yield* attempt(setting, choice, space, refinement);
+    const end = yield* attempt(setting, choice, workspace, refinement);
     if (end === undefined) continue;
     verdicts.note(choice, end);
     attempts.push({
@@ -73,6 +68,7 @@ export function* search(
     if (isLast) break;
   }
   if (!best) throw verdicts.obstacle as Error;
+  if (workspace.serves(setting)) strategy.keep(workspace);
 
   const reason = best.end === 'slow' ? 'stagnation' : best.end;
   const { iterations, relativeResidual: residual, history } = refinement;
@@ -93,13 +89,12 @@ export function* search(
 function* attempt(
   setting: Setting,
   choice: Choice,
-  space: VectorSpace,
+  workspace: Workspace,
   refinement: Refinement,
 ): Task<StopReason | 'slow' | Error | undefined> {
-  using memory = new Resources();
   let rounds: Rounds | undefined;
   try {
-    rounds = yield* setting.settingUp(roundsFor(setting, choice, space, memory));
+    rounds = yield* setting.settingUp(workspace.roundsFor(setting, choice));
     return rounds && (yield* refinement.improve(rounds, choice.pace));
   } catch (error) {
     // A QR factorization tells of its rank only when it is applied. Other errors from a round may be the user's own.
@@ -149,52 +144,4 @@ function* judgeFor({ job, settingUp }: Setting, space: VectorSpace, options: Run
     AH.stored && (yield* AH.stored.surveyRows()).rowNorms,
     options,
   );
-}
-
-/** Sets a choice up in a workspace of its own. It gives nothing if the preconditioner proves not to suit the method. */
-function* roundsFor(
-  setting: Setting,
-  choice: Choice,
-  outer: VectorSpace,
-  owner: Resources,
-): Task<Rounds | undefined> {
-  const { job, strategy } = setting;
-  const { options } = job;
-  const { method, recipe } = choice;
-  let { A } = job;
-  if (choice.isMixed && A.stored) {
-    const stored = owner.own(yield* strategy.inSinglePrecision(A.stored)).preconditioner;
-    if ((yield* stored.surveyRows()).firstNotFinite !== undefined)
-      throw new UnsupportedError('A has entries beyond the range of single precision.');
-    A = { operator: stored, stored };
-  }
-  const dtype = A.stored?.dtype ?? job.dtype;
-
-  let M = setting.M ?? { operator: identity({ shape: [outer.dimension, outer.dimension], dtype }) };
-  if (recipe.factory && A.stored) {
-    const built = yield* strategy.preconditioner(
-      recipe.name,
-      recipe.factory,
-      A.stored,
-      options.reusePreconditioner,
-    );
-    M = { operator: owner.own(built).preconditioner };
-    if (needsHermitian(method) && !M.operator.hermitian && method !== options.method) return undefined;
-  } else if (!setting.M && A.stored) {
-    M = { operator: owner.own(yield* neutralFor(A.stored)) };
-  }
-
-  const space = owner.own(outer.sibling(dtype));
-  space.define({ A: A.operator, M: M.operator });
-  if (!choice.isMixed) space.define({ r: outer.vector('r', 'rows') });
-  if (method === 'lsqr') {
-    const [AH, MH] = [yield* adjointOf(A, 'A'), yield* adjointOf(M, 'The preconditioner')];
-    space.define({ AH: AH.operator, MH: MH.operator });
-  }
-  const restart = Math.min(
-    options.restart ?? choice.restart ?? DEFAULT_RESTART,
-    options.maxIterations ?? Infinity,
-  );
-  const isRecordable = Boolean(A.operator.recordable && M.operator.recordable);
-  return owner.own(new Rounds(space, methods[method](space, { restart }), isRecordable));
 }

@@ -2,12 +2,11 @@ import { singleOf } from '../dtype';
 import { Resources } from '../resources';
 import type { Task } from '../task';
 import type { StoredMatrix } from '../vector/stored';
-import type { Choice } from './choice';
+import { keyOf, type Choice } from './choice';
 import { PreconditionerCache, type Built } from './preconditioners/cache';
 import type { PreconditionerFactory } from './preconditioners/preconditioner';
-
-export const keyOf = ({ method, recipe, restart, isMixed }: Choice): string =>
-  [method, recipe.name, restart, isMixed].join();
+import type { Setting } from './search';
+import { Workspace } from './workspace';
 
 function* rounded(matrix: StoredMatrix): Task<StoredMatrix> {
   using single = matrix.astype(singleOf(matrix.dtype));
@@ -21,6 +20,7 @@ export class Strategy extends Resources {
   #favourite: { readonly index: number; readonly key: string } | undefined;
   #cache: PreconditionerCache | undefined;
   #matrix: StoredMatrix | undefined;
+  #workspace: Workspace | undefined;
 
   constructor() {
     super();
@@ -28,15 +28,29 @@ export class Strategy extends Resources {
       [Symbol.dispose]: () => {
         this.#dropPreconditioner();
         this.follow(undefined);
+        this.keep(undefined);
       },
     });
   }
 
   /** Holds the latest snapshot, by which later calls can tell that the matrix has not changed. */
   follow(matrix: StoredMatrix | undefined): void {
+    if (matrix !== this.#matrix) this.keep(undefined);
     matrix?.retain();
     this.#matrix?.[Symbol.dispose]();
     this.#matrix = matrix;
+  }
+
+  /** For the caller to dispose of. A call that overtakes another gets one of its own. */
+  takeWorkspace(setting: Setting): Workspace {
+    const kept = this.#workspace?.serves(setting) ? this.#workspace.retain() : undefined;
+    this.keep(undefined);
+    return kept ?? new Workspace(setting);
+  }
+
+  keep(workspace: Workspace | undefined): void {
+    this.#workspace?.[Symbol.dispose]();
+    this.#workspace = workspace?.retain();
   }
 
   /** The choices from the one that last succeeded, and then those before it. */

@@ -272,6 +272,42 @@ test('a solver follows new values, and its calls take turns', async () => {
   await expect(solver.solve([2, 4])).rejects.toEqual(failure('DisposedError'));
 });
 
+test.each(['cg', 'bicgstab', 'gmres'])(
+  'a %s solver gives the bits of a fresh one, whatever came before',
+  async (method) => {
+    const A = gallery.poisson([12, 12]);
+    const options = { method, preconditioner: 'jacobi', onFailure: 'return' };
+    const sides = [1, 2].map((seed) => Vector.random(144, { seed }));
+    const bitsOf = ({ x, history }) => [x.readSync(), history];
+    const expected = (b, more = {}) => bitsOf(solveSync(A, b, { ...options, ...more }));
+    using solver = createSolver(A, options);
+
+    const first = solver.solveSync(sides[0]);
+    expect(bitsOf(solver.solveSync(sides[1], { maxIterations: 7 }))).toEqual(
+      expected(sides[1], { maxIterations: 7 }),
+    );
+    expect(bitsOf(solver.solveSync(sides[1], { rtol: 0.1 }))).toEqual(expected(sides[1], { rtol: 0.1 }));
+    const overtaking = [];
+    const overtaken = await solver.solve(sides[0], {
+      onProgress: () => overtaking.push(solver.solveSync(sides[1])),
+    });
+    expect([first, overtaken].map(bitsOf)).toEqual([expected(sides[0]), expected(sides[0])]);
+    expect(bitsOf(overtaking[0])).toEqual(expected(sides[1]));
+    A.setValues(A.toCSRSync().values.map((value) => (value > 0 ? 5 : value)));
+    expect(bitsOf(solver.solveSync(sides[0]))).toEqual(expected(sides[0]));
+  },
+);
+
+test('a solver gives back the workspace that it kept', () => {
+  const [A, b] = [laplacian(50), Vector.ones(50)];
+  solveSync(A, b).dispose();
+  const before = A.context.stats.bytesInUse;
+  const solver = createSolver(A);
+  for (let call = 0; call < 3; call++) solver.solveSync(b).dispose();
+  solver.dispose();
+  expect(A.context.stats.bytesInUse).toBeLessThanOrEqual(before);
+});
+
 test('only out is changed, and it may be b', async () => {
   const [b, x0] = [Vector.from(unit(3, 4)), Vector.ones(3)];
   const result = await solve(laplacian(3), b, { x0, out: b });

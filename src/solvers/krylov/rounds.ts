@@ -26,12 +26,15 @@ export interface RoundRequest {
 /** A batch should be long beside one wait, and short beside a user's patience. */
 const BATCH_MS = 20;
 const FIRST_BATCH = 16;
+/** A wait costs about as much as this many launches. */
+const WAIT_LAUNCHES = 12;
 
 /** Runs a method in batches, with one wait after each. */
 export class Rounds extends Resources {
   readonly #recordings = new Map<number, Recording>();
   #setbacks = 0;
   #batch = FIRST_BATCH;
+  #previous: Trend | undefined;
 
   constructor(
     readonly space: VectorSpace,
@@ -40,6 +43,11 @@ export class Rounds extends Resources {
     private readonly isRecordable: boolean,
   ) {
     super();
+  }
+
+  /** So that a solve's result does not depend on the solves before it. */
+  forgetSetbacks(): void {
+    this.#setbacks = 0;
   }
 
   /** Whether another round on the same residual could end otherwise than the last one did. */
@@ -55,7 +63,7 @@ export class Rounds extends Resources {
     space.scalar('target').assign(request.target);
     yield* method.start({ setbacks: this.#setbacks, flattening: request.flattening });
 
-    const trend = new Trend();
+    const trend = new Trend(this.#previous?.meanRate);
     let end: RoundEnd | undefined;
     while (!end) {
       // Batches depend on the clock, so none may run past an iteration at which the round could end.
@@ -64,8 +72,7 @@ export class Rounds extends Resources {
         request.leeway(),
         method.patience - trend.iterationsWithoutGain,
       );
-      const wanted = Math.min(this.#batch, allowed, trend.iterationsTo(request.target));
-      const batch = this.isRecordable ? wanted : 1;
+      const batch = this.isRecordable ? Math.min(allowed, this.#worthQueuing(trend, request.target)) : 1;
       const began = performance.now();
       yield* this.#queue(trend.iterations, batch);
       const { state, residuals } = yield* space.monitor.poll();
@@ -82,8 +89,15 @@ export class Rounds extends Resources {
       else if (trend.iterationsWithoutGain >= method.patience) end = 'stalled';
     }
     if (isSetback(end)) this.#setbacks++;
+    this.#previous = trend;
     if (method.finish) yield* method.finish(trend.iterations);
     return end;
+  }
+
+  /** Kernels launched after the stop do nothing, but they still take time. A few are cheaper than one more wait. */
+  #worthQueuing(trend: Trend, target: number): number {
+    const spare = Math.floor(WAIT_LAUNCHES / 2 / Math.max(1, this.#recording(0).commands.length));
+    return Math.min(this.#batch, trend.iterationsTo(target) + spare);
   }
 
   *#queue(first: number, count: number): Task<void> {
@@ -99,13 +113,21 @@ export class Rounds extends Resources {
   }
 }
 
+/** Convergence tends to speed up, so batches aim short of where the recent rate would end. */
+const SPEED_UP = 1.35;
+
 /** The course of one round's residuals. */
 class Trend {
   iterations = 0;
   #milestone = { residual: Infinity, iteration: 0 };
   #latest = 1;
-  /** The recent fall in the logarithm of the residual, for each iteration. */
-  #rate = 0;
+
+  /** `rate` is the expected fall in the logarithm of the residual, for each iteration. */
+  constructor(private rate = 0) {}
+
+  get meanRate(): number {
+    return -Math.log(this.#latest) / this.iterations;
+  }
 
   get iterationsWithoutGain(): number {
     return this.iterations - this.#milestone.iteration;
@@ -118,16 +140,12 @@ class Trend {
         this.#milestone = { residual, iteration: this.iterations };
     }
     const latest = residuals.at(-1) ?? this.#latest;
-    this.#rate = Math.log(this.#latest / latest) / residuals.length;
+    this.rate = (SPEED_UP * Math.log(this.#latest / latest)) / residuals.length;
     this.#latest = latest;
   }
 
-  /**
-   * Kernels launched after the stop do nothing, but they still take time. Convergence tends to speed up, so a batch
-   * aims short of where the present rate would end.
-   */
   iterationsTo(target: number): number {
-    const expected = Math.log(this.#latest / target) / this.#rate;
-    return this.#rate > 0 ? Math.max(2, Math.ceil(0.7 * expected)) : Infinity;
+    const expected = Math.log(this.#latest / target) / this.rate;
+    return this.rate > 0 ? Math.max(2, Math.ceil(expected)) : Infinity;
   }
 }
