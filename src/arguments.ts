@@ -15,7 +15,8 @@ export function show(value: unknown): string {
 /** Refuses anything but an object whose keys are all known, so that a misspelt option is never ignored. */
 export function checkOptions<T extends object>(options: T, known: readonly (keyof T & string)[]): T {
   const given: unknown = options;
-  if (typeof given !== 'object' || given === null || Array.isArray(given)) {
+  // A Map, a promise or a signal has no keys of its own, and would pass for no options.
+  if (typeof given !== 'object' || given === null || Array.isArray(given) || Symbol.toStringTag in given) {
     throw new ArgumentError(
       `Expected an options object with any of ${known.join(', ')}; got ${show(given)}.`,
     );
@@ -32,6 +33,14 @@ export function checkChoice<T extends string>(value: unknown, choices: readonly 
 export function checkFunction<T>(value: T, taker: string): T {
   if (typeof value === 'function') return value;
   throw new ArgumentError(`${taker} takes a function; got ${show(value)}.`);
+}
+
+/** Also throws the signal's reason if it has been aborted. */
+export function checkSignal(signal: AbortSignal | undefined): AbortSignal | undefined {
+  if (signal !== undefined && !(signal instanceof AbortSignal))
+    throw new ArgumentError(`signal must be an AbortSignal; got ${show(signal)}.`);
+  signal?.throwIfAborted();
+  return signal;
 }
 
 export function checkInteger(value: number, what: string, least = 0, most = Infinity): number {

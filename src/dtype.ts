@@ -1,5 +1,5 @@
 import { show } from './arguments';
-import { DTypeError } from './errors';
+import { DTypeError, OutOfMemoryError } from './errors';
 
 /** The typed array that holds each element type on the host. Complex data is interleaved. */
 export interface HostArrays {
@@ -124,5 +124,22 @@ export function checkFloatDType(dtype: DType, what: string): FloatDType {
 
 /** A zeroed host array of `length` elements. */
 export function hostArray<D extends DType>(dtype: D, length: number): HostArrays[D] {
-  return new dtypes[dtype].array(length * partsOf(dtype)) as HostArrays[D];
+  return allocateOnHost<HostArray>(dtypes[dtype].array, length * partsOf(dtype)) as HostArrays[D];
 }
+
+/** A zeroed typed array whose length depends on the user's data. */
+export function allocateOnHost<T>(
+  Type: new (length: number) => T,
+  length: number,
+  advice = 'Free some memory, or work in smaller parts.',
+): T {
+  try {
+    return new Type(length);
+  } catch {
+    throw new OutOfMemoryError(`The host has no room for ${length} numbers. ${advice}`);
+  }
+}
+
+/** The error for an operand of another dtype. */
+export const dtypeMismatch = (expected: DType, actual: DType): Error =>
+  new DTypeError(`Cannot mix ${expected} and ${actual}. Convert one with .astype('${expected}').`);

@@ -74,7 +74,7 @@ export type { TriangularOptions } from './matrix/dense/triangular';
 export { solveTriangular } from './matrix/triangular';
 export type { BufferHandle } from './vector/wrap';
 export type { FileSource } from './files/read';
-export type { FileTarget } from './files/write';
+export type { FileTarget, WriteOptions } from './files/write';
 
 export { convolve, type ConvolveOptions } from './vector/fft/convolve';
 export { fft, fft2, ifft, ifft2, irfft, rfft } from './matrix/fft';

@@ -9,6 +9,7 @@ import {
 } from '../solvers/options';
 import { Vector } from '../vector/vector';
 import { commandOnDevice } from './device-option';
+import { tidilyOnInterrupt } from './interrupt';
 import { solveAndReport } from './report';
 import { withProgress } from './terminal';
 
@@ -47,7 +48,7 @@ async function run(path: string, flags: Flags): Promise<void> {
   const [b, start] = given.map((vector) => vector?.astype(A.dtype));
   const ones = (): Vector => Vector.ones(A.shape[1], { dtype: A.dtype });
   const { x } = await solveAndReport(A, b ?? A.matvec(ones()), { ...options, x0: start }, json);
-  if (out !== undefined) await x.save(out);
+  if (out !== undefined) await tidilyOnInterrupt((signal) => x.save(out, { signal }));
 }
 
 export const solveCommand = commandOnDevice('solve')

@@ -1,12 +1,13 @@
 // Compiled programs on disk. The cache is disposable, so any trouble with it counts as a miss.
 import envPaths from 'env-paths';
 import { createHash, randomUUID } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Device } from '../opencl/device';
 
 const DIGEST_BYTES = 32;
+const MAX_CACHE_BYTES = 2 ** 29;
 
 let processor: string | undefined;
 
@@ -67,9 +68,23 @@ export function loadBinary(key: string): Uint8Array | undefined {
   }
 }
 
+/** Removes the entries that were read longest ago, until the rest fit. */
+function trim(folder: string): void {
+  const entries = readdirSync(folder).flatMap((name) => {
+    const stats = statSync(join(folder, name), { throwIfNoEntry: false });
+    return stats ? [{ name, bytes: stats.size, used: Math.max(stats.atimeMs, stats.mtimeMs) }] : [];
+  });
+  let total = 0;
+  for (const { name, bytes } of entries.sort((a, b) => b.used - a.used))
+    if ((total += bytes) > MAX_CACHE_BYTES) rmSync(join(folder, name), { force: true });
+}
+
 export function storeBinary(key: string, binary: Uint8Array): void {
   try {
-    writeAtomically(join(privateFolder(), key), Buffer.concat([digest(key, binary), binary]));
+    const folder = privateFolder();
+    writeAtomically(join(folder, key), Buffer.concat([digest(key, binary), binary]));
+    // Listing a full cache takes as long as a compilation. Keys are hashes, so this picks one store in 256.
+    if (key.startsWith('00')) trim(folder);
   } catch {
     // The next process compiles it again.
   }

@@ -14,6 +14,9 @@ export interface KernelRange {
   offset?: number | readonly number[];
 }
 
+/** Drivers count work-groups in 32 bits, and some abort the process beyond that. */
+const MAX_GROUPS = 2 ** 32 - 1;
+
 function sizes(
   given: number | readonly number[],
   what: string,
@@ -39,6 +42,11 @@ export function checkRange(
     range.local === undefined
       ? required?.slice(0, global.length)
       : sizes(range.local, 'local', 1, global.length);
+  const groups = global.reduce((count, size, axis) => (count * size) / (local?.[axis] ?? 1), 1);
+  if (groups > MAX_GROUPS)
+    throw new ArgumentError(
+      `Kernel ${kernel} would run in up to ${groups} work-groups, and the limit is ${MAX_GROUPS}. Give a larger local size.`,
+    );
   if (!local) return { global, offset };
 
   const refuse = (reason: string): never => {

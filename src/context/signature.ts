@@ -108,7 +108,7 @@ function valueBinder(builtIn: ReturnType<typeof parseType>, what: string, refuse
   return (value) => {
     const parts = isComplexNumber(value)
       ? [value.re, value.im]
-      : types.isTypedArray(value)
+      : types.isTypedArray(value) && value.length === width
         ? [...value]
         : [value].flat();
     if (

@@ -1,10 +1,9 @@
 // NumPy's .npy format, versions 1.0 to 3.0: a magic string, a header that is a Python dict, and the raw elements.
 import { endianness } from 'node:os';
 import { show } from '../arguments';
-import { dtypeNames, dtypes, partsOf, type DType, type HostArray } from '../dtype';
+import { allocateOnHost, dtypeNames, dtypes, partsOf, type DType, type HostArray } from '../dtype';
 import { ParseError } from '../errors';
 import { breathe, type Task } from '../task';
-import { allocate } from './market/data';
 import type { Parser } from './read';
 
 /** A dense array on the host. */
@@ -65,7 +64,7 @@ export class NpyParser implements Parser<HostDense> {
       );
 
     const partBytes = dtypes[dtype].bytes / partsOf(dtype);
-    const values = allocate<HostArray>(dtypes[dtype].array, bytes / partBytes);
+    const values = allocateOnHost<HostArray>(dtypes[dtype].array, bytes / partBytes);
     let at = 0;
     for (const chunk of this.#chunks) {
       new Uint8Array(values.buffer, at, chunk.length).set(chunk);

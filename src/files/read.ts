@@ -2,7 +2,7 @@ import { addAbortListener } from 'node:events';
 import { addAbortSignal, Readable } from 'node:stream';
 import { types } from 'node:util';
 import { Gunzip } from 'minizlib';
-import { checkOptions, show } from '../arguments';
+import { checkFunction, checkOptions, checkSignal, show } from '../arguments';
 import { ArgumentError } from '../errors';
 import { runAsync, runSync, type Task } from '../task';
 import { checkPath, readChunks } from './files';
@@ -37,13 +37,8 @@ const COMPRESSED_STEP_BYTES = 2 ** 14;
 
 function checkReadOptions(options: ReadOptions): ReadOptions {
   const { signal, onProgress } = checkOptions(options, ['signal', 'onProgress']);
-  if (signal !== undefined && !(signal instanceof AbortSignal)) {
-    throw new ArgumentError(`signal must be an AbortSignal; got ${show(signal)}.`);
-  }
-  if (onProgress !== undefined && typeof onProgress !== 'function') {
-    throw new ArgumentError(`onProgress must be a function; got ${show(onProgress)}.`);
-  }
-  signal?.throwIfAborted();
+  if (onProgress !== undefined) checkFunction(onProgress, 'onProgress');
+  checkSignal(signal);
   return options;
 }
 

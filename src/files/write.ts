@@ -1,11 +1,26 @@
 import { pipeline } from 'node:stream/promises';
 import { Gzip } from 'minizlib';
+import { checkOptions, checkSignal } from '../arguments';
 import { breathe, runAsync, runSync, type Task } from '../task';
 import { checkPath, writeChunks } from './files';
 import { Codec } from './gzip';
 
 /** A path or a `file:` URL, which is compressed if it ends in `.gz`; or a stream, which is ended afterwards. */
 export type FileTarget = string | URL | NodeJS.WritableStream;
+
+/** A way to stop the writing of a file. */
+export interface WriteOptions {
+  /** Stops writing, and leaves a file as it was. The call then fails with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+function* untilAborted(chunks: Iterable<Buffer>, options: WriteOptions): Generator<Buffer> {
+  const signal = checkSignal(checkOptions(options, ['signal']).signal);
+  for (const chunk of chunks) {
+    yield chunk;
+    signal?.throwIfAborted();
+  }
+}
 
 function* compress(chunks: Iterable<Buffer>): Generator<Buffer> {
   // On digits, higher levels take several times as long and save about a tenth.
@@ -25,7 +40,12 @@ export const isStream = (target: unknown): target is NodeJS.WritableStream =>
   'write' in Object(target) && 'on' in Object(target);
 
 /** Writes chunks, which are made on demand, to a file or a stream. */
-export async function write(target: FileTarget, chunks: Iterable<Buffer>): Promise<void> {
+export async function write(
+  target: FileTarget,
+  all: Iterable<Buffer>,
+  options: WriteOptions = {},
+): Promise<void> {
+  const chunks = untilAborted(all, options);
   if (!isStream(target)) return runAsync(writeFile(target, chunks));
   return pipeline(async function* () {
     for (const chunk of chunks) {
@@ -37,6 +57,6 @@ export async function write(target: FileTarget, chunks: Iterable<Buffer>): Promi
 }
 
 /** The blocking twin of `write`, for paths. */
-export function writeSync(path: string | URL, chunks: Iterable<Buffer>): void {
-  runSync(writeFile(path, chunks));
+export function writeSync(path: string | URL, chunks: Iterable<Buffer>, options: WriteOptions = {}): void {
+  runSync(writeFile(path, untilAborted(chunks, options)));
 }

@@ -4,7 +4,7 @@ import type { Context } from '../context/context';
 import { getContext } from '../context/registry';
 import type { Storage } from '../context/storage';
 import { download, upload } from '../context/transfer';
-import { dtypes, hostArray, isComplex, partsOf, realOf } from '../dtype';
+import { dtypeMismatch, dtypes, hostArray, isComplex, partsOf, realOf } from '../dtype';
 import type { DType, HostArrays, Numeric, ValueOf } from '../dtype';
 import { ArgumentError, DisposedError, DTypeError, ShapeError, UnsupportedError } from '../errors';
 import { runSync, type Task } from '../task';
@@ -296,11 +296,8 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
     if (!(other instanceof DenseArray))
       throw new ArgumentError(`Expected an array on the device; got ${show(other)}.`);
     if (other.storage.context !== this.storage.context) throw mismatch(this.context, other.context);
-    if (other.dtype !== this.dtype && !(other.shape.length === 0 && other.dtype === realOf(this.dtype))) {
-      throw new DTypeError(
-        `Cannot mix ${this.dtype} and ${other.dtype}. Convert one with .astype('${this.dtype}').`,
-      );
-    }
+    if (other.dtype !== this.dtype && !(other.shape.length === 0 && other.dtype === realOf(this.dtype)))
+      throw dtypeMismatch(this.dtype, other.dtype);
     return other;
   }
 

@@ -5,6 +5,7 @@ import { ArgumentError } from '../errors';
 import { meanings } from '../kernels/formula/functions';
 import {
   call,
+  checkSize,
   errorAt,
   named,
   parseExpression,
@@ -58,7 +59,8 @@ class Template {
 const byCallSite = new WeakMap<readonly string[], Template>();
 const byMeaning = new Map<string, Template>();
 
-const templateOf = (node: Node): Template => memo(byMeaning, print(node), () => new Template(node));
+const templateOf = (node: Node): Template =>
+  memo(byMeaning, print(checkSize(node)), () => new Template(node));
 
 /** Only known functions and numbered operands survive this, so none of the user's text reaches a kernel. */
 function parseTemplate(strings: readonly string[]): Template {

@@ -8,7 +8,7 @@ import { checkPath } from '../files/files';
 import { printMarket } from '../files/market/print';
 import { printNpy, type HostDense } from '../files/npy';
 import { read, readSync, type FileSource, type ReadOptions } from '../files/read';
-import { isStream, write, writeSync, type FileTarget } from '../files/write';
+import { isStream, write, writeSync, type FileTarget, type WriteOptions } from '../files/write';
 import { runSync, type Task } from '../task';
 import { placement, type DenseArray, type FactoryOptions } from './array';
 import { toHostArray } from './host';
@@ -18,7 +18,7 @@ import { isByColumn } from './layout';
 export interface LoadOptions<D extends DType = DType> extends FactoryOptions<D>, ReadOptions {}
 
 /** How an array is saved. */
-export interface SaveOptions {
+export interface SaveOptions extends WriteOptions {
   /** By default `npy` for a name that ends in `.npy` or `.npy.gz`, and otherwise `market`. */
   format?: 'market' | 'npy';
 }
@@ -26,7 +26,7 @@ export interface SaveOptions {
 /** Puts a file's contents on the device. */
 type Upload<A> = (data: HostDense, context: Context) => A;
 
-function converted(data: HostDense, dtype = data.dtype): HostDense {
+function converted(data: HostDense, dtype: DType): HostDense {
   if (isComplex(data.dtype) && !isComplex(dtype))
     throw new DTypeError(
       `The file holds complex numbers, which do not fit ${dtype}. Load it with a complex dtype.`,
@@ -42,7 +42,7 @@ function converted(data: HostDense, dtype = data.dtype): HostDense {
 function loading<A>(options: LoadOptions, upload: Upload<A>): [ReadOptions, (data: HostDense) => A] {
   const [, context] = placement(options, 'float64', 'signal', 'onProgress');
   const { dtype, signal, onProgress } = options;
-  return [{ signal, onProgress }, (data) => upload(converted(data, dtype), context)];
+  return [{ signal, onProgress }, (data) => upload(converted(data, dtype ?? data.dtype), context)];
 }
 
 export async function load<A>(source: FileSource, options: LoadOptions, upload: Upload<A>): Promise<A> {
@@ -58,7 +58,7 @@ export function loadSync<A>(path: string | URL, options: LoadOptions, upload: Up
 /** Reads the array as it is now, and gives the chunks of its file. */
 function* printing(array: DenseArray, target: FileTarget, options: SaveOptions): Task<Iterable<Buffer>> {
   const isNamedNpy = !isStream(target) && /\.npy(\.gz)?$/i.test(checkPath(target));
-  const { format = isNamedNpy ? 'npy' : 'market' } = checkOptions(options, ['format']);
+  const { format = isNamedNpy ? 'npy' : 'market' } = checkOptions(options, ['format', 'signal']);
   const isNpy = checkChoice(format, ['market', 'npy'], 'format') === 'npy';
   const { shape, dtype } = array;
   const order = !isNpy || (isByColumn(array) && shape[1] > 1) ? 'column' : 'row';
@@ -70,9 +70,11 @@ function* printing(array: DenseArray, target: FileTarget, options: SaveOptions):
 }
 
 export async function save(array: DenseArray, target: FileTarget, options: SaveOptions): Promise<void> {
-  return write(target, await array.context.runAsync(printing(array, target, options)));
+  return write(target, await array.context.runAsync(printing(array, target, options)), {
+    signal: options.signal,
+  });
 }
 
 export function saveSync(array: DenseArray, path: string | URL, options: SaveOptions): void {
-  writeSync(path, runSync(printing(array, path, options)));
+  writeSync(path, runSync(printing(array, path, options)), { signal: options.signal });
 }

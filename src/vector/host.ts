@@ -28,10 +28,22 @@ export type DTypeOf<Data> = Data extends readonly (number | Complex)[]
 export const isHostData = (data: unknown): data is HostData =>
   Array.isArray(data) || types.isTypedArray(data);
 
+/** An array whose memory went to another thread looks empty. Only making a view tells the two apart. */
+export function checkAttached(data: HostData): void {
+  try {
+    if (data.length === 0 && types.isTypedArray(data)) new Uint8Array(data.buffer, 0, 0);
+  } catch {
+    throw new ArgumentError(
+      "This array's buffer is detached. Use the array before transferring it, or copy it.",
+    );
+  }
+}
+
 export function dtypeOfHostData(data: HostData): DType {
   if (!isHostData(data)) throw new ArgumentError(`Expected an array or a typed array; got ${show(data)}.`);
   if (!types.isTypedArray(data))
     return data.some(isComplexNumber) ? 'complex128' : typeof data[0] === 'bigint' ? 'int64' : 'float64';
+  checkAttached(data);
   // By name, because instanceof fails across realms.
   return dtypeNames.find((dtype) => dtypes[dtype].array.name === data[Symbol.toStringTag]) ?? 'uint8';
 }

@@ -1,8 +1,8 @@
 // Checks on the vectors that users hand to an operator.
 import { show, type Shape } from '../arguments';
 import type { Context } from '../context/context';
-import type { DType } from '../dtype';
-import { ArgumentError, DTypeError, ShapeError } from '../errors';
+import { dtypeMismatch, type DType } from '../dtype';
+import { ArgumentError, ShapeError } from '../errors';
 import { mismatch } from './array';
 import { isHostData, type HostData } from './host';
 import { Vector } from './vector';
@@ -16,8 +16,7 @@ interface Home<D extends DType> {
 export function checkAtHome<D extends DType>({ context, dtype }: Home<D>, vector: Vector): Vector<D> {
   if (!(vector instanceof Vector)) throw new ArgumentError(`Expected a Vector; got ${show(vector)}.`);
   if (vector.storage.context !== context) throw mismatch(context, vector.context);
-  if (vector.dtype !== dtype)
-    throw new DTypeError(`Cannot mix ${dtype} and ${vector.dtype}. Convert one with .astype('${dtype}').`);
+  if (vector.dtype !== dtype) throw dtypeMismatch(dtype, vector.dtype);
   return vector as Vector<D>;
 }
 

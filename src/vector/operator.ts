@@ -12,11 +12,11 @@ export interface LinearOperator<D extends DType = DType> {
   readonly shape: Shape;
   readonly dtype: D;
   /** Overwrites `y` with the product, and only borrows `x`. It may run host code and return a promise. */
-  apply(x: Vector<D>, y: Vector<D>): unknown;
+  apply(x: Vector<NoInfer<D>>, y: Vector<NoInfer<D>>): unknown;
   /** Like `apply`, for the conjugate transpose. */
-  applyAdjoint?(x: Vector<D>, y: Vector<D>): unknown;
+  applyAdjoint?(x: Vector<NoInfer<D>>, y: Vector<NoInfer<D>>): unknown;
   /** Like `apply`, and also sets `dot` to xᴴy. */
-  applyDot?(x: Vector<D>, y: Vector<D>, dot: Scalar<D>): unknown;
+  applyDot?(x: Vector<NoInfer<D>>, y: Vector<NoInfer<D>>, dot: Scalar<NoInfer<D>>): unknown;
   /** Whether it equals its conjugate transpose. */
   readonly hermitian?: boolean;
   /** Whether `apply` only queues device work, the same on every call, so that a solver may record and replay it. */

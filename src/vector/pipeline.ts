@@ -40,7 +40,8 @@ export async function pipeline(
   checkOptions(options, ['dtype', 'context', 'outputDType', 'out', 'onResult']);
   for (const callback of [compute, options.out ?? compute, options.onResult ?? compute])
     checkFunction(callback, 'pipeline');
-  if (!(Symbol.iterator in Object(chunks) || Symbol.asyncIterator in Object(chunks)))
+  const isIterable = Symbol.iterator in Object(chunks) || Symbol.asyncIterator in Object(chunks);
+  if (!isIterable || ArrayBuffer.isView(chunks))
     throw new ArgumentError(`pipeline takes an iterable of host arrays; got ${show(chunks)}.`);
   const context = contextOption(options.context);
   return context.asyncCall(() => new Pipeline(context, compute, { ...options }).run(chunks));

@@ -1,7 +1,15 @@
-import { chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { currentDevice, Vector } from '../../src';
-import { binaryKey } from '../../src/context/binary-cache';
+import { binaryKey, storeBinary } from '../../src/context/binary-cache';
 import { temporaryFolder } from '../support/child';
 import { list, scratchContexts } from './support';
 
@@ -50,6 +58,16 @@ test('a folder that others can write to, or that cannot be made, is not used', (
   expect(hits()).toBe(0);
   process.env.PRATER_CACHE_DIR = __filename;
   expect(hits()).toBe(0);
+});
+
+test('past 512 MiB, the entries that were read longest ago go', () => {
+  Object.entries({ a: 3, b: 1, c: 2, d: 4 }).forEach(([key, day]) => {
+    storeBinary(key, Uint8Array.of(1));
+    truncateSync(join(folder, key), 200 * 2 ** 20);
+    utimesSync(join(folder, key), day * 86_400, 0);
+  });
+  storeBinary('00', Uint8Array.of(1));
+  expect(readdirSync(folder)).toEqual(['00', 'a', 'd']);
 });
 
 test('the key holds the source, the options, the device and the driver', () => {

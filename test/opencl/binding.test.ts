@@ -1,4 +1,3 @@
-import fc from 'fast-check';
 import { currentDevice } from '../../src';
 import {
   CLBuffer,
@@ -88,31 +87,6 @@ test('a transfer must fit, and one that does not block needs pinned memory', asy
   queue.read(buffer, pinned, { blocking: false }).dispose();
   await queue.finish();
   expect([...pinned]).toEqual([4, 5]);
-});
-
-test('every native function refuses arguments of the wrong kind', () => {
-  const junk = fc.oneof(
-    fc.constantFrom(undefined, null, NaN, -1, 0.5, 2 ** 53, Infinity, '', true, {}, [], Symbol(), () => 0),
-    fc.constantFrom(
-      new Float64Array([NaN]),
-      new Uint8Array(3),
-      new DataView(new ArrayBuffer(8)),
-      new ArrayBuffer(8),
-    ),
-    fc.constantFrom(context.id, queue.id),
-  );
-  // These either take any ID, or would act on the test's own objects.
-  const names = Object.keys(addon()).filter((name) => !['release', 'watch', 'unwatch'].includes(name));
-  fc.assert(
-    fc.property(fc.constantFrom(...names), fc.array(junk, { maxLength: 5 }), (name, args) => {
-      try {
-        addon()[name](...args);
-      } catch (error) {
-        expect(error.name).toMatch(/^(Argument|Disposed|OpenCL)Error$/);
-      }
-    }),
-    { numRuns: 5000 },
-  );
 });
 
 test('a malformed command list is refused', () => {

@@ -1,9 +1,9 @@
 import { show } from '../../arguments';
-import { partsOf } from '../../dtype';
+import { allocateOnHost, partsOf } from '../../dtype';
 import type { Task } from '../../task';
 import { MAX_SPARSE_SIZE } from '../sparse-data';
 import { inBlocks } from '../../pacing';
-import { allocate, type MarketData, type MarketDType } from './data';
+import type { MarketData, MarketDType } from './data';
 import { mirrorSigns, type Header } from './header';
 import type { Lines } from './lines';
 
@@ -16,7 +16,7 @@ function* grown<T extends Int32Array | Float64Array>(
   used: number,
   length: number,
 ): Task<T> {
-  const array = allocate(Type, length);
+  const array = allocateOnHost(Type, length);
   yield* inBlocks(used, (start, end) => array.set(old.subarray(start, end), start));
   return array;
 }
@@ -152,7 +152,7 @@ export class Body {
     const parts = this.#parts;
     const signs = mirrorSigns[symmetry];
     const belowDiagonal = symmetry === 'skew-symmetric' ? 1 : 0;
-    const full = allocate(Float64Array, order * order * parts);
+    const full = allocateOnHost(Float64Array, order * order * parts);
     let row = belowDiagonal;
     let column = 0;
     yield* inBlocks(entries, (start, end) => {

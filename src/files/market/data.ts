@@ -1,5 +1,5 @@
 import type { Shape } from '../../arguments';
-import { partsOf, type DType, type HostArrays } from '../../dtype';
+import { allocateOnHost, partsOf, type DType, type HostArrays } from '../../dtype';
 import { OutOfMemoryError } from '../../errors';
 import { inBlocks } from '../../pacing';
 import type { Task } from '../../task';
@@ -26,15 +26,6 @@ export interface MarketCOO extends HostCOO {
 export type MarketData =
   ({ layout: 'coordinate' } & MarketCOO) | ({ layout: 'array' } & HostColumns<MarketDType>);
 
-/** A zeroed array whose length comes from a file. */
-export function allocate<T>(Type: new (length: number) => T, length: number): T {
-  try {
-    return new Type(length);
-  } catch {
-    throw new OutOfMemoryError(`The host has no room for ${length} numbers. Free some memory and try again.`);
-  }
-}
-
 /** The entries of a file. An array gives its nonzero elements. */
 export function* marketToCOO(data: MarketData): Task<MarketCOO> {
   if (data.layout === 'coordinate') return data;
@@ -48,9 +39,9 @@ export function* marketToCOO(data: MarketData): Task<MarketCOO> {
     for (let at = start; at < end; at++) if (isNonzero(at)) count++;
   });
 
-  const rows = allocate(Int32Array, count);
-  const columns = allocate(Int32Array, count);
-  const values = allocate(Float64Array, count * parts);
+  const rows = allocateOnHost(Int32Array, count);
+  const columns = allocateOnHost(Int32Array, count);
+  const values = allocateOnHost(Float64Array, count * parts);
   let entry = 0;
   yield* inBlocks(shape[0] * shape[1], (start, end) => {
     for (let at = start; at < end; at++) {
@@ -74,7 +65,7 @@ export function* marketToDense(data: MarketData): Task<HostColumns<MarketDType>>
     );
   }
   const parts = partsOf(dtype);
-  const values = allocate(Float64Array, shape[0] * shape[1] * parts);
+  const values = allocateOnHost(Float64Array, shape[0] * shape[1] * parts);
   yield* inBlocks(rows.length, (start, end) => {
     for (let entry = start; entry < end; entry++) {
       const first = (columns[entry] * shape[0] + rows[entry]) * parts;

@@ -1,12 +1,9 @@
 import { read, readSync, type FileSource, type ReadOptions } from '../read';
 import type { HostCSR } from '../sparse-data';
-import { write, writeSync, type FileTarget } from '../write';
+import { write, writeSync, type FileTarget, type WriteOptions } from '../write';
 import type { HostColumns, MarketData } from './data';
 import { MarketParser } from './parser';
 import { printMarket } from './print';
-
-export { marketToCOO, marketToDense, type HostColumns, type MarketData } from './data';
-export type { FileSource as MarketSource, FileTarget as MarketTarget, ReadOptions };
 
 export const readMarket = (source: FileSource, options?: ReadOptions): Promise<MarketData> =>
   read(MarketParser, source, options);
@@ -15,8 +12,11 @@ export const readMarketSync = (path: string | URL, options?: ReadOptions): Marke
   readSync(MarketParser, path, options);
 
 /** Writes sparse data in coordinate format and dense data in array format. `data` must not change meanwhile. */
-export const writeMarket = (target: FileTarget, data: HostCSR | HostColumns): Promise<void> =>
-  write(target, printMarket(data));
+export const writeMarket = (
+  target: FileTarget,
+  data: HostCSR | HostColumns,
+  options?: WriteOptions,
+): Promise<void> => write(target, printMarket(data), options);
 
 export const writeMarketSync = (path: string | URL, data: HostCSR | HostColumns): void =>
   writeSync(path, printMarket(data));

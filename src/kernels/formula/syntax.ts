@@ -67,6 +67,23 @@ const tokenPattern =
   /(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|[A-Za-z_$][\w$]*|[=!]==|[-+*/<>=!]=|\*\*|&&|\|\||\S/g;
 const MAX_TOKENS = 2000;
 const MAX_DEPTH = 100;
+const MAX_OPERANDS = 128;
+
+/** Refuses a tree that compilers would choke on. Chains of operators and nests of templates can make one. */
+export function checkSize(tree: Node): Node {
+  let nodes = 0;
+  const refuse = (excess: string): never => {
+    throw errorAt('', 0, `the expression has over ${excess}; split it`);
+  };
+  const visit = (node: Node, depth: number): void => {
+    if (++nodes > MAX_TOKENS) refuse(`${MAX_TOKENS} parts`);
+    if (depth > MAX_DEPTH) refuse(`${MAX_DEPTH} operations inside one another`);
+    if (node.kind === 'call') for (const arg of node.args) visit(arg, depth + 1);
+  };
+  visit(tree, 0);
+  if (namesIn(tree).length > MAX_OPERANDS) refuse(`${MAX_OPERANDS} operands`);
+  return tree;
+}
 
 class Parser {
   readonly #tokens: RegExpExecArray[];

@@ -1,8 +1,8 @@
 import { types } from 'node:util';
 import { checkShape, show } from '../../arguments';
 import { Context } from '../../context/context';
-import type { DType } from '../../dtype';
-import { ArgumentError, DTypeError } from '../../errors';
+import { dtypeMismatch, type DType } from '../../dtype';
+import { ArgumentError } from '../../errors';
 import { DenseArray, mismatch } from '../../vector/array';
 import { axpby } from '../../vector/blas';
 import { checkFactor, checkVector, isZero, type Factor } from '../../vector/checks';
@@ -56,7 +56,7 @@ function checkOperator(A: LinearOperator, { dtype, context }: Vector): LinearOpe
   if ('context' in A && A.context instanceof Context && A.context !== context)
     throw mismatch(A.context, context);
   if (A.dtype === dtype) return A;
-  throw new DTypeError(`Cannot mix ${A.dtype} and ${dtype}. Convert the vectors with .astype('${A.dtype}').`);
+  throw dtypeMismatch(A.dtype, dtype);
 }
 
 /** `gemv` on checked operands and a dense matrix. */

@@ -4,7 +4,7 @@ import { checkShape, show, type Shape } from '../../arguments';
 import { ArgumentError, ShapeError } from '../../errors';
 import { forEachRow, inBlocks } from '../../pacing';
 import type { Task } from '../../task';
-import { isHostData, type HostData } from '../../vector/host';
+import { checkAttached, isHostData, type HostData } from '../../vector/host';
 import { MAX_SPARSE_SIZE } from './host';
 
 /** Where each canonical entry's value comes from in the user's order. */
@@ -42,6 +42,7 @@ export function checkSparseShape(given: Shape): Shape {
 export function checkIndices(data: HostData, name: string, limit: number): Int32Array {
   if (!isHostData(data))
     throw new ArgumentError(`${name} must be an array or a typed array; got ${show(data)}.`);
+  checkAttached(data);
   checkSparseSize(data.length, 'entries');
   const refuse = (k: number): never => {
     throw new ShapeError(

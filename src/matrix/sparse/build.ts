@@ -2,10 +2,19 @@
 import { types } from 'node:util';
 import { checkOptions, type Shape } from '../../arguments';
 import type { Context } from '../../context/context';
-import { checkFloatDType, complexOf, isComplex, realOf, type DType, type FloatDType } from '../../dtype';
+import {
+  checkDType,
+  checkFloatDType,
+  complexOf,
+  isComplex,
+  realOf,
+  type DType,
+  type FloatDType,
+} from '../../dtype';
 import { DTypeError, ShapeError } from '../../errors';
-import { marketToCOO, readMarket, readMarketSync } from '../../files/market';
-import type { MarketData, MarketSource, ReadOptions } from '../../files/market';
+import { readMarket, readMarketSync } from '../../files/market';
+import { marketToCOO, type MarketData } from '../../files/market/data';
+import type { FileSource, ReadOptions } from '../../files/read';
 import { wait, type Task } from '../../task';
 import { placement, type FactoryOptions } from '../../vector/array';
 import { dtypeOfHostData, isHostData, type HostData } from '../../vector/host';
@@ -90,10 +99,7 @@ export function buildFromCOO(data: COOData, options: FactoryOptions): Task<Conte
   });
 }
 
-export function* buildFromFile(
-  source: MarketSource,
-  options: FactoryOptions & ReadOptions,
-): Task<SparseData> {
+export function* buildFromFile(source: FileSource, options: FactoryOptions & ReadOptions): Task<SparseData> {
   const { dtype, context, ...reading } = checkOptions(options, ['dtype', 'context', 'signal', 'onProgress']);
   const data = yield* marketToCOO(
     yield* wait<MarketData>({
@@ -117,7 +123,7 @@ function* build(
 ): Task<Contents> {
   const shape = checkSparseShape(data.shape);
   const given = data.values;
-  const natural = data.dtype ?? (given instanceof Vector ? given.dtype : dtypeOfHostData(given));
+  const natural = checkDType(data.dtype ?? (given instanceof Vector ? given.dtype : dtypeOfHostData(given)));
   const [wanted, chosen] = placement(options, natural);
   const dtype = checkFloatDType(wanted, 'A sparse matrix');
   const resident = [given, ...indices].find((part) => part instanceof Vector);

@@ -4,7 +4,8 @@ import { contextOption } from '../../context/registry';
 import { checkFloatDType, isComplex, type FloatDType, type HostArrays, type ValueOf } from '../../dtype';
 import { ArgumentError, DisposedError, UnsupportedError } from '../../errors';
 import { writeMarket, writeMarketSync } from '../../files/market';
-import type { MarketSource, MarketTarget, ReadOptions } from '../../files/market';
+import type { FileSource, ReadOptions } from '../../files/read';
+import type { FileTarget, WriteOptions } from '../../files/write';
 import type { Operation } from '../../kernels/sparse/combine';
 import { runSync } from '../../task';
 import { floatPlacement, type FactoryOptions } from '../../vector/array';
@@ -128,7 +129,7 @@ export class SparseMatrix<D extends FloatDType = FloatDType> implements LinearOp
 
   /** Reads a Matrix Market file, gzipped or not, or a stream of one. */
   static async load<D extends FloatDType = FloatDType>(
-    source: MarketSource,
+    source: FileSource,
     options: FactoryOptions<D> & ReadOptions = {},
   ): Promise<SparseMatrix<D>> {
     const { context } = Object(options) as FactoryOptions;
@@ -321,8 +322,8 @@ export class SparseMatrix<D extends FloatDType = FloatDType> implements LinearOp
   }
 
   /** Writes a Matrix Market file that reads back exactly. A name that ends in `.gz` is compressed. */
-  async save(target: MarketTarget): Promise<void> {
-    await writeMarket(target, await this.toCSR());
+  async save(target: FileTarget, options: WriteOptions = {}): Promise<void> {
+    await writeMarket(target, await this.toCSR(), options);
   }
 
   /** Like `save`, but blocks. */

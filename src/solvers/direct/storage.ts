@@ -1,19 +1,12 @@
-import { OutOfMemoryError } from '../../errors';
+import { allocateOnHost } from '../../dtype';
 import type { HostCSR } from '../../matrix/sparse/host';
 import { NONE, noIndices } from '../../matrix/sparse/ordering/permutation';
 import { forEachIndex } from '../../pacing';
 import type { Task } from '../../task';
 import type { Arithmetic, SharedRows } from './arithmetic';
 
-function allocate<T>(Type: new (length: number) => T, length: number): T {
-  try {
-    return new Type(length);
-  } catch {
-    throw new OutOfMemoryError(
-      `The host has no room for ${length} numbers of an LU factor. Use an iterative method.`,
-    );
-  }
-}
+const allocate = <T>(Type: new (length: number) => T, length: number): T =>
+  allocateOnHost(Type, length, 'Use an iterative method, which needs no LU factors.');
 
 /** `array`, or a longer copy if it holds fewer than `length` numbers. */
 function withRoom<T extends Int32Array | Float64Array>(array: T, length: number): T {

@@ -1,4 +1,5 @@
-import { marketToCOO, marketToDense, readMarket } from '../../../src/files/market';
+import { readMarket } from '../../../src/files/market';
+import { marketToCOO, marketToDense } from '../../../src/files/market/data';
 import { runSync } from '../../../src/task';
 import { market, plain, streamOf } from './support';
 
