@@ -3,7 +3,6 @@ import type { FloatDType } from '../../dtype';
 import { arithmetic } from '../arithmetic';
 import { defineKernel, input, output } from '../kernel';
 import { firstAtLeast, forEachRow, patternParameters } from './csr';
-import { forEachEntry } from './entries';
 import { factorParameters, forEachDealtRow, forEachTerm } from './product-pattern';
 
 const valueParameters = (dtype: FloatDType) => ({
@@ -32,16 +31,12 @@ export const sumInDenseRows = defineKernel('sum_in_dense_rows', (_, dtype: Float
       }`)}`,
 }));
 
-/** Searches for each term, and searches by one work-item, beyond which a row is better pushed than pulled. */
-const MOST_SEARCHES_PER_TERM = 12;
-const MOST_SEARCHES = 4096;
-
 /** Entries that one group should push terms to. Each window costs two searches for each entry on the left. */
 export const WINDOW_ENTRIES = 512;
 const LEAST_TERMS_PER_SEARCH = 4;
 
 /**
- * Marks the rows that `pullTerms` should leave to `pushTerms`, and cuts them into windows. It appends three words for
+ * Marks the rows that `sumByTeams` should leave to `pushTerms`, and cuts them into windows. It appends three words for
  * each to `windows`, after that list's length: its row, first entry and end.
  */
 export const choosePushedRows = defineKernel('choose_pushed_rows', (profile) => ({
@@ -50,13 +45,15 @@ export const choosePushedRows = defineKernel('choose_pushed_rows', (profile) => 
     row_pointers: input('int32'),
     left_pointers: input('int32'),
     term_counts: input('int32'),
+    team_size: 'int32',
+    most_steps: 'int64',
     is_pushed: output('uint8'),
     windows: output('int32'),
   },
   body: forEachRow(
     profile,
     `const long searches = left_pointers[i + 1] - left_pointers[i];
-     is_pushed[i] = searches > ${MOST_SEARCHES} || searches * (end - begin) > ${MOST_SEARCHES_PER_TERM}L * term_counts[i];
+     is_pushed[i] = searches + term_counts[i] / team_size > most_steps;
      if (!is_pushed[i] || begin == end) continue;
      const long affordable = term_counts[i] / (${LEAST_TERMS_PER_SEARCH} * searches);
      const long count = 1 + min((end - begin - 1L) / ${WINDOW_ENTRIES}, affordable);
@@ -68,20 +65,50 @@ export const choosePushedRows = defineKernel('choose_pushed_rows', (profile) => 
   ),
 }));
 
-/** Each entry looks for its column in every row on the right that adds to its row. Pushed rows become 0. */
-export const pullTerms = defineKernel('pull_terms', (_, dtype: FloatDType) => ({
-  parameters: { ...valueParameters(dtype), is_pushed: input('uint8') },
+/** Sums that a group keeps in local memory, for each work-item. Those that do not fit are added up in place. */
+export const LOCAL_SUMS = 10;
+
+/**
+ * A team of `team_size` work-items takes a row, and in each step adds one row on the right to it. No two members meet
+ * in an entry within a step. Pushed rows become 0.
+ */
+export const sumByTeams = defineKernel('sum_by_teams', (_, dtype: FloatDType) => ({
+  parameters: { ...valueParameters(dtype), team_size: 'uint32', is_pushed: input('uint8') },
   prelude: arithmetic(dtype),
-  body: forEachEntry(`
-    const int column = column_indices[k], left_end = is_pushed[i] ? 0 : left_pointers[i + 1];
-    element sum = 0;
-    for (int term = left_pointers[i]; term < left_end; term++) {
-      uint m = right_pointers[left_columns[term]], length = right_pointers[left_columns[term] + 1] - m;
-      if (length == 0) continue;
-      for (; length > 1; length -= length / 2) m += right_columns[m + length / 2] <= column ? length / 2 : 0;
-      if (right_columns[m] == column) sum += multiply(left_values[term], right_values[m]);
-    }
-    values[k] = sum;`),
+  body: `
+    #define ROOM (${LOCAL_SUMS} * GROUP_SIZE)
+    local element sums[ROOM];
+    local uint steps;
+    const uint team = min(team_size, (uint)GROUP_SIZE), teams = GROUP_SIZE / team, member = lane % team;
+    for (uint first = group * teams; first < rows; first += groups * teams) {
+      const uint last = min(first + teams, (uint)rows) - 1, i = min(first + lane / team, last);
+      const uint base = row_pointers[first], entries = row_pointers[last + 1] - base;
+      const uint begin = row_pointers[i], length = row_pointers[i + 1] - begin, left_begin = left_pointers[i];
+      const uint own_steps = first + lane / team > last || is_pushed[i] ? 0 : left_pointers[i + 1] - left_begin;
+      if (lane == 0) steps = 0;
+      for (uint k = lane; k < entries; k += GROUP_SIZE) {
+        if (k < ROOM) sums[k] = 0;
+        else values[base + k] = 0;
+      }
+      barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+      if (member == 0) atomic_max(&steps, own_steps);
+      barrier(CLK_LOCAL_MEM_FENCE);
+
+      for (uint step = 0; step < steps; step++) {
+        const int2 span = step < own_steps ? vload2(0, right_pointers + left_columns[left_begin + step]) : (int2)0;
+        for (uint m = span.x + member; m < span.y; m += team) {
+          const int column = right_columns[m];
+          const element term = multiply(left_values[left_begin + step], right_values[m]);
+          uint k = begin;
+          for (uint left = length; left > 1; left -= left / 2) k += column_indices[k + left / 2] <= column ? left / 2 : 0;
+          if (k - base < ROOM) sums[k - base] += term;
+          else values[k] += term;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+      }
+      for (uint k = lane; k < min(entries, (uint)ROOM); k += GROUP_SIZE) values[base + k] = sums[k];
+      barrier(CLK_LOCAL_MEM_FENCE);
+    }`,
 }));
 
 /**

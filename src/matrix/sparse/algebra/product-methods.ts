@@ -1,14 +1,14 @@
 // The two ways to multiply sparse matrices: with dense rows as workspace on a CPU, and with hash tables elsewhere.
-import { groupsFor } from '../../../context/profile';
+import { groupsFor, type Profile } from '../../../context/profile';
 import type { FloatDType } from '../../../dtype';
 import type { Arguments } from '../../../kernels/kernel';
-import { entryGroups } from '../../../kernels/sparse/entries';
 import { hashColumns, markColumns, tableSlots, TEAM_SLOTS } from '../../../kernels/sparse/product-pattern';
 import type { factorParameters, Phase } from '../../../kernels/sparse/product-pattern';
 import {
   choosePushedRows,
-  pullTerms,
+  LOCAL_SUMS,
   pushTerms,
+  sumByTeams,
   sumInDenseRows,
   WINDOW_ENTRIES,
 } from '../../../kernels/sparse/product-values';
@@ -79,6 +79,25 @@ function teamFor(meanTerms: number): number {
   );
 }
 
+/** A team's steps in a row that it takes even if the rest of the device then idles. */
+const BEARABLE_STEPS = 4096;
+
+/** A team spans a usual row on the right and holds a usual row's sums. It leaves the rows that would hold its group up. */
+function summingTeam(
+  { groupSize, maxGroups }: Profile,
+  rows: number,
+  factors: number,
+  terms: number,
+  entries: number,
+): { team_size: number; most_steps: number } {
+  const wanted = Math.max(terms / Math.max(1, factors), entries / Math.max(1, rows) / LOCAL_SUMS);
+  const size = Math.min(ceilPowerOfTwo(wanted), groupSize);
+  const steps = factors + terms / size;
+  const evenShare = (steps * size) / (maxGroups * groupSize);
+  const most = Math.min(32 + (8 * steps) / Math.max(1, rows), Math.max(BEARABLE_STEPS, 2 * evenShare));
+  return { team_size: size, most_steps: Math.ceil(most) };
+}
+
 /** A list that kernels append to, after its length. */
 function emptyList({ context }: Pattern, room: number, owner: Resources): Indices {
   return owner.own(Vector.allocate(room + 1, 'int32', context)).set(0, 0);
@@ -140,6 +159,7 @@ export function byHashing({ left, args, termCounts, terms, workspace }: Factors)
       const common = {
         ...args,
         ...pattern.args,
+        ...summingTeam(profile, rows, left.nnz, terms.total, pattern.nnz),
         is_pushed: owner.own(Vector.allocate(rows, 'uint8', context)),
       };
       using scratch = new Resources();
@@ -149,9 +169,8 @@ export function byHashing({ left, args, termCounts, terms, workspace }: Factors)
       const count = windows.length / 3;
       return (operands) => {
         const { dtype } = operands.values;
-        // An entry is much work, so even a small product spreads over the device.
-        const groups = entryGroups(profile, profile.unroll * pattern.nnz);
-        pullTerms(context, dtype).launch(groups, { ...common, ...operands });
+        const groups = Math.ceil((rows * common.team_size) / profile.groupSize);
+        sumByTeams(context, dtype).launch(Math.min(groups, 4 * mostGroups), { ...common, ...operands });
         if (count === 0) return;
         pushTerms(context, dtype).launch(Math.min(count, 4 * mostGroups), {
           ...common,
