@@ -42,7 +42,7 @@ const DEVICES: Record<Profile['style'], DeviceCosts> = {
 const CACHE = { bytes: 64e6, speedup: 2 };
 
 /** Fetching, ordering and sending back: what any factorization on the host takes at the least. */
-const HOST = { latency: 20e-3, perEntry: 1.5e-6, flopsPerSecond: 3e9 };
+const HOST = { latency: 8e-3, perEntry: 1.5e-6, flopsPerSecond: 3e9 };
 
 export class Costs {
   /** Of a host factorization with little fill. */
