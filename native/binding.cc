@@ -4,7 +4,10 @@ namespace prater {
 
 Binding::Binding(Napi::Env env, Napi::Function make_error)
     : make_error(Napi::Persistent(make_error)),
-      background(env, [this](Failure failure) { return MakeError(failure.call, failure.status); }) {}
+      background(env, [this](Failure failure) { return MakeError(failure.call, failure.status); }),
+      relay([this](double queue, const std::vector<double>& words) {
+        Enqueue(handles, queue, words.data(), words.size(), nullptr);
+      }) {}
 
 napi_value Binding::MakeError(const char* what, cl_int status) const {
   try {
@@ -41,6 +44,7 @@ Napi::Function Expose(Napi::Env env, Binding* binding, Napi::Value (*function)(c
   return Napi::Function::New(env, [=](const Napi::CallbackInfo& info) {
     napi_value error;
     try {
+      if (function != Post) binding->relay.Join();
       return function(Call(info, *binding));
     } catch (const Failure& failure) {
       error = binding->MakeError(failure.call, failure.status);
@@ -58,6 +62,7 @@ Napi::Function Expose(Napi::Env env, Binding* binding, Napi::Value (*function)(c
 
 // Drivers crash if the process ends while they compile or run.
 void Quiesce(Binding& binding) {
+  binding.relay.Join();
   binding.background.Drain();
   binding.handles.FinishQueues();
 }

@@ -10,6 +10,7 @@
 
 #include "background.h"
 #include "handles.h"
+#include "relay.h"
 
 namespace prater {
 
@@ -24,6 +25,7 @@ struct Binding {
   Napi::FunctionReference make_error;
   Handles handles;
   Background background;
+  Relay relay;
   std::map<const uint8_t*, std::weak_ptr<PinnedRegion>, std::greater<>> pinned;
   std::unordered_map<int64_t, Napi::ObjectReference> watched;
 };
@@ -101,6 +103,12 @@ std::shared_ptr<std::remove_pointer_t<T>> Share(T pointer) {
 }
 
 using Functions = std::vector<std::pair<const char*, Napi::Value (*)(const Call&)>>;
+
+// Enqueues a command list. If `event` is given, it gets the last command's.
+void Enqueue(Handles& handles, double queue, const double* words, size_t count, cl_event* event);
+
+// The one function that does not wait for the relay.
+Napi::Value Post(const Call& call);
 
 Functions ObjectFunctions();
 Functions InfoFunctions();

@@ -103,36 +103,32 @@ void Fill(const Handles& handles, cl_command_queue queue, Words& words, cl_event
   CL_CALL(clEnqueueFillBuffer, queue, target, words.Data(period), period, offset, bytes, 0, nullptr, event);
 }
 
-// submit(queue, words, count, times, wantsEvent): the event, if wanted, is the last command's.
-Napi::Value Submit(const Call& call) {
-  const auto queue = call.Get<cl_command_queue>(0);
+// Arguments 1 and 2 are a list's words and their count.
+const double* WordsOf(const Call& call) {
   const Bytes list = call.View(1);
-  const size_t count = call.Size(2);
-  if (count > list.size / sizeof(double) || reinterpret_cast<uintptr_t>(list.data) % alignof(double) != 0) {
+  if (call.Size(2) > list.size / sizeof(double) ||
+      reinterpret_cast<uintptr_t>(list.data) % alignof(double) != 0) {
     throw Misuse{"a Float64Array of commands was expected"};
   }
+  return reinterpret_cast<const double*>(list.data);
+}
+
+// submit(queue, words, count, times, wantsEvent): the event, if wanted, is the last command's.
+Napi::Value Submit(const Call& call) {
+  const double queue = call.Number(0);
+  const double* words = WordsOf(call);
+  const size_t count = call.Size(2);
   const bool wants_event = call.Flag(4);
   cl_event event = nullptr;
-  for (size_t times = call.Size(3); times > 0 && count > 0; times--) {
-    for (Words words(reinterpret_cast<const double*>(list.data), count); !words.Done();) {
-      if (event) CL_CALL(clReleaseEvent, std::exchange(event, nullptr));
-      cl_event* out = wants_event && times == 1 ? &event : nullptr;
-      switch (words.Size()) {
-        case kLaunch:
-          Launch(call.binding.handles, queue, words, out);
-          break;
-        case kCopy:
-          Copy(call.binding.handles, queue, words, out);
-          break;
-        case kFill:
-          Fill(call.binding.handles, queue, words, out);
-          break;
-        default:
-          throw Misuse{"the command list holds an unknown operation"};
-      }
-    }
-  }
+  for (size_t times = count > 0 ? call.Size(3) : 0; times > 0; times--)
+    Enqueue(call.binding.handles, queue, words, count, wants_event && times == 1 ? &event : nullptr);
   return call.Own(event);
+}
+
+Napi::Value Join(const Call& call) {
+  call.Get<cl_command_queue>(0);
+  call.binding.relay.Report(call.Number(0));
+  return {};
 }
 
 Napi::Value Marker(const Call& call) {
@@ -173,9 +169,37 @@ Napi::Value WaitAsync(const Call& call) {
 
 }  // namespace
 
+void Enqueue(Handles& handles, double queue_id, const double* list, size_t count, cl_event* event) {
+  const auto queue = handles.Get<cl_command_queue>(queue_id);
+  for (Words words(list, count); !words.Done();) {
+    if (event && *event) CL_CALL(clReleaseEvent, std::exchange(*event, nullptr));
+    switch (words.Size()) {
+      case kLaunch:
+        Launch(handles, queue, words, event);
+        break;
+      case kCopy:
+        Copy(handles, queue, words, event);
+        break;
+      case kFill:
+        Fill(handles, queue, words, event);
+        break;
+      default:
+        throw Misuse{"the command list holds an unknown operation"};
+    }
+  }
+}
+
+// post(queue, words, count)
+Napi::Value Post(const Call& call) {
+  call.Get<cl_command_queue>(0);  // The relay's thread only reads the table of objects, as this does.
+  call.binding.relay.Post(call.Number(0), WordsOf(call), call.Size(2));
+  return {};
+}
+
 Functions CommandFunctions() {
-  return {{"submit", Submit}, {"marker", Marker}, {"barrier", Barrier},    {"flush", Flush},
-          {"finish", Finish}, {"wait", Wait},     {"waitAsync", WaitAsync}};
+  return {{"submit", Submit}, {"post", Post},       {"join", Join},
+          {"marker", Marker}, {"barrier", Barrier}, {"flush", Flush},
+          {"finish", Finish}, {"wait", Wait},       {"waitAsync", WaitAsync}};
 }
 
 }  // namespace prater

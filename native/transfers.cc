@@ -1,8 +1,10 @@
 // Copies between the host and buffers, and pinned host memory.
 #include <algorithm>
 #include <future>
+#include <thread>
 
 #include "binding.h"
+#include "spin.h"
 
 namespace prater {
 
@@ -87,6 +89,32 @@ Napi::Value Transfer(const Call& call, const char* name, Function enqueue) {
 
 Napi::Value Read(const Call& call) { return Transfer(call, "clEnqueueReadBuffer", cl.clEnqueueReadBuffer); }
 
+// (queue, buffer, offset, data, patience): a blocking read that leaves no event, and polls for so many
+// microseconds.
+Napi::Value Fetch(const Call& call) {
+  const auto queue = call.Get<cl_command_queue>(0);
+  const Bytes host = call.View(3);
+  const std::chrono::microseconds patience(std::min<size_t>(call.Size(4), 1000));
+  const bool polls = patience.count() > 0;
+  cl_event event = nullptr;
+  CL_CALL(clEnqueueReadBuffer, queue, call.Get<cl_mem>(1), !polls, call.Size(2), host.size, host.data, 0,
+          nullptr, polls ? &event : nullptr);
+  if (!polls) return {};
+
+  // Nothing may throw before the wait, since the driver is writing to the array.
+  cl.clFlush(queue);
+  SpinUntil(patience, [&] {
+    std::this_thread::yield();  // A CPU device may need this core.
+    cl_int stage = CL_COMPLETE;
+    cl.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof stage, &stage, nullptr);
+    return stage <= CL_COMPLETE;
+  });
+  const cl_int status = cl.clWaitForEvents(1, &event);
+  cl.clReleaseEvent(event);
+  Check("clWaitForEvents", status);
+  return {};
+}
+
 Napi::Value Write(const Call& call) {
   return Transfer(call, "clEnqueueWriteBuffer", cl.clEnqueueWriteBuffer);
 }
@@ -120,9 +148,13 @@ Napi::Value CopyBytesAsync(const Call& call) { return call.binding.background.Ru
 }  // namespace
 
 Functions TransferFunctions() {
-  return {
-      {"allocatePinned", AllocatePinned}, {"freePinned", FreePinned},        {"read", Read}, {"write", Write},
-      {"copyBytes", CopyBytes},           {"copyBytesAsync", CopyBytesAsync}};
+  return {{"allocatePinned", AllocatePinned},
+          {"freePinned", FreePinned},
+          {"read", Read},
+          {"fetch", Fetch},
+          {"write", Write},
+          {"copyBytes", CopyBytes},
+          {"copyBytesAsync", CopyBytesAsync}};
 }
 
 }  // namespace prater

@@ -12,15 +12,20 @@ export function memo<Key, Value>(table: Table<Key, Value>, key: Key, make: () =>
 
 /** A table whose key is a sequence. Walking it builds no string, and costs least when the path repeats. */
 export class Trie<Value> {
-  value: Value | undefined;
-  private readonly branches = new Map<unknown, Trie<Value>>();
-  private lastKey: unknown;
-  private lastBranch: Trie<Value> | undefined;
+  value: Value | undefined = undefined;
+  /** Only made for a second branch, since most entries of a long key have one. */
+  private branches: Map<unknown, Trie<Value>> | undefined = undefined;
+  private lastKey: unknown = undefined;
+  private lastBranch: Trie<Value> | undefined = undefined;
 
   at(key: unknown): Trie<Value> {
-    if (key === this.lastKey && this.lastBranch) return this.lastBranch;
+    return key === this.lastKey && this.lastBranch ? this.lastBranch : this.turnTo(key);
+  }
+
+  private turnTo(key: unknown): Trie<Value> {
+    if (this.lastBranch) this.branches ??= new Map([[this.lastKey, this.lastBranch]]);
     this.lastKey = key;
-    return (this.lastBranch = memo(this.branches, key, newTrie<Value>));
+    return (this.lastBranch = this.branches ? memo(this.branches, key, newTrie<Value>) : new Trie());
   }
 }
 

@@ -12,7 +12,8 @@ export const isComplexNumber = (value: unknown): value is Complex =>
 export function checkValue(value: unknown, dtype: DType): Numeric {
   if (typeof value === 'number' && dtype === 'float64') return value;
   if (isComplexNumber(value)) {
-    if (isComplex(dtype)) return value;
+    // A copy, since a recording reads it later.
+    if (isComplex(dtype)) return { re: value.re, im: value.im };
     throw new DTypeError(
       `The complex number ${show(value)} does not fit ${dtype}. Use a complex dtype, or .astype().`,
     );

@@ -32,8 +32,8 @@ async function queue({ blas, expr, Vector }, context, task) {
     y.assign(0);
     const start = performance.now();
     for (let i = 0; i < batch; i++) operation();
-    // What Prater still holds back has to reach the driver within the time.
-    context.queue.submitBatch();
+    // What is still with the relay has to reach the driver within the time.
+    context.queue.join();
     queuing.push((performance.now() - start) / 1000);
     context.finishSync();
   });

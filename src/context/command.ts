@@ -15,7 +15,7 @@ export interface Work {
   /** These must be built first. */
   readonly kernels: readonly LazyKernel[];
   readonly launches: number;
-  /** How many commands the driver gets, if not one. */
+  /** How many commands the driver gets, if not one for each launch. */
   readonly size?: number;
   enqueue(queue: Queue): void;
 }
@@ -46,6 +46,11 @@ export abstract class Command implements Work {
   abstract encode(list: CommandList): CommandList;
 
   enqueue(queue: Queue): void {
+    queue.post(this.name, this.encode(scratch.clear()), this.writes);
+  }
+
+  /** For a command whose refusal by the driver must reach its own caller. */
+  enqueueNow(queue: Queue): void {
     queue.submit(this.name, this.encode(scratch.clear()));
   }
 }

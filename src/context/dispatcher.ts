@@ -4,7 +4,7 @@ import { runAsync, runSync, wait, type Task } from '../task';
 import { THROTTLE_COMMANDS, type Command, type Work } from './command';
 import type { LazyKernel } from './lazy-kernel';
 import type { Queue } from './queue';
-import { Recording, type Premise } from './recording';
+import { Recording, type Premise, type Recorder } from './recording';
 import type { Runtime } from './runtime';
 import { currentScope } from './scope';
 
@@ -29,7 +29,7 @@ export class Dispatcher {
   readonly #backlog: Held[] = [];
   #isClearing = false;
   #clearing: Promise<void> = Promise.resolve();
-  #recording: Recording | undefined;
+  #recording: Recorder | undefined;
   #commandsSinceMark = 0;
   #mark: CLEvent | undefined;
   #firstQueue: Queue | undefined;
@@ -56,14 +56,14 @@ export class Dispatcher {
 
   /** Makes the recording that is being made, if any, refuse to replay once the premise is outdated. */
   assume(premise: Premise): void {
-    this.#recording?.premises.add(premise);
+    this.#recording?.premises?.add(premise);
   }
 
   /** Collects the commands that `body` issues, and runs none of them. */
   record(body: () => void): Recording {
     const recording = new Recording(this.#runtime.context);
     try {
-      this.#recordingInto(recording, body);
+      this.divert(recording, body);
     } catch (error) {
       recording.dispose();
       throw error;
@@ -73,7 +73,18 @@ export class Dispatcher {
 
   /** Runs one-time preparation at once, even in the middle of a recording. */
   unrecorded<T>(body: () => T): T {
-    return this.#recordingInto(undefined, body);
+    return this.divert(undefined, body);
+  }
+
+  /** Gives the commands that `body` issues to a recorder, or without one to the queues. */
+  divert<T>(recorder: Recorder | undefined, body: () => T): T {
+    const outer = this.#recording;
+    this.#recording = recorder;
+    try {
+      return body();
+    } finally {
+      this.#recording = outer;
+    }
   }
 
   /** Puts work on a queue, past any recording. */
@@ -105,16 +116,6 @@ export class Dispatcher {
     this.#mark?.dispose();
   }
 
-  #recordingInto<T>(recording: Recording | undefined, body: () => T): T {
-    const outer = this.#recording;
-    this.#recording = recording;
-    try {
-      return body();
-    } finally {
-      this.#recording = outer;
-    }
-  }
-
   #submit(work: Work, queue: Queue): void {
     for (const { failure } of work.reads) if (failure) throw failure;
     for (const { failure } of work.writes) if (failure) throw failure;
@@ -122,7 +123,7 @@ export class Dispatcher {
     work.enqueue(queue);
     if (queue !== this.#firstQueue || this.#isConcurrent) this.#markEnd(queue);
     this.launches += work.launches;
-    this.#commandsSinceMark += work.size ?? 1;
+    this.#commandsSinceMark += work.size ?? (work.launches || 1);
     if (this.#commandsSinceMark >= THROTTLE_COMMANDS && !currentScope().call) this.#catchUp(queue);
   }
 

@@ -163,6 +163,8 @@ export class Pool {
   #obtain(size: number, bytes: number): Storage {
     const fits = (extra: number, ceiling: number): boolean => this.bytesInUse + extra <= ceiling;
     if (this.#load + size > this.#budget || !fits(size, this.#limit)) {
+      // Posted launches hold on to their outputs.
+      for (const queue of this.#runtime.queues) queue.join();
       reclaimUntil(() => 2 * this.#load <= this.#budget && fits(size, this.#limit));
       this.#budget = Math.max(MIN_BUDGET, 2 * (this.#load + size));
       const reclaimed = this.#take(size);
@@ -202,7 +204,7 @@ export class Pool {
     try {
       // GPU drivers commit memory on first use. Touching it here makes a shortage show here.
       context.queue.claim([], [storage]);
-      new Fill(storage, 0, 4, 'uint32', 0).enqueue(context.queue);
+      new Fill(storage, 0, 4, 'uint32', 0).enqueueNow(context.queue);
       return storage;
     } catch (error) {
       storage.release();
@@ -225,9 +227,6 @@ export class Pool {
     if (block.isExposed && this.#exposed.get(buffer.handle) === block) this.#exposed.delete(buffer.handle);
     this.#lingering += block.cost;
     // Drivers keep a buffer for the commands that they already have, but not for those that we still hold.
-    this.#runtime.dispatcher.afterBacklog(() => {
-      for (const queue of this.#runtime.queues) queue.submitBatch();
-      buffer.dispose();
-    });
+    this.#runtime.dispatcher.afterBacklog(() => buffer.dispose());
   }
 }

@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import type { Device } from '../opencl/device';
 
 /** How kernels should be shaped for one device. */
@@ -14,6 +15,8 @@ export interface Profile {
   readonly maxGroups: number;
   /** Whether its compiler takes NVIDIA's inline assembly. */
   readonly hasPtx: boolean;
+  /** Whether a run of launches reaches its driver through another thread, which needs a core to spare. */
+  readonly hasRelay: boolean;
 }
 
 const profiles = new Map<Device, Profile>();
@@ -45,11 +48,15 @@ export function setProfile(device: Device, changes: Partial<Profile>): Profile {
       : { grain: groupSize * unroll, maxGroups: isLlvmpipe ? 256 : 4 * computeUnits };
   const hasPtx =
     device.platform.vendor.includes('NVIDIA') && device.extensions.includes('cl_nv_device_attribute_query');
-  const profile = { hasPtx, style, groupSize, unroll, ...sizing, ...changes };
+  const hasRelay = device.type === 'gpu' && !features.unifiedMemory && availableParallelism() >= 4;
+  const profile = { hasPtx, hasRelay, style, groupSize, unroll, ...sizing, ...changes };
   profiles.set(device, profile);
   overrides.set(device, changes);
   return profile;
 }
+
+/** Up to this many groups' worth of elements, one group is done sooner than a second launch. */
+export const JOINED_GRAINS = 4;
 
 /** How many work-groups to launch over `count` elements. */
 export function groupsFor({ grain, maxGroups }: Profile, count: number): number {

@@ -11,6 +11,7 @@ import type { Compiler, SignedProgram } from './compiler';
 import type { Context } from './context';
 import { LaunchEvent } from './launch-event';
 import { checkRange, type KernelRange } from './launch-range';
+import type { Queue } from './queue';
 import { binderFor, type Binder, type BoundArgument, type KernelArgument } from './signature';
 import type { Storage } from './storage';
 
@@ -177,6 +178,10 @@ class CustomLaunch extends Command {
     const storages = (use: 'read' | 'written'): Storage[] =>
       args.map((argument) => argument[use]).filter((storage) => storage !== undefined);
     super(name, storages('read'), storages('written'), [], 1);
+  }
+
+  override enqueue(queue: Queue): void {
+    this.enqueueNow(queue);
   }
 
   encode(list: CommandList): CommandList {

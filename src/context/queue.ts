@@ -3,8 +3,8 @@ import type { CLContext } from '../opencl/context';
 import type { Device } from '../opencl/device';
 import { CLEvent } from '../opencl/event';
 import type { CLQueue } from '../opencl/queue';
-import { Batch } from './batch';
-import type { Command } from './command';
+import { profileOf } from './profile';
+import { Relay } from './relay';
 import type { Block, Storage } from './storage';
 import type { Tracer } from './trace';
 
@@ -30,7 +30,7 @@ export class Queue {
 
   /** Tracing replaces it. */
   #cl: CLQueue;
-  readonly #batch = new Batch();
+  readonly #relay = new Relay();
   /** Every queue of the context, this one included. */
   readonly #peers: Queue[];
   readonly #index: number;
@@ -57,7 +57,7 @@ export class Queue {
 
   /** @internal The driver's queue, with all work so far on it. */
   get cl(): CLQueue {
-    this.submitBatch();
+    this.join();
     return this.#cl;
   }
 
@@ -73,16 +73,15 @@ export class Queue {
     this.tracer.note(this, name, event);
   }
 
-  /** @internal Lets a brief command wait for a few more, unless somebody could tell. */
-  submitSoon(command: Command): boolean {
-    if (this.isShared || this.tracer) return false;
-    if (this.#batch.add(command)) this.submitBatch();
-    return true;
+  /** @internal Like `submit`, for commands that can fail only for lack of memory, and so need not be waited for. */
+  post(name: string, commands: CommandList, outputs: readonly Storage[]): void {
+    if (this.isShared || this.tracer || !profileOf(this.device).hasRelay) this.submit(name, commands);
+    else this.#relay.post(this.#cl, commands, outputs);
   }
 
-  /** @internal */
-  submitBatch(): void {
-    this.#batch.submitTo(this.#cl);
+  /** @internal Returns when the driver has all that was posted. */
+  join(): void {
+    this.#relay.join(this.#cl);
   }
 
   /** @internal Moves to a driver queue with or without profiling, which can be chosen only when one is made. */

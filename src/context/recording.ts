@@ -21,6 +21,12 @@ export interface Premise {
   readonly outdatedBy: string | undefined;
 }
 
+/** Takes commands in place of a queue. */
+export interface Recorder {
+  readonly premises?: Set<Premise>;
+  add(command: Command): void;
+}
+
 /** Commands that were captured once and can be queued many times by one native call. It keeps its operands alive. */
 export class Recording implements Disposable {
   readonly #context: Context;

@@ -53,6 +53,10 @@ export class Storage implements Disposable {
     this.block = deed.block;
   }
 
+  get isReleased(): boolean {
+    return this.deed === undefined;
+  }
+
   retain(): this {
     this.references++;
     return this;

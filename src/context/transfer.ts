@@ -12,6 +12,8 @@ import type { Storage } from './storage';
 /** Up to here a second queue or a wait costs more than the copy. */
 const SMALL_BYTES = 2 ** 18;
 const PIECE_BYTES = 2 ** 24;
+/** Waking from a sleep would double the time of a small reduction on a CPU. A GPU's driver does its own polling. */
+const CPU_PATIENCE_MICROSECONDS = 100;
 
 /** The parts of an array that pass through one staging slot each. No byte view can span more than 4 GiB. */
 function* piecesOf({
@@ -109,10 +111,11 @@ export function* download(
   using lease = new Lease(storage, offset, host.byteLength);
   const staged = (): Task<void> => readStaged(lease, queue, host, options);
   yield* wait({
-    sync: () =>
-      runSync(
-        host.byteLength <= SMALL_BYTES || isDirect(host, queue) ? read(lease, queue, host, true) : staged(),
-      ),
+    sync: () => {
+      const isSmall = host.byteLength <= SMALL_BYTES;
+      if (isSmall && !queue.tracer) runSync(fetch(lease, queue, host));
+      else runSync(isSmall || isDirect(host, queue) ? read(lease, queue, host, true) : staged());
+    },
     async: () => runAsync(isPinned(host) ? read(lease, queue, host, false) : staged()),
   });
 }
@@ -138,6 +141,20 @@ function* arrival(event: CLEvent, { device }: Queue): Task<void> {
   yield* breathe();
 }
 
+function* claimRead(lease: Lease, queue: Queue): Task<void> {
+  yield* lease.storage.context.runtime.dispatcher.settle();
+  if (lease.storage.failure) throw lease.storage.failure;
+  queue.claim([lease.storage], []);
+}
+
+/** A blocking read that spends nothing on an event. */
+function* fetch(lease: Lease, queue: Queue, target: ArrayBufferView): Task<void> {
+  yield* claimRead(lease, queue);
+  const patience = queue.device.type === 'cpu' ? CPU_PATIENCE_MICROSECONDS : 0;
+  queue.cl.fetch(lease.storage.block.buffer, lease.offset, target, patience);
+  queue.noteIdle();
+}
+
 function* startRead(
   lease: Lease,
   queue: Queue,
@@ -145,11 +162,8 @@ function* startRead(
   target: ArrayBufferView,
   blocking: boolean,
 ): Task<CLEvent> {
-  yield* lease.storage.context.runtime.dispatcher.settle();
-  const { storage, offset } = lease;
-  if (storage.failure) throw storage.failure;
-  queue.claim([storage], []);
-  return transfer('read', queue, storage, offset + start, target, blocking);
+  yield* claimRead(lease, queue);
+  return transfer('read', queue, lease.storage, lease.offset + start, target, blocking);
 }
 
 function* read(lease: Lease, queue: Queue, target: ArrayBufferView, blocking: boolean): Task<void> {

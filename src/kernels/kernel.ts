@@ -2,7 +2,6 @@ import { Command } from '../context/command';
 import type { Context } from '../context/context';
 import { LazyKernel } from '../context/lazy-kernel';
 import type { Profile } from '../context/profile';
-import type { Queue } from '../context/queue';
 import type { Region, Storage } from '../context/storage';
 import type { DType, Numeric } from '../dtype';
 import type { CommandList } from '../opencl/command-list';
@@ -94,14 +93,14 @@ export class Kernel<P extends Parameters = Parameters> {
     );
   }
 
-  /** Takes the arguments in the order of `names`. A brief launch takes the device less time than the host. */
-  launchWith(groups: number, values: readonly (Region | Numeric)[], isBrief = false): void {
+  /** Takes the arguments in the order of `names`. */
+  launchWith(groups: number, values: readonly (Region | Numeric)[]): void {
     for (const [guest, host] of this.sharing) {
       if ((values[guest] as Region).storage !== (values[host] as Region).storage) {
         throw new Error(`${this.names[guest]} must lie in the buffer of ${this.names[host]}`);
       }
     }
-    this.context.runtime.dispatcher.run(new Launch(this, groups, values, isBrief));
+    this.context.runtime.dispatcher.run(new Launch(this, groups, values));
   }
 }
 
@@ -112,30 +111,29 @@ function storagesAt(positions: readonly number[], values: readonly (Region | Num
   return storages;
 }
 
-class Launch extends Command {
+export class Launch extends Command {
   constructor(
-    private readonly kernel: Pick<Kernel, 'lazy' | 'types' | 'readAt' | 'writtenAt'>,
+    readonly kernel: Pick<Kernel, 'lazy' | 'types' | 'readAt' | 'writtenAt'>,
     private readonly groups: number,
-    private readonly values: readonly (Region | Numeric)[],
-    private readonly isBrief: boolean,
+    readonly values: readonly (Region | Numeric)[],
   ) {
     const { readAt, writtenAt, lazy } = kernel;
     super(lazy.name, storagesAt(readAt, values), storagesAt(writtenAt, values), [lazy]);
   }
 
-  override enqueue(queue: Queue): void {
-    if (!(this.isBrief && queue.submitSoon(this))) super.enqueue(queue);
-  }
-
-  encode(list: CommandList): CommandList {
+  /** `starts` is told the word of the list where each buffer starts, and then each of the values. */
+  encode(list: CommandList, starts?: number[]): CommandList {
     const { kernel, values, reads, writes } = this;
     const { cl, groupSize } = kernel.lazy.ready;
     list.launchGroups(cl, this.groups, groupSize);
-    for (const { block } of reads) list.buffer(block.buffer);
-    for (const { block } of writes) list.buffer(block.buffer);
+    for (let index = 0; index < reads.length + writes.length; index++) {
+      starts?.push(list.length);
+      list.buffer((index < reads.length ? reads[index] : writes[index - reads.length]).block.buffer);
+    }
     list.beginStruct();
     for (let index = 0; index < values.length; index++) {
       const type = kernel.types[index];
+      starts?.push(list.length);
       if (typeof type === 'string') list.field(type, values[index] as Numeric);
       else list.offsetField((values[index] as Region).offset);
     }

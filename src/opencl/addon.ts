@@ -44,6 +44,8 @@ interface Addon {
   createKernel(program: Id, name: string): Id;
 
   submit(queue: Id, words: Float64Array, count: number, times: number, wantsEvent: boolean): Id | undefined;
+  post(queue: Id, words: Float64Array, count: number): void;
+  join(queue: Id): void;
   marker(queue: Id): Id;
   barrier(queue: Id, events: Float64Array): void;
   flush(queue: Id): void;
@@ -54,6 +56,7 @@ interface Addon {
   allocatePinned(context: Id, queue: Id, bytes: number): ArrayBuffer;
   freePinned(memory: ArrayBuffer): void;
   read(queue: Id, buffer: Id, offset: number, target: ArrayBufferView, blocking: boolean): Id;
+  fetch(queue: Id, buffer: Id, offset: number, target: ArrayBufferView, patience: number): void;
   write(queue: Id, buffer: Id, offset: number, source: ArrayBufferView, blocking: boolean): Id;
   copyBytes(target: Uint8Array, source: Uint8Array, threads: number): void;
   copyBytesAsync(target: Uint8Array, source: Uint8Array, threads: number): Promise<void>;

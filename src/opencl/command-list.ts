@@ -77,18 +77,47 @@ export class CommandList {
 
   /** @internal */
   field(dtype: DType, value: Numeric): void {
-    this.#setElement(8 * this.#reserve(dtype === 'complex128' ? 2 : 1), dtype, value);
+    this.setField(this.#reserve(dtype === 'complex128' ? 2 : 1), dtype, value);
   }
 
   /** @internal A `long` field, with less overhead. */
   offsetField(offset: number): void {
-    this.#setInteger(8 * this.#reserve(1), offset);
+    this.setOffsetField(this.#reserve(1), offset);
   }
 
   /** @internal */
   endStruct(): this {
     this.words[this.#structAt] = 8 * (this.length - this.#structAt - 1);
     return this;
+  }
+
+  /** @internal Adds the commands of another list, and returns the word where they start. */
+  append({ words, length }: CommandList): number {
+    const start = this.#reserve(length);
+    // A loop could change the bits of a value that reads as NaN.
+    this.words.set(words.length === length ? words : words.subarray(0, length), start);
+    return start;
+  }
+
+  /** @internal Gives up its spare room, which makes it quicker to append. */
+  trim(): this {
+    this.#adopt(this.words.slice(0, this.length));
+    return this;
+  }
+
+  /** @internal Changes the `buffer` argument that starts at a word. */
+  setBuffer(at: number, buffer: CLBuffer): void {
+    this.words[at + 1] = buffer.id;
+  }
+
+  /** @internal Changes the field that starts at a word. */
+  setField(at: number, dtype: DType, value: Numeric): void {
+    this.#setElement(8 * at, dtype, value);
+  }
+
+  /** @internal */
+  setOffsetField(at: number, offset: number): void {
+    this.#setInteger(8 * at, offset);
   }
 
   /** One element as the next argument. */
@@ -175,6 +204,10 @@ export class CommandList {
   #grow(): void {
     const words = new Float64Array(2 * this.length);
     words.set(this.words);
+    this.#adopt(words);
+  }
+
+  #adopt(words: Float64Array<ArrayBuffer>): void {
     this.words = words;
     this.#view = new DataView(words.buffer);
   }

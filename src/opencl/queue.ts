@@ -61,6 +61,21 @@ export class CLQueue extends CLObject {
     return event === undefined ? this.marker() : new CLEvent(event, this.id);
   }
 
+  /** @internal Like `submit`, but on another thread. A failure is thrown by a later `post`, or by `join`. */
+  post(commands: CommandList): void {
+    addon().post(this.id, commands.words, commands.length);
+  }
+
+  /** @internal Returns when the driver has all that was posted. */
+  join(): void {
+    addon().join(this.id);
+  }
+
+  /** @internal A blocking `read` without an event, which polls for `patience` µs before it sleeps. */
+  fetch(buffer: CLBuffer, offset: number, target: ArrayBufferView, patience: number): void {
+    addon().fetch(this.id, buffer.id, offset, target, patience);
+  }
+
   /** Copies a typed array into a buffer. */
   write(buffer: CLBuffer, source: ArrayBufferView, options: TransferOptions = {}): CLEvent {
     return this.#transfer('write', buffer, source, options);

@@ -32,6 +32,8 @@ import type { Scalar } from './scalar';
 export * from './placement';
 
 const copy = new Formula('y = x');
+/** NVIDIA's driver takes longer to queue a copy than a kernel, which matters up to this size. */
+const KERNEL_COPY_BYTES = 2 ** 22;
 
 /** What scalars, vectors and dense matrices share: elements on a device, and element-wise work on them. */
 export abstract class DenseArray<D extends DType = DType> implements Disposable {
@@ -255,7 +257,8 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
       sameShape(source.shape, this.shape) &&
       isPacked(this) &&
       isPacked(source);
-    if (isPlain && !mayOverlap(this, source)) {
+    const isKernelQuicker = this.context.profile.hasPtx && this.#bytes <= KERNEL_COPY_BYTES;
+    if (isPlain && !isKernelQuicker && !mayOverlap(this, source)) {
       this.context.runtime.dispatcher.run(
         new Copy(source.storage, source.#byteOffset, this.storage, this.#byteOffset, this.#bytes),
       );

@@ -13,6 +13,7 @@ import { mayOverlap } from './layout';
 import type { Operands } from './operand';
 import { reductions, type ReductionName } from './reductions';
 import { Scalar } from './scalar';
+import { withShortcut } from './shortcut';
 import { Vector } from './vector';
 
 /** A reduction of one array, or of an expression whose elements are never stored. It waits and gives the value, or else leaves it in `result` without waiting. */
@@ -92,17 +93,12 @@ export function iamax(x: Vector): number;
 /** Leaves the index in an integer `result`, without waiting. */
 export function iamax<S extends Scalar>(x: Vector, result: S): S;
 export function iamax(x: Vector, result?: Scalar): number | Scalar {
-  const { context, length, dtype, strides } = checkVector(x, 'x').checkNotEmpty('greatest element');
+  const { context, length } = checkVector(x, 'x').checkNotEmpty('greatest element');
   const narrow = length <= 2 ** 31 ? (['int32', 'uint32'] as const) : [];
   if (result !== undefined) checkResult(result, x, 'int64', 'uint64', ...narrow);
   const groups = groupsFor(context.profile, length / 4);
   using candidates = Vector.allocate(2 * groups, 'uint64', context);
-  candidatesKernel(context, dtype, strides[0] !== 1).launch(groups, {
-    x,
-    candidates,
-    count: length,
-    stride: strides[0],
-  });
+  nominate(x, candidates);
   if (groups === 1 && !result) return Number(candidates.readSync()[1]);
 
   using own = result ? undefined : Scalar.allocate('int64', context);
@@ -110,6 +106,12 @@ export function iamax(x: Vector, result?: Scalar): number | Scalar {
   winnerKernel(context, winner.dtype).launch(1, { candidates, result: winner, count: groups });
   return result ?? Number(winner.valueSync());
 }
+
+const nominate = withShortcut((x: Vector, candidates: Vector) => {
+  const [stride] = x.strides;
+  const args = { x, candidates, count: x.length, stride };
+  candidatesKernel(x.context, x.dtype, stride !== 1).launch(candidates.length / 2, args);
+});
 
 /** More would spill registers, and `x` is by then a small part of what is read. */
 const DOTS_AT_ONCE = 8;

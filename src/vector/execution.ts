@@ -1,4 +1,4 @@
-import { groupsFor, plainGroupsFor } from '../context/profile';
+import { groupsFor, JOINED_GRAINS, plainGroupsFor } from '../context/profile';
 import type { Region } from '../context/storage';
 import { dtypes, type Numeric } from '../dtype';
 import { fusedKernel } from '../kernels/formula/fused';
@@ -36,9 +36,6 @@ interface Recipe {
   /** Those that leave partial results. */
   readonly reductions: readonly Reduction[];
 }
-
-/** Up to this many groups' worth of elements, one group is done sooner than a second launch. */
-const JOINED_GRAINS = 4;
 
 const recipes = new WeakMap<Pass, Recipe>();
 

@@ -27,8 +27,8 @@ export type ExpressionOperand<A extends DenseArray = DenseArray> = A | Expressio
 const operandNames: string[] = [];
 const operandName = (index: number): string => (operandNames[index] ??= `operand${index}`);
 
-function byName(operands: readonly Operand[], result?: DenseArray): Operands {
-  const bound: Record<string, Operand | undefined> = { result };
+function byName(operands: readonly Operand[]): Operands {
+  const bound: Record<string, Operand | undefined> = {};
   operands.forEach((operand, index) => (bound[operandName(index)] = operand));
   return bound;
 }
@@ -132,7 +132,7 @@ export class Expression<A extends DenseArray = DenseArray> {
     const values = positions.map((position, at) =>
       at === 0 ? result : position < 0 ? undefined : operands[position],
     );
-    if (!assignment.runPlain(result.dtype, values)) assignment.run(result.dtype, byName(operands, result));
+    assignment.runWith(result.dtype, values);
     return result;
   }
 

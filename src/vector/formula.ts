@@ -15,7 +15,7 @@ import { Execution, type Monitoring, type Temporaries } from './execution';
 import { coincide, isPacked, mayOverlap } from './layout';
 import { isArray, isOperator, withOperators, type Operand, type Operands } from './operand';
 import type { RowProduct } from './operator';
-import { productIn, Shortcut, shortcutKey } from './shortcut';
+import { takeShortcut } from './shortcut';
 import { Walk } from './walk';
 
 /**
@@ -38,7 +38,6 @@ export class Formula {
   readonly #callers = new Map<string, string[]>();
   readonly #callees: readonly string[];
   readonly #plans = new Trie<Plan>();
-  readonly #shortcuts = new Trie<Shortcut | null>();
 
   constructor(source: string | readonly Statement[]) {
     this.#statements = typeof source === 'string' ? parseStatements(source) : source;
@@ -59,25 +58,28 @@ export class Formula {
 
   /** Queues it, computing in `dtype`. Operators must have a `fusion`. */
   run(dtype: DType, operands: Operands): void {
-    const values = this.#lookUp(operands);
-    if (this.runPlain(dtype, values)) return;
-    const execution = this.prepare(dtype, operands);
-    const shortcut = this.#shortcutFor(dtype, values, productIn(values));
-    if (shortcut && shortcut.value === undefined)
-      shortcut.value = Shortcut.of(execution.stages, this.names, values);
-    try {
-      for (const stage of execution.stages) execution.run(stage);
-    } finally {
-      execution.dispose();
-    }
+    this.runWith(dtype, this.#lookUp(operands));
   }
 
-  /** Queues it if `run` has met such operands before and found a shortcut. They come in the order of `names`. */
-  runPlain(dtype: DType, values: readonly (Operand | undefined)[]): boolean {
-    const product = this.#callees.length > 0 ? productIn(values) : undefined;
-    const shortcut = this.#shortcutFor(dtype, values, product)?.value;
-    shortcut?.launch(values, product);
-    return Boolean(shortcut);
+  /** Like `run`, with the operands in the order of `names`. */
+  runWith(dtype: DType, values: readonly (Operand | undefined)[]): void {
+    const seen: unknown[] = [this, dtype];
+    let product: RowProduct | undefined;
+    for (const value of values) {
+      const fusion = typeof value === 'object' && !isArray(value) && isOperator(value) ? value.fusion : null;
+      // A shortcut can belong to only one product, whose memory it then uses.
+      if (fusion === undefined || (fusion?.form === 'rows' && product)) return this.#execute(dtype, values);
+      if (fusion?.form === 'rows') product = fusion;
+      seen.push(fusion === null ? value : fusion.form === 'diagonal' ? fusion.diagonal : fusion.form);
+    }
+    takeShortcut(product ?? this, seen, (marked) =>
+      this.#execute(
+        dtype,
+        values.map((value, index) =>
+          isOperator(value) ? value : (marked[index + 2] as Operand | undefined),
+        ),
+      ),
+    );
   }
 
   /** For callers that keep the temporaries, watch a stop flag or await operators. */
@@ -106,15 +108,11 @@ export class Formula {
     return new Execution(entry.value, operands, walk, copies, temporaries, monitoring);
   }
 
-  #shortcutFor(
-    dtype: DType,
-    values: readonly (Operand | undefined)[],
-    product: RowProduct | undefined,
-  ): Trie<Shortcut | null> | undefined {
-    const key = this.#targets.length === 1 ? shortcutKey(dtype, values) : undefined;
-    if (key === undefined) return undefined;
-    const entry = this.#shortcuts.at(dtype).at(key);
-    return product ? entry.at(product.traversal.key) : entry;
+  #execute(dtype: DType, values: readonly (Operand | undefined)[]): void {
+    const operands: Record<string, Operand | undefined> = {};
+    this.names.forEach((name, index) => (operands[name] = values[index]));
+    using execution = this.prepare(dtype, operands);
+    for (const stage of execution.stages) execution.run(stage);
   }
 
   #lookUp(operands: Operands): (Operand | undefined)[] {

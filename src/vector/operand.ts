@@ -8,7 +8,9 @@ export type Operands = Readonly<Record<string, Operand | undefined>>;
 
 const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
 
-export const isArray = (operand: unknown): operand is DenseArray => isObject(operand) && 'storage' in operand;
+// Every operation asks this several times, and `in` is slow where it meets many kinds of object.
+export const isArray = (operand: unknown): operand is DenseArray =>
+  isObject(operand) && (operand as Partial<DenseArray>).strides !== undefined;
 export const isOperator = (operand: unknown): operand is LinearOperator =>
   isObject(operand) && 'apply' in operand;
 

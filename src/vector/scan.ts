@@ -1,14 +1,15 @@
-import { groupsFor } from '../context/profile';
+import { groupsFor, JOINED_GRAINS } from '../context/profile';
 import { dtypes } from '../dtype';
 import { chunkSumsKernel, scanKernel } from '../kernels/scan';
 import { isPacked, mayOverlap } from './layout';
+import { withShortcut } from './shortcut';
 import type { Vector } from './vector';
 
 /**
  * Queues the prefix sums of `x` into `y`, computed in the dtype of `y`. They may be any views, and may overlap.
  * An exclusive scan may have one more element in `y`, which gets the total: that turns counts into row pointers.
  */
-export function scan(kind: 'inclusive' | 'exclusive', x: Vector, y: Vector): void {
+export const scan = withShortcut((kind: 'inclusive' | 'exclusive', x: Vector, y: Vector): void => {
   if (!isPacked(y)) {
     using packed = y.blank();
     scan(kind, x, packed);
@@ -20,7 +21,9 @@ export function scan(kind: 'inclusive' | 'exclusive', x: Vector, y: Vector): voi
   using copy = isInPlace || (isPacked(x) && !mayOverlap(x, y)) ? undefined : x.clone();
 
   const count = x.length;
-  const share = Math.ceil(count / groupsFor(context.profile, count) / 64) * 64;
+  const { profile } = context;
+  const wanted = count <= JOINED_GRAINS * profile.grain ? 1 : groupsFor(profile, count);
+  const share = Math.ceil(count / wanted / 64) * 64;
   const groups = count > 0 ? Math.ceil(count / share) : 1;
   using storage = context.runtime.pool.allocate(groups * dtypes[dtype].bytes);
   const common = { x: copy ?? x, totals: { storage, offset: 0 }, count, share };
@@ -31,4 +34,4 @@ export function scan(kind: 'inclusive' | 'exclusive', x: Vector, y: Vector): voi
     y,
     keeps_total: Number(y.length > count),
   });
-}
+});

@@ -1,93 +1,134 @@
-// Most small operations are one kernel over plain vectors, numbers and perhaps a sparse product. For those, planning and looking for overlaps
-// would take longer than the driver's own enqueue, so a formula remembers the launch that it last arrived at.
-import { plainGroupsFor } from '../context/profile';
-import type { Region } from '../context/storage';
-import type { DType, Numeric } from '../dtype';
-import { fusedKernel } from '../kernels/formula/fused';
-import { Pass } from '../kernels/formula/pass';
-import type { Plan } from '../kernels/formula/plan';
-import type { DenseArray } from './array';
-import { isArray, isOperator, type Operand } from './operand';
-import type { RowProduct } from './operator';
+// For small operands, working out an operation's launches takes longer than the driver's own enqueue. They depend only on how
+// the operands are laid out, so they are remembered by that.
+import type { Compiler } from '../context/compiler';
+import type { Context } from '../context/context';
+import type { Numeric } from '../dtype';
+import { memo, Trie } from '../memo';
+import { isComplexNumber } from '../value';
+import type { Strided } from './layout';
+import { isArray } from './operand';
+import { Routine } from './routine';
 
-/** A formula's operands, by the position of their names. The only output comes first. */
-type Values = readonly (Operand | undefined)[];
+/** What is known of a layout that has been met. */
+type Memory = Routine | 'unbuilt' | 'irregular';
 
-const [ABSENT, NUMBER, SCALAR, VECTOR, OUTPUT, PRODUCT, ROLES] = [0, 1, 2, 3, 4, 5, 6];
-/** So many digits of base `ROLES` fit in a small integer. */
-const MAX_VALUES = 11;
-/** Up to here, a launch takes the host longer than the device. */
-const BRIEF_COUNT = 8192;
+const MAX_LAYOUTS = 1024;
+/** Beyond this, going through an operation once more to remember it would cost more than it is likely to save. */
+const MAX_LAUNCHES = 1024;
 
-function roleOf(value: Operand | undefined, dtype: DType, output: DenseArray): number | undefined {
-  if (typeof value !== 'object') return value === undefined ? ABSENT : NUMBER;
-  if (!isArray(value)) return isOperator(value) ? PRODUCT : undefined;
-  if (value.dtype !== dtype || value.conjugated) return undefined;
-  if (value !== output && value.storage === output.storage) return undefined;
-  const { strides } = value;
-  if (strides.length === 0) return SCALAR;
-  if (strides.length > 1 || strides[0] !== 1) return undefined;
-  return value === output ? OUTPUT : VECTOR;
+class Table {
+  root = new Trie<Memory>();
+  #layouts = 0;
+
+  makeRoom(): void {
+    if (++this.#layouts % MAX_LAYOUTS === 0) this.root = new Trie();
+  }
 }
 
-/** Equal for operands that get the same plan in this dtype, given the same traversal. Undefined unless all are plain. */
-export function shortcutKey(dtype: DType, values: Values): number | undefined {
-  const output = values[0];
-  if (!isArray(output) || !(output.shape[0] > 0) || values.length > MAX_VALUES) return undefined;
-  let key = 0;
-  let operators = 0;
-  for (let index = 0; index < values.length; index++) {
-    const role = roleOf(values[index], dtype, output);
-    if (role === undefined) return undefined;
-    if (role === PRODUCT) operators++;
-    key = key * ROLES + role;
-  }
-  // A product cannot read its input from the vector that it writes.
-  return operators === 0 || (operators === 1 && !values.includes(output, 1) && productIn(values))
-    ? key
-    : undefined;
+let tables = new WeakMap<Compiler, WeakMap<object, Table>>();
+
+const newTables = (): WeakMap<object, Table> => new WeakMap();
+const newTable = (): Table => new Table();
+
+/** For when operations would now choose other launches than before. */
+export function forgetShortcuts(): void {
+  tables = new WeakMap();
 }
 
-/** The product of the operator among the operands, if one launch computes it. */
-export function productIn(values: Values): RowProduct | undefined {
-  for (const value of values) {
-    if (isArray(value) || !isOperator(value)) continue;
-    const { fusion } = value;
-    return fusion?.form === 'rows' && !fusion.prepare ? fusion : undefined;
-  }
+/**
+ * The same operation, but quick from its second call with operands of one layout. `body` must do nothing but launch kernels
+ * on its arrays and on temporaries, and so leave checks to its caller. It may look at:
+ *
+ * - an array's dtype, shape, strides and conjugation, and where it lies relative to others in the same storage;
+ * - a number's type, and whether it is zero. Otherwise it may only pass the number on to kernels;
+ * - any other operand, which is told from others by `===`.
+ */
+export function withShortcut<Operands extends readonly unknown[]>(
+  body: (...operands: Operands) => void,
+): (...operands: Operands) => void {
+  const spread = (operands: Operands): void => body(...operands);
+  return (...operands) => takeShortcut(body, operands, spread);
+}
+
+/** One call of an operation, as in `withShortcut`. It may also use memory of its `owner`, and is remembered for as long as that. */
+export function takeShortcut<Operands extends readonly unknown[]>(
+  owner: object,
+  operands: Operands,
+  body: (operands: Operands) => void,
+): void {
+  const context = contextOf(operands);
+  if (!context) return body(operands);
+  const { dispatcher, tracer } = context.runtime;
+  // Traces and recordings, drafts included, want to see each launch.
+  if (dispatcher.isRecording || tracer) return body(operands);
+  const table = memo(memo(tables, context.compiler, newTables), owner, newTable);
+  let entry = table.root.at(context.device);
+  for (let index = 0; index < operands.length; index++) entry = describe(entry, operands, index);
+
+  if (entry.value === 'unbuilt') entry.value = draft(context, operands, body);
+  const known = entry.value;
+  if (typeof known === 'object' && known.replay(operands)) return;
+  const { launches } = dispatcher;
+  body(operands);
+  if (known) return;
+  entry.value = dispatcher.launches - launches > MAX_LAUNCHES ? 'irregular' : 'unbuilt';
+  table.makeRoom();
+}
+
+function contextOf(operands: readonly unknown[]): Context | undefined {
+  for (const operand of operands) if (isArray(operand)) return operand.storage.context;
   return undefined;
 }
 
-/** The one launch of a plan. */
-export class Shortcut {
-  private constructor(
-    private readonly pass: Pass,
-    /** For each parameter, the position of its operand, or else its own name: `count`, or one of the product's. */
-    private readonly sources: readonly (number | string)[],
-  ) {}
+/** Extends a key by all that an operation may see of one operand. */
+function describe(key: Trie<Memory>, operands: readonly unknown[], index: number): Trie<Memory> {
+  const operand = operands[index];
+  // A zero's reciprocal tells its sign.
+  if (typeof operand === 'number') return key.at(operand === 0 ? 1 / operand : Number);
+  if (isArray(operand)) return describeArray(key, operand, operands, index);
+  if (typeof operand === 'bigint') return key.at(BigInt).at(operand === 0n);
+  if (!isComplexNumber(operand)) return key.at(operand);
+  return operand.re !== 0 || operand.im !== 0
+    ? key.at(Object)
+    : key
+        .at(0)
+        .at(1 / operand.re)
+        .at(1 / operand.im);
+}
 
-  /** Null if the plan has more stages, or needs temporaries. */
-  static of(stages: Plan['stages'], names: readonly string[], values: Values): Shortcut | null {
-    const [pass] = stages;
-    if (stages.length !== 1 || !(pass instanceof Pass)) return null;
-    const sources = fusedKernel((values[0] as DenseArray).context, pass).names.map((parameter) => {
-      const position = names.findIndex((name) => parameter === `${name}_data`);
-      return values[position] === undefined ? parameter : position;
-    });
-    const known = { count: 0, ...productIn(values)?.args };
-    return sources.every((source) => typeof source === 'number' || source in known)
-      ? new Shortcut(pass, sources)
-      : null;
+function describeArray(
+  key: Trie<Memory>,
+  array: Strided,
+  operands: readonly unknown[],
+  index: number,
+): Trie<Memory> {
+  const { storage, shape, strides } = array;
+  key = key.at((array.conjugated ? 4 : 1) + shape.length).at(array.dtype);
+  for (let axis = 0; axis < shape.length; axis++) key = key.at(shape[axis]).at(strides[axis]);
+  for (let earlier = 0; earlier < index; earlier++) {
+    const other = operands[earlier];
+    if (isArray(other) && other.storage === storage) return key.at(earlier).at(array.offset - other.offset);
   }
+  return key.at(index);
+}
 
-  launch(values: Values, product: RowProduct | undefined): void {
-    const { context, shape } = values[0] as DenseArray;
-    const count = shape[0];
-    const args = this.sources.map((source) =>
-      typeof source === 'number' ? values[source] : source === 'count' ? count : product?.args[source],
-    );
-    const groups = product ? (product.plainGroups ?? product.groups) : plainGroupsFor(context.profile, count);
-    const isBrief = !product && count <= BRIEF_COUNT;
-    fusedKernel(context, this.pass).launchWith(groups, args as (Region | Numeric)[], isBrief);
-  }
+/** Whether an operand is a number that may differ from one call of a routine to the next. */
+function isVariable(operand: unknown): operand is Numeric {
+  if (isComplexNumber(operand)) return operand.re !== 0 || operand.im !== 0;
+  return (typeof operand === 'number' || typeof operand === 'bigint') && Number(operand) !== 0;
+}
+
+/** A number of the same type that no operation would come up with, and so is known again among a kernel's arguments. */
+function standIn(value: Numeric, index: number): Numeric {
+  const mark = 2 ** 64 * (index + Math.PI);
+  return typeof value === 'object' ? { re: mark, im: mark } : typeof value === 'bigint' ? BigInt(mark) : mark;
+}
+
+function draft<Operands extends readonly unknown[]>(
+  context: Context,
+  operands: Operands,
+  body: (operands: Operands) => void,
+): Memory {
+  const marked = operands.map((operand, index) => (isVariable(operand) ? standIn(operand, index) : operand));
+  return Routine.of(context, marked, () => body(marked as unknown as Operands));
 }

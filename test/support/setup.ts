@@ -11,5 +11,5 @@ process.env.PRATER_CACHE_DIR ??= join(tmpdir(), `prater-tests-${userInfo().uid}`
 
 // PRATER_TEST_STYLE=gpu runs the GPU form of every kernel on whatever device the tests use.
 if (process.env.PRATER_TEST_STYLE === 'gpu') {
-  for (const device of devices()) setProfile(device, { style: 'gpu', groupSize: 32 });
+  for (const device of devices()) setProfile(device, { style: 'gpu', groupSize: 32, hasRelay: true });
 }

@@ -1,6 +1,8 @@
 import fc from 'fast-check';
-import { expr, Scalar, SparseMatrix, Vector } from '../../src';
+import { blas, expr, lu, Matrix, Scalar, SparseMatrix, Vector } from '../../src';
+import { Formula } from '../../src/vector/formula';
 import { list, scratchContexts } from '../context/support';
+import { failure } from '../support/numbers';
 
 const newContext = scratchContexts();
 
@@ -58,4 +60,78 @@ test('one product is right for any sequence of formats, values and aliased opera
       },
     ),
   );
+});
+
+/** Arrays of one layout at varying places in `memory`, so that they may also overlap. */
+const carve = (memory, offset, shape) =>
+  shape.length === 1
+    ? memory.slice(offset, offset + shape[0])
+    : new Matrix(memory.viewing(offset, shape, [shape[1], 1]));
+
+const operations = {
+  axpby: [[[3], [3]], (alpha, beta, x, y) => blas.axpby(alpha, x, beta, y)],
+  gemv: [[[3, 3], [3], [3]], (alpha, beta, A, x, y) => blas.gemv(alpha, A, x, beta, y)],
+  ger: [[[3], [3], [3, 3]], (alpha, _, x, y, A) => blas.ger(alpha, x, y, A)],
+  gemm: [Array(3).fill([3, 3]), (alpha, beta, A, B, C) => blas.gemm(alpha, A, B, beta, C)],
+};
+
+describe.each([
+  ['int64', [0n, 1n, 3n, -(2n ** 60n) - 1n]],
+  ['complex128', [0, -0, 1, 3, { re: 0, im: 0 }, { re: 0, im: 1 }, { re: 3, im: -2 }]],
+])('in %s', (dtype, factors) => {
+  test.each(Object.keys(operations))('%s gives the same bits by its shortcut as without', (name) => {
+    const [shapes, operation] = operations[name];
+    const start = Vector.random(20, { dtype, seed: 1 });
+    const factor = fc.constantFrom(...factors);
+    const place = fc.record({ buffer: fc.nat(2), offset: fc.constantFrom(0, 1, 10) });
+    const call = fc.tuple(factor, factor, fc.tuple(...shapes.map(() => place)));
+    const outcome = ([alpha, beta, places], drive) => {
+      const buffers = [1, 2, 3].map(() => start.clone());
+      const arrays = places.map(({ buffer, offset }, k) => carve(buffers[buffer], offset, shapes[k]));
+      drive(() => operation(alpha, beta, ...arrays));
+      return buffers.map(list);
+    };
+    const recorded = (body) => start.context.record(body).replay();
+    fc.assert(
+      fc.property(
+        call,
+        (args) => void expect(outcome(args, (body) => body())).toEqual(outcome(args, recorded)),
+      ),
+      { numRuns: 300 },
+    );
+  });
+});
+
+test('a repeated operation plans nothing, counts its launches, and gives its temporaries back', () => {
+  const context = newContext();
+  const x = Vector.ones(200_000, { context: context.id });
+  const { bytesInUse } = context.stats;
+  const prepare = jest.spyOn(Formula.prototype, 'prepare');
+  const launches = [1, 2, 3, 4].map((scale) => {
+    const before = context.stats.launches;
+    expect(blas.sum(expr`${scale} * ${x}`)).toBe(scale * 200_000);
+    return context.stats.launches - before;
+  });
+  expect(prepare).toHaveBeenCalledTimes(2);
+  expect(launches).toEqual([2, 2, 2, 2]);
+  expect(context.stats.bytesInUse).toBe(bytesInUse);
+  prepare.mockRestore();
+});
+
+test('a shortcut follows the build options', () => {
+  const context = newContext();
+  const x = Vector.ones(2, { context: context.id });
+  for (let round = 0; round < 3; round++) blas.scal(2, x);
+  context.buildOptions = '-cl-no-such-option';
+  expect(() => blas.scal(2, x)).toThrow(failure('BuildError'));
+});
+
+test('factorizations of one size do not share their results', () => {
+  for (const scale of [1, 2, 4, 8]) {
+    using A = Matrix.from([
+      [0, scale],
+      [2 * scale, 0],
+    ]);
+    expect(list(lu(A).solve([8, 32]))).toEqual([16 / scale, 8 / scale]);
+  }
 });

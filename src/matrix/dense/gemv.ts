@@ -7,10 +7,11 @@ import { DenseArray, mismatch } from '../../vector/array';
 import { axpby } from '../../vector/blas';
 import { checkFactor, checkVector, isZero, type Factor } from '../../vector/checks';
 import { Formula } from '../../vector/formula';
-import { mayOverlap, type Strided } from '../../vector/layout';
+import { mayOverlap } from '../../vector/layout';
 import { isOperator } from '../../vector/operand';
 import type { LinearOperator } from '../../vector/operator';
 import { Scalar } from '../../vector/scalar';
+import { withShortcut } from '../../vector/shortcut';
 import type { Vector } from '../../vector/vector';
 import { sumRows } from './row-sums';
 
@@ -59,10 +60,14 @@ function checkOperator(A: LinearOperator, { dtype, context }: Vector): LinearOpe
   throw dtypeMismatch(A.dtype, dtype);
 }
 
+const sumProducts = withShortcut(sumRows);
+
 /** `gemv` on checked operands and a dense matrix. */
-function multiply(alpha: Factor, A: Strided, x: Vector, beta: Factor, y: Vector): void {
-  using plain = x.conjugated ? x.clone() : undefined;
-  if (
+function multiply(alpha: Factor, A: DenseArray, x: Vector, beta: Factor, y: Vector): void {
+  if (x.conjugated) {
+    using plain = x.clone();
+    multiply(alpha, A, plain, beta, y);
+  } else if (
     alpha instanceof Scalar ||
     beta instanceof Scalar ||
     y.conjugated ||
@@ -70,10 +75,10 @@ function multiply(alpha: Factor, A: Strided, x: Vector, beta: Factor, y: Vector)
     mayOverlap(y, A)
   ) {
     using product = y.blank();
-    sumRows('product', A, plain ?? x, product);
+    sumProducts('product', A, x, product);
     axpby(alpha, product, beta, y);
   } else {
-    sumRows('product', A, plain ?? x, y, alpha, beta);
+    sumProducts('product', A, x, y, alpha, beta);
   }
 }
 

@@ -2,9 +2,11 @@
 import { show } from '../../arguments';
 import { checkFloatDType, type DType } from '../../dtype';
 import { ArgumentError } from '../../errors';
+import type { Term } from '../../kernels/gemv';
 import type { DenseArray } from '../../vector/array';
 import { amax, nrm2 } from '../../vector/blas-reductions';
 import { transposed } from '../../vector/layout';
+import { withShortcut } from '../../vector/shortcut';
 import { Vector } from '../../vector/vector';
 import { sumRows } from './row-sums';
 
@@ -19,11 +21,15 @@ export function sumsAlong<D extends DType>(
   axis: number,
   term: 'element' | 'magnitude',
 ): Vector<D> {
-  const lines = checkAxis(axis) === 0 ? transposed(A) : A;
-  return Vector.allocate(lines.shape[0], A.dtype, A.context).filled((sums) =>
-    sumRows(term, lines, undefined, sums),
+  const ofColumns = checkAxis(axis) === 0;
+  return Vector.allocate(A.shape[1 - axis], A.dtype, A.context).filled((sums) =>
+    sumLines(A, ofColumns, term, sums),
   );
 }
+
+const sumLines = withShortcut((A: DenseArray, ofColumns: boolean, term: Term, sums: Vector) =>
+  sumRows(term, ofColumns ? transposed(A) : A, undefined, sums),
+);
 
 export function matrixNorm(A: DenseArray, order: 'fro' | number): number {
   checkFloatDType(A.dtype, 'A norm');

@@ -1,14 +1,21 @@
 import { groupsFor } from '../../context/profile';
 import { TRANSPOSE_TILE, transposeKernel } from '../../kernels/transpose';
 import { isByColumn, mayOverlap, transposed, type Strided } from '../../vector/layout';
+import { withShortcut } from '../../vector/shortcut';
 
 /** Queues a copy between a matrix stored by rows and one stored by columns. For any other pair it gives false. */
 export function copyAcross(from: Strided, to: Strided): boolean {
-  if (from.shape.length !== 2 || from.dtype !== to.dtype || Math.min(...to.shape) < TRANSPOSE_TILE / 2)
+  const { shape } = from;
+  if (shape.length !== 2 || from.dtype !== to.dtype || Math.min(shape[0], shape[1]) < TRANSPOSE_TILE / 2)
     return false;
-  const [source, target] = isByColumn(to) ? [transposed(from), transposed(to)] : [from, to];
-  if (source.strides[0] !== 1 || target.strides[1] !== 1 || mayOverlap(source, target)) return false;
+  const along = isByColumn(to) ? 0 : 1;
+  if (from.strides[1 - along] !== 1 || to.strides[along] !== 1 || mayOverlap(from, to)) return false;
+  turn(from, to);
+  return true;
+}
 
+const turn = withShortcut((from: Strided, to: Strided) => {
+  const [source, target] = isByColumn(to) ? [transposed(from), transposed(to)] : [from, to];
   const { context } = target.storage;
   const { profile } = context;
   const [rows, columns] = target.shape;
@@ -22,5 +29,4 @@ export function copyAcross(from: Strided, to: Strided): boolean {
     source_pitch: source.strides[1],
     target_pitch: target.strides[0],
   });
-  return true;
-}
+});

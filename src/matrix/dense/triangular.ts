@@ -2,6 +2,7 @@ import { checkChoice, checkOptions, show } from '../../arguments';
 import { partsOf, type DType } from '../../dtype';
 import { ArgumentError, SingularMatrixError } from '../../errors';
 import { mayOverlap } from '../../vector/layout';
+import { withShortcut } from '../../vector/shortcut';
 import type { Vector } from '../../vector/vector';
 import { asColumns, checkMatrix, checkSquare } from './blocks';
 import { checkTriangle } from './gemm';
@@ -35,9 +36,13 @@ function solveInPlace(A: Matrix, sides: Vector | Matrix, options: TriangularOpti
   const [triangle, isUnit] = checkTriangular(A, options);
   checkSides(A, A.shape[0], sides);
   using copy = sides.conjugated || mayOverlap(A, sides) ? sides.clone() : undefined;
-  substitute(A, triangle, asColumns(copy ?? sides), isUnit);
+  substituteIn(A, triangle, copy ?? sides, isUnit);
   if (copy) sides.copyFrom(copy);
 }
+
+const substituteIn = withShortcut((A: Matrix, triangle: Triangle, sides: Vector | Matrix, isUnit: boolean) =>
+  substitute(A, triangle, asColumns(sides), isUnit),
+);
 
 /** x ← A⁻¹x for a triangular A. It does not wait, so a zero on the diagonal gives infinities. */
 export function trsv(A: Matrix, x: Vector, options: TriangularOptions): void {
@@ -46,11 +51,16 @@ export function trsv(A: Matrix, x: Vector, options: TriangularOptions): void {
 
 /** B ← A⁻¹B for a triangular A, or B·A⁻¹ on the `right` side. It does not wait, so a zero on the diagonal gives infinities. */
 export function trsm(A: Matrix, B: Matrix, options: TriangularOptions & { side?: 'left' | 'right' }): void {
-  const { side = 'left', ...how } = checkOptions(options, ['triangle', 'unitDiagonal', 'side']);
-  if (checkChoice(side, ['left', 'right'], 'side') === 'left') return solveInPlace(A, B, how);
+  const {
+    side = 'left',
+    triangle,
+    unitDiagonal,
+  } = checkOptions(options, ['triangle', 'unitDiagonal', 'side']);
+  if (checkChoice(side, ['left', 'right'], 'side') === 'left')
+    return solveInPlace(A, B, { triangle, unitDiagonal });
   using transpose = checkMatrix(A).T;
   using sides = checkMatrix(B).T;
-  solveInPlace(transpose, sides, { ...how, triangle: otherTriangle(checkTriangle(how.triangle)) });
+  solveInPlace(transpose, sides, { triangle: otherTriangle(checkTriangle(triangle)), unitDiagonal });
 }
 
 export function solveDenseTriangular<D extends DType, B extends RightHandSide>(

@@ -6,6 +6,7 @@ import type { DenseArray } from '../../vector/array';
 import { checkFactor, checkVector, type Factor } from '../../vector/checks';
 import { Formula } from '../../vector/formula';
 import { mayOverlap } from '../../vector/layout';
+import { withShortcut } from '../../vector/shortcut';
 import type { Vector } from '../../vector/vector';
 import { Matrix } from './matrix';
 
@@ -22,16 +23,22 @@ function update(formula: Formula, rank: 1 | 2, alpha: Factor, x: Vector, y: Vect
   A.checkCompanion(checkVector(x, 'x', A.shape[0]));
   A.checkCompanion(checkVector(y, 'y', A.shape[1]));
   if (rank === 2) x.checkPartner(y);
-  using xCopy = mayOverlap(x, A) ? x.clone() : undefined;
-  using yCopy = mayOverlap(y, A) ? y.clone() : undefined;
-  const repeated = (vector: Vector, axis: number): DenseArray =>
-    vector.cells(0, A.shape, [0, 0].with(axis, vector.strides[0]));
-  using xi = repeated(xCopy ?? x, 0);
-  using yj = repeated(yCopy ?? y, 1);
-  using yi = rank === 2 ? repeated(yCopy ?? y, 0) : undefined;
-  using xj = rank === 2 ? repeated(xCopy ?? x, 1) : undefined;
-  formula.run(A.dtype, { A, alpha: checkFactor(alpha, A), xi, yj, yi, xj });
+  addProducts(formula, rank === 2, checkFactor(alpha, A), x, y, A);
 }
+
+const addProducts = withShortcut(
+  (formula: Formula, isMirrored: boolean, alpha: Factor, x: Vector, y: Vector, A: Matrix) => {
+    using xCopy = mayOverlap(x, A) ? x.clone() : undefined;
+    using yCopy = mayOverlap(y, A) ? y.clone() : undefined;
+    const repeated = (vector: Vector, axis: number): DenseArray =>
+      vector.cells(0, A.shape, [0, 0].with(axis, vector.strides[0]));
+    using xi = repeated(xCopy ?? x, 0);
+    using yj = repeated(yCopy ?? y, 1);
+    using yi = isMirrored ? repeated(yCopy ?? y, 0) : undefined;
+    using xj = isMirrored ? repeated(xCopy ?? x, 1) : undefined;
+    formula.run(A.dtype, { A, alpha, xi, yj, yi, xj });
+  },
+);
 
 /** A ← A + αxyᴴ. */
 export function ger<D extends DType>(alpha: Factor, x: Vector<D>, y: Vector<D>, A: Matrix<D>): void {

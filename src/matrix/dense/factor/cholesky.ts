@@ -7,6 +7,7 @@ import { runSync, type Task } from '../../../task';
 import { Formula } from '../../../vector/formula';
 import { transposed } from '../../../vector/layout';
 import { Scalar } from '../../../vector/scalar';
+import { withShortcut } from '../../../vector/shortcut';
 import { Vector } from '../../../vector/vector';
 import { adjoint, asColumns, block, checkSquare, splitPoint } from '../blocks';
 import { checkTriangle } from '../gemm';
@@ -39,6 +40,16 @@ function factorColumns(a: Matrix, start: number, end: number): void {
   factorColumns(a, middle, end);
 }
 
+const factor = withShortcut((a: Matrix, verdicts: Vector<'int32'>) => {
+  factorColumns(a, 0, a.shape[0]);
+  judgePivots(a, 'cholesky', verdicts);
+});
+
+const substituteTwice = withShortcut((lower: Matrix, sides: Vector | Matrix) => {
+  substitute(lower, 'lower', asColumns(sides));
+  substitute(adjoint(lower), 'upper', asColumns(sides));
+});
+
 /** A = L·Lᴴ, for a Hermitian positive definite matrix. */
 export class Cholesky<D extends DType = DType> extends Factorization<D> {
   readonly hermitian = true;
@@ -67,9 +78,7 @@ export class Cholesky<D extends DType = DType> extends Factorization<D> {
 
   /** @internal */
   solveInto(b: Vector | Matrix, x: Vector | Matrix): void {
-    const sides = asColumns(x.copyFrom(b));
-    substitute(this.#lower, 'lower', sides);
-    substitute(adjoint(this.#lower), 'upper', sides);
+    substituteTwice(this.#lower, x.copyFrom(b));
   }
 }
 
@@ -103,10 +112,8 @@ export function* factoringCholesky<D extends DType>(
   using lower = workspace(A.shape, A.dtype, A.context);
   lower.copyFrom(mirror ?? A);
   using asymmetries = triangle === undefined ? countAsymmetries(A, lower) : undefined;
-  factorColumns(lower, 0, size);
-
   using verdicts = Vector.allocate(size, 'int32', A.context);
-  judgePivots(lower, 'cholesky', verdicts);
+  factor(lower, verdicts);
   const flaw = firstFlaw(yield* verdicts.reading());
   if (flaw) {
     throw new SingularMatrixError(

@@ -10,6 +10,7 @@ import {
   wholePanelKernel,
 } from '../../../kernels/dense/lu';
 import { runSync, type Task } from '../../../task';
+import { withShortcut } from '../../../vector/shortcut';
 import { Vector } from '../../../vector/vector';
 import { adjoint, asColumns, block, checkSquare, splitPoint } from '../blocks';
 import { subtractProduct } from '../gemm/multiply';
@@ -86,25 +87,61 @@ function eliminate(a: Matrix, pivots: Vector<'int32'>): void {
   }
 }
 
+/** Leaves the verdicts on the pivots in the first half of `notes`, and their rows in the second. */
+const factor = withShortcut((a: Matrix, notes: Vector<'int32'>) => {
+  using pivots = notes.slice(a.shape[0]);
+  eliminate(a, pivots);
+  judgePivots(a, 'lu', notes);
+});
+
+/** The permutation that some row swaps amount to, and then its inverse. */
+function ordersOf(pivots: Int32Array): Int32Array {
+  const { length } = pivots;
+  const orders = new Int32Array(2 * length).map((_, row) => row);
+  pivots.forEach((other, row) => ([orders[row], orders[other]] = [orders[other], orders[row]]));
+  for (let row = 0; row < length; row++) orders[length + orders[row]] = row;
+  return orders;
+}
+
+/** x ← A⁻¹b, or A⁻ᴴb, which overwrites `b`. `x` is packed. */
+const solveWith = withShortcut(
+  (a: Matrix, orders: Vector<'int32'>, b: Vector | Matrix, x: Vector | Matrix, isAdjoint: boolean) => {
+    const { context, dtype } = a;
+    const [source, target] = [asColumns(b), asColumns(x)];
+    const factors = isAdjoint ? adjoint(a) : a;
+    const [size, width] = target.shape;
+    const permute = (): void =>
+      gatherRowsKernel(context, dtype).launch(groupsFor(context.profile, size * width), {
+        x: source,
+        x_row: source.strides[0],
+        x_column: source.strides[1],
+        order: { storage: orders.storage, offset: orders.offset + (isAdjoint ? size : 0) },
+        y: target,
+        width,
+        count: size * width,
+      });
+    if (!isAdjoint) permute();
+    substitute(factors, 'lower', isAdjoint ? source : target, !isAdjoint);
+    substitute(factors, 'upper', isAdjoint ? source : target, isAdjoint);
+    if (isAdjoint) permute();
+  },
+);
+
 /** P·A = L·U, with partial pivoting. */
 export class LU<D extends DType = DType> extends Factorization<D> {
   readonly #factors: Matrix<D>;
-  /** The permutation, and then its inverse. */
+  readonly #pivots: Int32Array;
   readonly #orders: Vector<'int32'>;
-  readonly #sign: number;
+  #isUploaded = false;
 
   /** @internal */
   constructor(factors: Matrix<D>, pivots: Int32Array) {
-    const { length } = pivots;
-    const orders = new Int32Array(2 * length).map((_, row) => row);
-    pivots.forEach((other, row) => ([orders[row], orders[other]] = [orders[other], orders[row]]));
-    for (let row = 0; row < length; row++) orders[length + orders[row]] = row;
-    const uploaded = Vector.upload(orders, 'int32', factors.context);
+    const orders = Vector.allocate(2 * pivots.length, 'int32', factors.context);
     const own = kept(factors);
-    super(factors.shape, [own, uploaded]);
+    super(factors.shape, [own, orders]);
     this.#factors = own;
-    this.#orders = uploaded;
-    this.#sign = pivots.reduce((sign, other, row) => (other === row ? sign : -sign), 1);
+    this.#pivots = pivots;
+    this.#orders = orders;
   }
 
   /** Copies of the factors. Row i of L·U is row `permutation[i]` of A. */
@@ -112,7 +149,7 @@ export class LU<D extends DType = DType> extends Factorization<D> {
     const [l, u] = [this.#factors.clone(), this.#factors.clone()];
     using diagonal = l.diagonal();
     using mirror = u.T;
-    using order = this.#orders.slice(0, this.shape[0]);
+    using order = this.#uploadedOrders.slice(0, this.shape[0]);
     [l, mirror].forEach(clearUpper);
     diagonal.assign(1);
     return { l, u, permutation: order.clone() };
@@ -131,23 +168,19 @@ export class LU<D extends DType = DType> extends Factorization<D> {
   /** @internal */
   solveInto(b: Vector | Matrix, x: Vector | Matrix, isAdjoint: boolean): void {
     using copy = isAdjoint || b.conjugated ? b.clone() : undefined;
-    const [source, target] = [asColumns(copy ?? b), asColumns(x)];
-    const factors = isAdjoint ? adjoint(this.#factors) : this.#factors;
-    const [size, width] = target.shape;
-    const permute = (): void =>
-      gatherRowsKernel(this.context, this.dtype).launch(groupsFor(this.context.profile, size * width), {
-        x: source,
-        x_row: source.strides[0],
-        x_column: source.strides[1],
-        order: { storage: this.#orders.storage, offset: isAdjoint ? size : 0 },
-        y: target,
-        width,
-        count: size * width,
-      });
-    if (!isAdjoint) permute();
-    substitute(factors, 'lower', isAdjoint ? source : target, !isAdjoint);
-    substitute(factors, 'upper', isAdjoint ? source : target, isAdjoint);
-    if (isAdjoint) permute();
+    solveWith(this.#factors, this.#uploadedOrders, copy ?? b, x, isAdjoint);
+  }
+
+  get #sign(): number {
+    return this.#pivots.reduce((sign, other, row) => (other === row ? sign : -sign), 1);
+  }
+
+  /** A determinant does without them. */
+  get #uploadedOrders(): Vector<'int32'> {
+    if (!this.#isUploaded)
+      this.context.runtime.dispatcher.unrecorded(() => this.#orders.write(ordersOf(this.#pivots)));
+    this.#isUploaded = true;
+    return this.#orders;
   }
 }
 
@@ -165,9 +198,7 @@ export function* factoringLU<D extends DType>(A: Matrix<D>, mayBeSingular = fals
   using factors = workspace(A.shape, A.dtype, A.context);
   // One vector, so that one wait brings both the verdicts and the pivots.
   using notes = Vector.allocate(2 * size, 'int32', A.context);
-  using pivots = notes.slice(size);
-  eliminate(factors.copyFrom(A), pivots);
-  judgePivots(factors, 'lu', notes);
+  factor(factors.copyFrom(A), notes);
   const read = yield* notes.reading();
   const flaw = mayBeSingular ? undefined : firstFlaw(read.subarray(0, size));
   if (flaw) throw singularity(flaw);

@@ -2,12 +2,12 @@
 import { checkChoice, checkInteger, checkOptions, show } from '../../../arguments';
 import { DTypeError, ShapeError } from '../../../errors';
 import { isComplex } from '../../../dtype';
-import type { DenseArray } from '../../../vector/array';
 import { checkFactor, type Factor } from '../../../vector/checks';
 import { Formula } from '../../../vector/formula';
 import { isComplexNumber } from '../../../vector/host';
-import { mayOverlap, transposed, type Strided } from '../../../vector/layout';
+import { coincide, mayOverlap, transposed, type Strided } from '../../../vector/layout';
 import { Scalar } from '../../../vector/scalar';
+import { takeShortcut } from '../../../vector/shortcut';
 import { adjoint, block, checkMatrix } from '../blocks';
 import type { Matrix } from '../matrix';
 import type { Product, Triangle } from './launch';
@@ -21,38 +21,32 @@ export interface RankUpdateOptions {
 
 type Arrangement = Pick<Product, 'a' | 'b' | 'c' | 'triangle' | 'batch'>;
 
-/** Checks the operands, and sets apart those that C would overwrite, before `arrange` says how they multiply. */
-function update(
-  alpha: Factor,
-  A: Matrix,
-  B: Matrix,
-  beta: Factor,
-  C: Matrix,
-  arrange: (a: Strided, b: Strided, c: Strided) => Arrangement,
-): void {
+/** How operands multiply. Forms of one name arrange them alike. */
+interface Form {
+  readonly name: string;
+  arrange(a: Strided, b: Strided, c: Strided): Arrangement;
+}
+
+function update(alpha: Factor, A: Matrix, B: Matrix, beta: Factor, C: Matrix, form: Form): void {
   if (checkMatrix(C).conjugated) {
     using plain = C.clone();
-    update(alpha, A, B, beta, plain, arrange);
+    update(alpha, A, B, beta, plain, form);
     C.copyFrom(plain);
     return;
   }
-  const copies: DenseArray[] = [];
-  const apart = (operand: DenseArray): Strided => {
-    if (!mayOverlap(C.checkCompanion(operand), C)) return operand;
-    return copies[copies.push(operand.clone()) - 1];
-  };
-  try {
-    const a = apart(checkMatrix(A));
-    const b = B === A ? a : apart(checkMatrix(B));
-    const product = Object.assign(arrange(a, b, C), {
-      alpha: checkFactor(alpha, C),
-      beta: checkFactor(beta, C),
-    });
-    checkShapes(product);
-    multiply(product);
-  } finally {
-    for (const copy of copies) copy.dispose();
-  }
+  C.checkCompanion(checkMatrix(A));
+  C.checkCompanion(checkMatrix(B));
+  takeShortcut(
+    update,
+    [checkFactor(alpha, C), checkFactor(beta, C), A, B, C, form.name] as const,
+    (factors) => {
+      using a = mayOverlap(A, C) ? A.clone() : undefined;
+      using b = !coincide(A, B) && mayOverlap(B, C) ? B.clone() : undefined;
+      const arranged = form.arrange(a ?? A, b ?? (coincide(A, B) ? a : undefined) ?? B, C);
+      checkShapes(arranged);
+      multiply(Object.assign(arranged, { alpha: factors[0], beta: factors[1] }));
+    },
+  );
 }
 
 function checkShapes({ a, b, c }: Arrangement): void {
@@ -70,9 +64,11 @@ function checkShapes({ a, b, c }: Arrangement): void {
   }
 }
 
+const general: Form = { name: 'gemm', arrange: (a, b, c) => ({ a, b, c }) };
+
 /** C ← alpha·A·B + beta·C. For a transpose, pass the view `A.T` or `A.H`. */
 export function gemm(alpha: Factor, A: Matrix, B: Matrix, beta: Factor, C: Matrix): void {
-  update(alpha, A, B, beta, C, (a, b, c) => ({ a, b, c }));
+  update(alpha, A, B, beta, C, general);
 }
 
 /**
@@ -88,7 +84,7 @@ export function gemmBatched(
   options: { count: number },
 ): void {
   const items = checkInteger(checkOptions(options, ['count']).count, 'count', 1);
-  update(alpha, A, B, beta, C, (a, b, c) => {
+  const arrange: Form['arrange'] = (a, b, c) => {
     const [m, k] = [c.shape[0] / items, a.shape[1]];
     if (!Number.isInteger(m)) {
       throw new ShapeError(
@@ -104,15 +100,20 @@ export function gemmBatched(
     };
     const batch = { items, a: step('A', a, m), b: step('B', b, k), c: step('C', c, m) };
     return { a: block(a, 0, m), b: block(b, 0, k), c: block(c, 0, m), batch };
-  });
+  };
+  update(alpha, A, B, beta, C, { name: `batch of ${items}`, arrange });
 }
 
 export const checkTriangle = (triangle: unknown): Triangle =>
   checkChoice(triangle, ['lower', 'upper'], 'triangle');
 
-function triangleOf(options: RankUpdateOptions): Triangle | undefined {
+function rankUpdate(mirror: (a: Strided) => Strided, options: RankUpdateOptions): Form {
   const { triangle } = checkOptions(options, ['triangle']);
-  return triangle === undefined ? undefined : checkTriangle(triangle);
+  if (triangle !== undefined) checkTriangle(triangle);
+  return {
+    name: `${mirror === adjoint ? 'herk' : 'syrk'} ${triangle ?? 'whole'}`,
+    arrange: (a, _, c) => ({ a, b: mirror(a), c, triangle }),
+  };
 }
 
 /** C ← alpha·A·Aᵀ + beta·C. */
@@ -123,7 +124,7 @@ export function syrk(
   C: Matrix,
   options: RankUpdateOptions = {},
 ): void {
-  update(alpha, A, A, beta, C, (a, _, c) => ({ a, b: transposed(a), c, triangle: triangleOf(options) }));
+  update(alpha, A, A, beta, C, rankUpdate(transposed, options));
 }
 
 const dropImaginary = new Formula('x = real(x)');
@@ -142,7 +143,7 @@ export function herk(
         `herk takes real factors; got ${show(factor)}. For complex ones, use gemm with A.H.`,
       );
   }
-  update(alpha, A, A, beta, C, (a, _, c) => ({ a, b: adjoint(a), c, triangle: triangleOf(options) }));
+  update(alpha, A, A, beta, C, rankUpdate(adjoint, options));
   if (!isComplex(C.dtype)) return;
   using diagonal = C.diagonal();
   dropImaginary.run(C.dtype, { x: diagonal });

@@ -10,6 +10,7 @@ import { FileError } from '../../../errors';
 import type { KeyedTiling } from '../../../kernels/dense/gemm/product';
 import { memo } from '../../../memo';
 import type { Device } from '../../../opencl/device';
+import { forgetShortcuts } from '../../../vector/shortcut';
 import { candidates, type SizeClass } from './tilings';
 
 /** Names of tilings, by `slotOf`. */
@@ -43,6 +44,7 @@ export function storeChoices(device: Device, choices: Choices): void {
     );
   }
   inForce = new WeakMap();
+  forgetShortcuts();
 }
 
 export function tilingFor(context: Context, dtype: DType, size: SizeClass): KeyedTiling {

@@ -1,0 +1,93 @@
+#include "relay.h"
+
+#include <algorithm>
+
+#include "spin.h"
+
+namespace prater {
+namespace {
+
+// Longer than the driver takes for all the lists that can be waiting.
+constexpr std::chrono::microseconds kPatience{400};
+
+}  // namespace
+
+Relay::~Relay() {
+  {
+    const std::lock_guard lock(sleep_);
+    is_ending_ = true;
+  }
+  roused_.notify_one();
+  if (thread_.joinable()) thread_.join();
+}
+
+void Relay::Post(double queue, const double* words, size_t count) {
+  if (!thread_.joinable()) thread_ = std::thread(&Relay::Serve, this);
+  ShortenTo(kCapacity - 1);
+  Report(queue);
+  List& list = lists_[posted_ % kCapacity];
+  list.queue = queue;
+  list.words.assign(words, words + count);
+  posted_++;
+  if (is_asleep_ && is_asleep_.exchange(false)) {
+    // The thread either has yet to look at the lists, or is waiting by the time that this gets the lock.
+    std::unique_lock(sleep_).unlock();
+    roused_.notify_one();
+  }
+}
+
+void Relay::Report(double queue) {
+  if (!has_failures_) return;
+  Join();
+  const auto failure = failures_.extract(queue);
+  has_failures_ = !failures_.empty();
+  if (failure) std::rethrow_exception(failure.mapped());
+}
+
+void Relay::ShortenTo(size_t waiting) {
+  const auto is_short = [&] { return posted_ - done_ <= waiting; };
+  if (is_short()) return;
+  std::unique_lock turn(turn_, std::defer_lock);
+  if (!SpinUntil(kPatience, [&] { return is_short() || turn.try_lock(); })) turn.lock();
+  if (turn) Drain();
+}
+
+// Whatever the other thread has just touched is slow to reach, so lists are fetched and reported several at a
+// time.
+void Relay::Drain() {
+  while (done_ < posted_) {
+    const size_t first = done_, end = std::min<size_t>(posted_, first + kCapacity / 4);
+    for (size_t index = first; index < end; index++) {
+      const auto& words = lists_[index % kCapacity].words;
+      for (size_t at = 0; at < words.size(); at += 4) __builtin_prefetch(&words[at]);
+    }
+    for (size_t index = first; index < end; index++) Send(lists_[index % kCapacity]);
+    done_ = end;
+  }
+}
+
+void Relay::Send(const List& list) {
+  try {
+    if (!failures_.count(list.queue)) enqueue_(list.queue, list.words);
+  } catch (...) {
+    failures_[list.queue] = std::current_exception();
+    has_failures_ = true;
+  }
+}
+
+void Relay::Serve() {
+  const auto is_needed = [&] { return done_ < posted_ || is_ending_; };
+  while (!is_ending_) {
+    if (SpinUntil(kPatience, is_needed)) {
+      const std::lock_guard turn(turn_);
+      Drain();
+    } else {
+      std::unique_lock lock(sleep_);
+      is_asleep_ = true;
+      if (!is_needed()) roused_.wait(lock);
+      is_asleep_ = false;
+    }
+  }
+}
+
+}  // namespace prater

@@ -1,0 +1,20 @@
+// Waking a sleeping thread takes as long as several launches, so short waits poll first.
+#pragma once
+
+#include <chrono>
+
+namespace prater {
+
+// Returns whether the condition came to hold in time.
+template <class Condition>
+bool SpinUntil(std::chrono::microseconds patience, Condition holds) {
+  for (const auto deadline = std::chrono::steady_clock::now() + patience; !holds();) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+#ifdef __x86_64__
+    __builtin_ia32_pause();  // The thread that it waits for may be on the same core.
+#endif
+  }
+  return true;
+}
+
+}  // namespace prater
