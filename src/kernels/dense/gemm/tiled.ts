@@ -80,15 +80,19 @@ function fromStrided(side: Side): Staging {
 /** Reads this work-item's numbers at one depth of a slab into one of two sets of registers. */
 const load = (set: string, slab: string, p: string): string => `
   #pragma unroll
-  for (int r = 0; r < ROWS / WIDTH; r++) unpack(a_slabs[${slab}][(${p}) * pitch_of(TILE_ROWS) + r * DOWN + y], left[${set}] + r * WIDTH);
+  for (int r = 0; r < ROWS / WIDTH; r++) unpack((a_slabs[${slab}] + y)[(${p}) * pitch_of(TILE_ROWS) + r * DOWN], left[${set}] + r * WIDTH);
   #pragma unroll
-  for (int s = 0; s < COLUMNS / WIDTH; s++) unpack(b_slabs[${slab}][(${p}) * pitch_of(TILE_COLUMNS) + s * ACROSS + x], right[${set}] + s * WIDTH);`;
+  for (int s = 0; s < COLUMNS / WIDTH; s++) unpack((b_slabs[${slab}] + x)[(${p}) * pitch_of(TILE_COLUMNS) + s * ACROSS], right[${set}] + s * WIDTH);`;
 
+/** To and fro along the rows, so that each product shares a factor with the one before, which NVIDIA's cores keep at hand. */
 const accumulate = (set: string): string => `
   #pragma unroll
   for (int r = 0; r < ROWS; r++) {
     #pragma unroll
-    for (int s = 0; s < COLUMNS; s++) sums[r][s] += left[${set}][r] * right[${set}][s];
+    for (int turn = 0; turn < COLUMNS; turn++) {
+      const int s = r % 2 ? COLUMNS - 1 - turn : turn;
+      sums[r][s] += left[${set}][r] * right[${set}][s];
+    }
   }`;
 
 /** Each load, from either memory, is issued a step before it is needed. So it reads one slab past a panel's end. */
