@@ -16,33 +16,46 @@ const panelParameters = (dtype: DType) =>
 const compete = (value: string): string =>
   `if (peak(${value}) > best) { best = peak(${value}); chosen = i; }`;
 
-const ballot = `
-  #define FOLD (GROUP_SIZE < 8 ? GROUP_SIZE : GROUP_SIZE < 128 ? 8 : 16)
+/** Only the first `VOTERS` work-items, at `most`, have rows of their own. */
+const ballot = (most: number | string = 'GROUP_SIZE'): string => `
+  #define VOTERS (GROUP_SIZE < ${most} ? GROUP_SIZE : ${most})
+  #define FOLD (VOTERS < 8 ? VOTERS : VOTERS < 128 ? 8 : 16)
   local real bests[GROUP_SIZE];
   local int candidates[GROUP_SIZE];`;
 
 /** Leaves the first row with the greatest `best` in every work-item's `chosen`. */
 function elect(profile: Profile): string {
   if (profile.style === 'cpu') return '';
-  const consider = (other: string): string => `
-    const real size = bests[${other}];
-    const int row = candidates[${other}];
-    if (size > best || (size == best && row < chosen)) { best = size; chosen = row; }`;
+  // A knockout keeps the chain of dependent comparisons short.
+  const knockout = (count: string, place: string): string => `{
+    real sizes[${count}];
+    int entrants[${count}];
+    #pragma unroll
+    for (int q = 0; q < ${count}; q++) {
+      sizes[q] = bests[${place}];
+      entrants[q] = candidates[${place}];
+    }
+    #pragma unroll
+    for (int q = ${count} - 1; q > 0; q--) {
+      const int rival = q & (q - 1);
+      const bool wins = (sizes[q] > sizes[rival]) | ((sizes[q] == sizes[rival]) & (entrants[q] < entrants[rival]));
+      sizes[rival] = wins ? sizes[q] : sizes[rival];
+      entrants[rival] = wins ? entrants[q] : entrants[rival];
+    }
+    best = sizes[0];
+    chosen = entrants[0];
+  }`;
   return `
     bests[lane] = best;
     candidates[lane] = chosen;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (lane < FOLD) {
-      for (uint other = FOLD; other < GROUP_SIZE; other += FOLD) {
-        ${consider('lane + other')}
-      }
+      ${knockout('VOTERS / FOLD', 'lane + q * FOLD')}
       bests[lane] = best;
       candidates[lane] = chosen;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint other = 0; other < FOLD; other++) {
-      ${consider('other')}
-    }`;
+    ${knockout('FOLD', 'q')}`;
 }
 
 /** The local memory for a panel that `isStaged`. It has at most `PANEL` rows. */
@@ -58,10 +71,12 @@ export const wholePanelKernel = defineKernel('lu_panel', (profile, dtype: DType,
       const element upper = pivot_row[j];
       ${sweep(profile, below, { old: 'target[i]' }, 'target[i] = old - multiply(column[i], upper);')}
     }`;
+  // Where there are more work-items than rows, teams of them share the columns.
+  const forRows = 'for (int i = step + 1 + lane % VOTERS; i < height; i += VOTERS)';
   const byRows = `
-    for (int i = step + 1 + lane; i < height; i += GROUP_SIZE) {
+    ${forRows} {
       const element multiplier = divide(column[i], divisor);
-      for (int left = step + 1; left < width; left += 16) {
+      for (int left = step + 1 + lane / VOTERS * 16; left < width; left += GROUP_SIZE / VOTERS * 16) {
         // A batch that passes the edge repeats the last column, so that it needs no branch.
         element updated[16];
         #pragma unroll
@@ -72,8 +87,10 @@ export const wholePanelKernel = defineKernel('lu_panel', (profile, dtype: DType,
         #pragma unroll
         for (int q = 0; q < 16; q++) panel[i + min(left + q, width - 1) * stride] = updated[q];
       }
-      column[i] = multiplier;
-    }`;
+      if (VOTERS == GROUP_SIZE) column[i] = multiplier;
+    }
+    ${meet(profile, 'LOCAL', 'GLOBAL')}
+    if (VOTERS < GROUP_SIZE && lane >= GROUP_SIZE - VOTERS) ${forRows} column[i] = divide(column[i], divisor);`;
   const steps = `
     for (int step = 0; step < width; step++) {
       ${isStaged ? 'local' : 'global'} element* const column = panel + step * stride;
@@ -90,12 +107,11 @@ export const wholePanelKernel = defineKernel('lu_panel', (profile, dtype: DType,
       ${meet(profile, 'LOCAL', 'GLOBAL')}
       const element divisor = best > 0 ? pivot_row[step] : from_real((real)1);
       ${profile.style === 'cpu' ? byColumns : byRows}
-      ${meet(profile, 'LOCAL', 'GLOBAL')}
     }`;
   const forElements = (statement: string): string => `
-    for (int i = lane; i < height; i += GROUP_SIZE) {
+    for (int i = lane % VOTERS; i < height; i += VOTERS) {
       #pragma unroll 16
-      for (int j = 0; j < width; j++) ${statement}
+      for (int j = lane / VOTERS; j < width; j += GROUP_SIZE / VOTERS) ${statement}
     }`;
   const staged = `
     local element panel[${STAGE_BYTES / dtypes[dtype].bytes + PANEL}];
@@ -103,13 +119,13 @@ export const wholePanelKernel = defineKernel('lu_panel', (profile, dtype: DType,
     ${forElements('panel[i + j * stride] = corner[i + j * pitch];')}
     ${meet(profile, 'LOCAL')}
     ${steps}
+    ${meet(profile, 'LOCAL')}
     ${forElements('corner[i + j * pitch] = panel[i + j * stride];')}`;
   return {
-    groupSize: Math.min(profile.groupSize, isStaged ? PANEL : Infinity),
     parameters: { ...panelParameters(dtype), end: 'int32' },
     prelude: arithmetic(dtype),
     body: `
-      ${ballot}
+      ${ballot(isStaged ? PANEL : undefined)}
       local element pivot_row[${PANEL}];
       const int height = rows - start, width = end - start;
       global element* const corner = a + start + start * pitch;
@@ -126,7 +142,7 @@ export const panelStepKernel = defineKernel('lu_step', (profile, dtype: DType) =
   parameters: { ...panelParameters(dtype), step: 'int32' },
   prelude: arithmetic(dtype),
   body: `
-    ${ballot}
+    ${ballot()}
     global element* const column = a + (step + group) * pitch;
     const int last = max(step - 1, start), swapped = step > start ? pivots[last] : last;
     global const element* const multipliers = a + last * pitch;
