@@ -55,11 +55,16 @@ Napi::Value AllocatePinned(const Call& call) {
   return Napi::ArrayBuffer::New(call.env, data, size, [region](Napi::Env, void*) {});
 }
 
-// The garbage collector may free any other memory under a transfer that does not block.
-std::shared_ptr<PinnedRegion> RegionHolding(const Binding& binding, Bytes bytes) {
+// Null for memory that is not pinned.
+std::shared_ptr<PinnedRegion> FindRegion(const Binding& binding, Bytes bytes) {
   const auto entry = binding.pinned.lower_bound(bytes.data);
   const auto region = entry == binding.pinned.end() ? nullptr : entry->second.lock();
-  if (region && bytes.data + bytes.size <= region->bytes.data + region->bytes.size) return region;
+  return region && bytes.data + bytes.size <= region->bytes.data + region->bytes.size ? region : nullptr;
+}
+
+// The garbage collector may free any other memory under a transfer that does not block.
+std::shared_ptr<PinnedRegion> RegionHolding(const Binding& binding, Bytes bytes) {
+  if (auto region = FindRegion(binding, bytes)) return region;
   throw Misuse{"a transfer that does not block needs pinned memory"};
 }
 
@@ -123,7 +128,9 @@ Napi::Value Write(const Call& call) {
 std::function<void()> CopyJob(const Call& call) {
   const Bytes target = call.View(0), source = call.View(1);
   if (target.size != source.size) throw Misuse{"two arrays of one size were expected"};
-  return [=, threads = std::clamp<size_t>(call.Size(2), 1, 64)] {
+  // A worker that is stopped drops its pinned arrays before it waits for its jobs.
+  const std::array regions{FindRegion(call.binding, target), FindRegion(call.binding, source)};
+  return [target, source, regions, threads = std::clamp<size_t>(call.Size(2), 1, 64)] {
     const auto copy_share = [&](size_t thread) {
       const size_t begin = source.size * thread / threads, end = source.size * (thread + 1) / threads;
       if (end > begin) std::memmove(target.data + begin, source.data + begin, end - begin);
