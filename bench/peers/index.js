@@ -40,4 +40,11 @@ const gemmPeers = {
   cupy: { ...python('cupy', 'gemm_peer.py'), devices: ['gpu'] },
 };
 
-module.exports = { contextPeers, densePeers, gemmPeers, sparsePeers };
+/** The programs of the survey. Prater comes last, to be checked against the other. */
+const operationPeers = {
+  scipy: { ...python('scipy', 'operations_peer.py'), devices: ['cpu'] },
+  cupy: { ...python('cupy', 'operations_peer.py'), devices: ['gpu'] },
+  prater: { command: [process.execPath, source('prater-operations.js')], devices: ['gpu', 'cpu'] },
+};
+
+module.exports = { operationPeers, contextPeers, densePeers, gemmPeers, sparsePeers };

@@ -60,6 +60,7 @@ export class Context {
     this.id = id;
   }
 
+  /** All its devices, which share a platform. */
   get devices(): readonly Device[] {
     return this.runtime.devices;
   }
@@ -90,12 +91,14 @@ export class Context {
     return this.#buildOptions;
   }
 
+  /** Applies to every kernel that is used from here on. */
   set buildOptions(options: string) {
     if (typeof options !== 'string')
       throw new ArgumentError(`buildOptions must be a string; got ${show(options)}.`);
     this.#buildOptions = options;
   }
 
+  /** Its counters as they are now. */
   get stats(): ContextStats {
     const { compilers = [], dispatcher, pool } = this.#runtime ?? {};
     return {

@@ -94,6 +94,7 @@ export class Recording implements Disposable {
     this.#commands = this.#summary = undefined;
   }
 
+  /** Calls `dispose`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

@@ -25,6 +25,7 @@ export abstract class CLObject implements Disposable {
     if (forgotten.unregister(this)) addon().release(this.id);
   }
 
+  /** Calls `dispose`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

@@ -10,7 +10,9 @@ import { methods } from './krylov';
 import { preconditioners } from './preconditioners';
 import { isSplit } from './split';
 
+/** A method that `solve` can be asked for. */
 export type MethodName = keyof typeof methods;
+/** A preconditioner that `solve` builds with its default options. */
 export type PreconditionerName = 'none' | keyof typeof preconditioners;
 
 export const methodChoices = ['auto', ...Object.keys(methods)];

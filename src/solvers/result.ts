@@ -41,6 +41,7 @@ export interface SolveResult<D extends DType = DType, X = Vector<D>> extends Sol
   readonly columns?: readonly SolveOutcome[];
   /** In milliseconds. */
   readonly timings: { readonly setup: number; readonly solve: number; readonly total: number };
+  /** Frees `x`, unless that was given as `out`. */
   dispose(): void;
 }
 

@@ -67,6 +67,7 @@ export class Solver<D extends DType = DType> implements Disposable {
     this.#strategy = undefined;
   }
 
+  /** Calls `dispose`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

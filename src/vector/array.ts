@@ -124,10 +124,12 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
     return this.blank(this.dtype, context).write(values);
   }
 
+  /** The element-wise sum. */
   add(other: Elementwise): this {
     return combined('add', this, other);
   }
 
+  /** The element-wise difference. */
   sub(other: Elementwise): this {
     return combined('sub', this, other);
   }
@@ -137,6 +139,7 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
     return combined('mul', this, other);
   }
 
+  /** The element-wise quotient. */
   div(other: Elementwise): this {
     return combined('div', this, other);
   }
@@ -146,6 +149,7 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
     return exponent === 2 ? mapped('square', this) : combined('pow', this, exponent);
   }
 
+  /** A copy with every sign changed. */
   neg(): this {
     return mapped('neg', this);
   }
@@ -176,6 +180,7 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
     this.#storage = undefined;
   }
 
+  /** Calls `dispose`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

@@ -38,10 +38,12 @@ export class Vector<D extends DType = DType> extends DenseArray<D> {
     return Vector.upload(flat, dtype as D, context);
   }
 
+  /** A vector of zeros. */
   static zeros<D extends DType = 'float64'>(length: number, options: FactoryOptions<D> = {}): Vector<D> {
     return Vector.full(length, 0, options);
   }
 
+  /** A vector of ones. */
   static ones<D extends DType = 'float64'>(length: number, options: FactoryOptions<D> = {}): Vector<D> {
     return Vector.full(length, 1, options);
   }
@@ -108,6 +110,7 @@ export class Vector<D extends DType = DType> extends DenseArray<D> {
     return Vector.allocate(values.length / partsOf(dtype), dtype, context).write(values);
   }
 
+  /** The number of elements. */
   get length(): number {
     return this.shape[0];
   }

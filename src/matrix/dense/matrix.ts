@@ -57,6 +57,7 @@ export class Matrix<D extends DType = DType> extends DenseArray<D> implements Li
     );
   }
 
+  /** A matrix of zeros. */
   static zeros<D extends DType = 'float64'>(
     rows: number,
     columns: number,
@@ -65,6 +66,7 @@ export class Matrix<D extends DType = DType> extends DenseArray<D> implements Li
     return Matrix.full(rows, columns, 0, options);
   }
 
+  /** A matrix of ones. */
   static ones<D extends DType = 'float64'>(
     rows: number,
     columns: number,
@@ -86,6 +88,7 @@ export class Matrix<D extends DType = DType> extends DenseArray<D> implements Li
     );
   }
 
+  /** A square matrix with ones on its diagonal. */
   static identity<D extends DType = 'float64'>(size: number, options: MatrixOptions<D> = {}): Matrix<D> {
     return Matrix.zeros(size, size, options).filled((matrix) => matrix.diagonal().assign(1).dispose());
   }

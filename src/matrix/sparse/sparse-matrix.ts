@@ -100,6 +100,7 @@ export class SparseMatrix<D extends FloatDType = FloatDType> implements LinearOp
     return SparseMatrix.of(runSync(fromDense(matrix)));
   }
 
+  /** A square matrix with ones on its diagonal. */
   static identity<D extends FloatDType = 'float64'>(
     size: number,
     options: FactoryOptions<D> = {},
@@ -337,6 +338,7 @@ export class SparseMatrix<D extends FloatDType = FloatDType> implements LinearOp
     this.#contents = undefined;
   }
 
+  /** Calls `dispose`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

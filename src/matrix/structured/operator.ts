@@ -65,6 +65,7 @@ export class StructuredOperator<D extends DType = DType> implements LinearOperat
     this.#memory = undefined;
   }
 
+  /** Calls `dispose`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

@@ -105,6 +105,7 @@ export class PreconditionerOperator<D extends DType = DType, P extends Precondit
     this.#cache = undefined;
   }
 
+  /** Calls `dispose`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

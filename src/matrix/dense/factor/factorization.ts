@@ -69,6 +69,7 @@ export abstract class Factorization<D extends DType = DType> implements LinearOp
     this.#parts = undefined;
   }
 
+  /** Calls `dispose`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

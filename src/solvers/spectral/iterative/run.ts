@@ -36,6 +36,7 @@ export interface SpectralOutcome extends Disposable {
   /** False only in the `result` of a `ConvergenceError`. */
   readonly converged: boolean;
   readonly iterations: number;
+  /** Frees the vectors and matrices of the result. */
   dispose(): void;
 }
 

@@ -1,0 +1,112 @@
+// The survey's operands on the device. peers/operations_peer.py makes the same from the same inputs.
+const path = require('node:path');
+const prater = require('../../dist');
+const { read, settings } = require('../peers/protocol');
+
+const { evaluate, expr, Matrix, SparseMatrix, Vector } = prater;
+const size = Number(settings.size);
+const side = Math.floor(Math.sqrt(size));
+/** For the decompositions, which cost some ten times what a factorization does. */
+const smallSide = Math.ceil(side / 3);
+const smoothLength = 3 * 2 ** Math.floor(Math.log2(size / 3));
+
+function csrNamed(name) {
+  const rowPointers = read(`${name}-rowPointers`, Int32Array);
+  const [columnIndices, values] = [
+    read(`${name}-columnIndices`, Int32Array),
+    read(`${name}-values`, Float64Array),
+  ];
+  return { shape: [rowPointers.length - 1, rowPointers.length - 1], rowPointers, columnIndices, values };
+}
+
+function shuffledEntries({ shape, rowPointers, columnIndices, values }) {
+  const rows = new Int32Array(values.length);
+  for (let row = 0; row < shape[0]; row++) rows.fill(row, rowPointers[row], rowPointers[row + 1]);
+  const order = read('entryOrder', Int32Array);
+  const shuffled = (array) => array.map((_, k) => array[order[k]]);
+  return { shape, rows: shuffled(rows), columns: shuffled(columnIndices), values: shuffled(values) };
+}
+
+function saved(array, name) {
+  const file = path.join(settings.folder, name);
+  array.saveSync(file);
+  return file;
+}
+
+const numbers = (count, skip = 0) => get('numbers').subarray(skip, skip + count);
+const square = (n) => Matrix.from(numbers(n * n), { shape: [n, n] });
+const symmetrized = (A) => A.add(A.T);
+
+const shared = {
+  folder: () => settings.folder,
+  device: () => settings.device,
+  numbers: () => read('numbers', Float64Array),
+  host: () => numbers(size),
+  plain: () => Array.from(get('host')),
+  x: () => Vector.from(get('host')),
+  y: () => Vector.from(numbers(size, size)),
+  reversed: () => get('x').slice(undefined, undefined, -1),
+  positive: () => get('x').add(2),
+  complex: () => Vector.from(numbers(2 * size), { dtype: 'complex128' }),
+  smooth: () => get('complex').slice(0, smoothLength),
+  smoothReal: () => get('x').slice(0, smoothLength),
+  taps: () => Vector.from(numbers(31)),
+  toeplitz: () => prater.toeplitz(get('x')),
+  vandermonde: () => prater.vandermonde(get('x'), { columns: 31 }),
+
+  v: () => Vector.from(numbers(side, size)),
+  rows: () => Array.from({ length: side }, (_, row) => Array.from(numbers(side, row * side))),
+  A: () => square(side),
+  Z: () => Matrix.from(numbers(2 * smallSide ** 2), { shape: [smallSide, smallSide], dtype: 'complex128' }),
+  definite: () => symmetrized(get('A')).add(Matrix.identity(side).mul(2 * side)),
+  thinned: () => evaluate(expr`${get('A')} > 0.9 ? ${get('A')} : 0`),
+  square: () => square(smallSide),
+  symmetric: () => symmetrized(get('square')),
+
+  csr: () => csrNamed('S'),
+  coo: () => shuffledEntries(get('csr')),
+  S: () => SparseMatrix.fromCSR(get('csr')),
+  copy: () => get('S').clone(),
+  values: () => Vector.from(get('csr').values),
+  order: () => read('order', Int32Array),
+  scrambled: () => get('S').permute(get('order')),
+  b: () => Vector.from(numbers(get('S').shape[0])),
+  B: () => Matrix.from(numbers(8 * get('b').length), { shape: [get('b').length, 8] }),
+  grid: () => Array(3).fill(Math.round(Math.cbrt(get('b').length))),
+  tall() {
+    const { length } = get('b');
+    const rows = Int32Array.from({ length }, (_, row) => row);
+    const columns = get('order').map((index) => index >> 2);
+    const band = (places, values) =>
+      SparseMatrix.fromCOO({ shape: [length, (length + 3) >> 2], rows, columns: places, values });
+    return band(columns, numbers(length, size)).add(
+      band(
+        rows.map((row) => row >> 2),
+        Vector.ones(length),
+      ),
+    );
+  },
+  T: () => SparseMatrix.fromCSR(csrNamed('T')),
+  c: () => Vector.from(numbers(get('T').shape[0])),
+  marketFile: () => saved(get('T'), 'T.mtx'),
+  gzipFile: () => saved(get('T'), 'T.mtx.gz'),
+  npyFile: () => saved(get('x'), 'x.npy'),
+};
+
+/** What operations write to, and so get anew. */
+const targets = { z: () => get('y').clone(), spare: () => get('x').clone(), C: () => get('A').clone() };
+
+const made = new Map();
+
+function get(name) {
+  if (!made.has(name)) made.set(name, shared[name]());
+  return made.get(name);
+}
+
+/** The operands that a function's destructured parameter names, in order. */
+function operandsFor(run) {
+  const names = /^(?:async )?\(\{([^}]*)/.exec(run)?.[1].match(/\w+/g) ?? [];
+  return Object.fromEntries(names.map((name) => [name, targets[name]?.() ?? get(name)]));
+}
+
+module.exports = { numbers, operandsFor };
