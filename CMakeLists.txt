@@ -32,6 +32,8 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_link_options(prater PRIVATE -Wl,-z,nodelete)
 endif()
 
+add_subdirectory(native/mpi)
+
 # The package leaves the tests out.
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/test/addon)
   add_subdirectory(test/addon)

@@ -112,9 +112,19 @@ export { createSolver, solve, solveSync, type ResultFor, type Solver } from './s
 export type { ReadOptions } from './files/read';
 
 export { deviceGroup, type DeviceGroup } from './distributed/group';
-export { distribute, type DistributedMatrix, type DistributeOptions } from './distributed/matrix';
+export { distribute, DistributedMatrix } from './distributed/matrix';
+export type { DistributeOptions } from './distributed/partition';
+export type { LocalRows } from './distributed/rows';
+export type { Team } from './distributed/team';
+export { mpiWorld, type MpiWorld } from './distributed/world';
 export type { DistributedVector } from './distributed/vector';
-export type { SplitOperator, SplitSolveOptions } from './solvers/split';
+export type {
+  BlockPreconditioner,
+  SplitOperator,
+  SplitRunOptions,
+  SplitSolveOptions,
+  SplitSolver,
+} from './solvers/split';
 export { eigsh, eigshSync, type EigshOptions } from './solvers/spectral/iterative/eigsh';
 export type { LanczosOptions } from './solvers/spectral/iterative/lanczos';
 export { lobpcg, lobpcgSync, type LobpcgOptions } from './solvers/spectral/iterative/lobpcg';

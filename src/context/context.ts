@@ -252,6 +252,15 @@ export class Context {
       );
   }
 
+  /** @internal Takes one of its devices, counting round. Before its first use, it is then left with no other. */
+  takeDevice(turn: number): void {
+    const devices =
+      this.#runtime?.devices ?? this.#configuration.devices ?? selectDevices(this.#configuration);
+    const device = devices[turn % devices.length];
+    if (this.#runtime) this.switchDevice(device);
+    else this.configure({ devices: [device] });
+  }
+
   /** @internal */
   release(): void {
     try {

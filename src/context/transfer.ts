@@ -120,6 +120,28 @@ export function* download(
   });
 }
 
+/** A download that is under way. Its bytes last until it is disposed of. */
+export interface Download extends Disposable {
+  arrival(): Task<Uint8Array>;
+}
+
+/** Begins a download on the active queue, so that the work which is queued next can run while the host waits for it. */
+export function* startDownload(storage: Storage, offset: number, bytes: number): Task<Download> {
+  const { queue, runtime } = storage.context;
+  using lease = new Lease(storage, offset, bytes);
+  const slot = runtime.staging.borrow(bytes);
+  let event = bytes > 0 ? yield* startRead(lease, queue, 0, slot, false) : undefined;
+  return {
+    *arrival() {
+      if (event) yield* arrival(event, queue);
+      event?.dispose();
+      event = undefined;
+      return slot;
+    },
+    [Symbol.dispose]: () => runtime.staging.giveBack(slot, event),
+  };
+}
+
 /** A turn of the event loop costs about as much as a wait of this length. */
 const SPIN_MS = 0.05;
 

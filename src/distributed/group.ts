@@ -1,24 +1,63 @@
 import { show } from '../arguments';
 import type { Context } from '../context/context';
 import { getContext } from '../context/registry';
+import type { DType, Numeric } from '../dtype';
 import { ArgumentError } from '../errors';
-import { inProcess, type Communicator } from './communicator';
+import type { Matrix } from '../matrix/dense/matrix';
+import type { Communicator } from './communicator';
+import { multiplying, updating } from './gemm';
+import { connectInProcess } from './in-process';
+import type { DistributeOptions } from './partition';
+import { Team } from './team';
 
 /** Contexts of one process that work together. */
-export class DeviceGroup {
-  /** One for each part, in order. */
-  readonly contexts: readonly Context[];
-  /** @internal */
-  readonly communicator: Communicator = inProcess;
-
+export class DeviceGroup extends Team {
   /** @internal */
   constructor(contexts: readonly Context[]) {
-    this.contexts = Object.freeze(contexts);
+    super(contexts, 0, contexts.length);
   }
 
-  /** How many parts it has. */
-  get size(): number {
-    return this.contexts.length;
+  /** A·B, in A's context. Each device computes a block of its rows. */
+  async matmul<D extends DType>(
+    A: Matrix<D>,
+    B: Matrix<D>,
+    options: DistributeOptions = {},
+  ): Promise<Matrix<D>> {
+    return this.contexts[0].runAsync(multiplying(this, A, B, options));
+  }
+
+  /** Like `matmul`, but blocks. */
+  matmulSync<D extends DType>(A: Matrix<D>, B: Matrix<D>, options: DistributeOptions = {}): Matrix<D> {
+    return this.contexts[0].runSync(multiplying(this, A, B, options));
+  }
+
+  /** C ← alpha·A·B + beta·C, split like `matmul`. C changes at the end. */
+  async gemm(
+    alpha: Numeric,
+    A: Matrix,
+    B: Matrix,
+    beta: Numeric,
+    C: Matrix,
+    options: DistributeOptions = {},
+  ): Promise<void> {
+    return this.contexts[0].runAsync(updating(this, { alpha, A, B, beta, C }, options));
+  }
+
+  /** Like `gemm`, but blocks. */
+  gemmSync(
+    alpha: Numeric,
+    A: Matrix,
+    B: Matrix,
+    beta: Numeric,
+    C: Matrix,
+    options: DistributeOptions = {},
+  ): void {
+    this.contexts[0].runSync(updating(this, { alpha, A, B, beta, C }, options));
+  }
+
+  /** @internal */
+  protected connect(): Communicator[] {
+    return connectInProcess(this.size);
   }
 }
 

@@ -1,78 +1,83 @@
-import { hostArray, partsOf, type FloatDType } from '../dtype';
+import type { Context } from '../context/context';
 import { Resources } from '../resources';
 import type { Task } from '../task';
 import { gatherInto } from '../vector/gather';
 import { Vector } from '../vector/vector';
-import type { Message, Values } from './communicator';
-import type { Partition } from './partition';
+import type { Channel, Line } from './channel';
+import { bytesOf, joined, valuesOf } from './communicator';
+import { fill, meet, spanOf } from './meeting';
+import { firstWhere, ownerOf, startsOf } from './partition';
 
-/** What one part sends: the positions of the elements, and how many in turn go to which rank. */
-interface Outbox {
-  readonly positions: Vector;
-  readonly routes: readonly { readonly to: number; readonly count: number }[];
-}
+/** Brings each rank its ghosts: the elements of a vector that its rows read from other ranks. */
+export class Halo extends Resources {
+  readonly #positionsOnDevice: Vector;
 
-/** Brings each part the elements of a vector that its rows read from other parts. */
-export class Halo {
-  readonly #outboxes: readonly Outbox[];
-
-  /** `ghosts` has those elements' indices for each part, in ascending order. The positions go to `owner`. */
-  constructor(
-    private readonly partition: Partition,
-    private readonly dtype: FloatDType,
-    private readonly ghosts: readonly Int32Array[],
-    owner: Resources,
+  private constructor(
+    context: Context,
+    /** The ranks that hold its ghosts, in ascending order. */
+    private readonly senders: readonly number[],
+    private readonly receivers: readonly number[],
+    /** The elements that it sends, and where those for each receiver begin. */
+    private readonly positions: Int32Array,
+    private readonly offsets: readonly number[],
   ) {
-    const { parts } = partition;
-    this.#outboxes = parts.map(({ context, start, end }) => {
-      const wanted = ghosts.map((columns) => columns.filter((column) => column >= start && column < end));
-      const positions = Int32Array.from(
-        wanted.flatMap((columns) => [...columns]),
-        (column) => column - start,
-      );
-      const routes = wanted.map(({ length }, index) => ({ to: parts[index].rank, count: length }));
-      return {
-        positions: owner.own(Vector.upload(positions, 'int32', context)),
-        routes: routes.filter(({ count }) => count > 0),
-      };
-    });
+    super();
+    this.#positionsOnDevice = this.own(Vector.upload(positions, 'int32', context));
   }
 
-  /** Fetches from the devices what the blocks of a vector owe each other. */
-  *collect(blocks: readonly Vector[]): Task<Message[]> {
-    const { partition, dtype } = this;
-    using memory = new Resources();
-    const packed = this.#outboxes.map(({ positions }, index) => {
-      const target = memory.own(Vector.allocate(positions.length, dtype, positions.context));
-      return target.length > 0 ? gatherInto(target, blocks[index], positions) : target;
-    });
-    partition.flush();
-    const messages: Message[] = [];
-    for (const [index, { rank }] of partition.parts.entries()) {
-      const values = yield* packed[index].reading();
-      let offset = 0;
-      for (const { to, count } of this.#outboxes[index].routes)
-        messages.push({
-          from: rank,
-          to,
-          values: values.subarray(offset, (offset += count * partsOf(dtype))),
-        });
+  /** Tells the other ranks which of their elements this one needs. `ghosts` ascends. */
+  static *plan(
+    channel: Channel,
+    starts: readonly number[],
+    ghosts: Float64Array,
+    context: Context,
+  ): Task<Halo> {
+    const wishes = [];
+    for (let first = 0; first < ghosts.length;) {
+      const rank = ownerOf(starts, ghosts[first]);
+      const end = firstWhere(ghosts.length, (place) => ghosts[place] >= starts[rank + 1]);
+      const wanted = new Int32Array(ghosts.subarray(first, end).map((column) => column - starts[rank]));
+      wishes.push({ rank, bytes: bytesOf(wanted) });
+      first = end;
     }
-    return messages;
+    const orders = yield* channel.deliver(wishes);
+    const offsets = startsOf(orders.map(({ bytes }) => bytes.length / Int32Array.BYTES_PER_ELEMENT));
+    const positions = valuesOf(joined(orders.map(({ bytes }) => bytes)), 'int32');
+    const [senders, receivers] = [wishes, orders].map((parcels) => parcels.map(({ rank }) => rank));
+    return new Halo(context, senders, receivers, positions, offsets);
   }
 
-  /** Gives the values of each part's ghosts. */
-  *deliver(outgoing: readonly Message[]): Task<Values[]> {
-    const { group, parts } = this.partition;
-    const incoming = yield* group.communicator.exchange(outgoing);
-    return parts.map(({ rank }, index) => {
-      const received = hostArray(this.dtype, this.ghosts[index].length);
-      let offset = 0;
-      for (const { values } of incoming.filter(({ to }) => to === rank)) {
-        received.set(values, offset);
-        offset += values.length;
-      }
-      return received;
+  /** Queues the exchange for `x`. The work that `meanwhile` queues runs while the elements travel. */
+  share(line: Line, x: Vector, ghosts: Vector, meanwhile: () => void): void {
+    if (this.senders.length + this.receivers.length === 0) return meanwhile();
+    const { context, dtype } = x;
+    using outbox = Vector.allocate(this.positions.length, dtype, context);
+    if (outbox.length > 0) gatherInto(outbox, x, this.#positionsOnDevice);
+    const inbox = spanOf(ghosts);
+    const swap = (outgoing: Uint8Array): Task<Uint8Array[]> => this.#swap(line.channel, outgoing);
+    meet(context, {
+      reads: [spanOf(outbox)],
+      writes: [inbox],
+      meanwhile,
+      *attend([outgoing]) {
+        fill(inbox, ...(yield* swap(outgoing)));
+      },
     });
+  }
+
+  /** The same exchange on the host, for a number that each row has. */
+  *shareNumbers(channel: Channel, numberOf: (row: number) => number): Task<Float64Array> {
+    const pieces = yield* this.#swap(channel, bytesOf(new Float64Array(this.positions).map(numberOf)));
+    return valuesOf(joined(pieces), 'float64');
+  }
+
+  #swap(channel: Channel, outgoing: Uint8Array): Task<Uint8Array[]> {
+    const { offsets, positions } = this;
+    const bytesEach = outgoing.length / positions.length;
+    const parcels = this.receivers.map((rank, index) => ({
+      rank,
+      bytes: outgoing.subarray(offsets[index] * bytesEach, offsets[index + 1] * bytesEach),
+    }));
+    return channel.exchange(parcels, this.senders);
   }
 }

@@ -1,165 +1,241 @@
-import { checkOptions, show, type Shape } from '../arguments';
-import type { Context } from '../context/context';
-import { partsOf, type FloatDType } from '../dtype';
-import { ArgumentError, DisposedError, DTypeError, ShapeError } from '../errors';
+import { show, type Shape } from '../arguments';
+import { dtypeMismatch, partsOf, type FloatDType } from '../dtype';
+import { ArgumentError, DisposedError, ShapeError } from '../errors';
 import { isRows } from '../matrix/dense/host';
 import { Matrix } from '../matrix/dense/matrix';
+import type { HostCSR } from '../matrix/sparse/host';
 import { SparseMatrix } from '../matrix/sparse/sparse-matrix';
-import type { Resources } from '../resources';
-import type { Job } from '../solvers/job';
-import type { SolveOptions } from '../solvers/options';
-import type { SplitOperator } from '../solvers/split';
+import { Resources } from '../resources';
+import type { SplitOperator, SplitSolveOptions, SplitSolver } from '../solvers/split';
+import { runSync, type Task } from '../task';
 import { toHostArray, type HostData } from '../vector/host';
 import { Vector } from '../vector/vector';
-import { BlockVector, unsupported } from './blocks';
-import { DistributedData } from './data';
-import { DeviceGroup } from './group';
-import { checkWeights } from './partition';
-import { blockwise } from './preconditioner';
-import { DistributedSpace } from './space';
+import { assembleBlock, blockOfRows, type Block } from './block';
+import type { Line } from './channel';
+import { performing } from './meeting';
+import { moved } from './move';
+import { balance, startsOf, weightsIn, type DistributeOptions } from './partition';
+import { unsupported } from './rank-matrix';
+import { blankEntries, checkRows, type LocalRows } from './rows';
+import { TeamSolver } from './solver';
+import { streaming, weighDevices } from './speed';
+import { rankMatrix } from './split';
+import { checkTeam, type Team, type Work } from './team';
 import { DistributedVector } from './vector';
 
-/** For `distribute`. */
-export interface DistributeOptions {
-  /** Each part's share of the entries, such as its device's speed. By default all are equal. */
-  weights?: readonly number[];
-}
-
-/** A square sparse matrix whose rows are split over a group of devices. */
+/**
+ * A square sparse matrix whose rows are split over devices. Under MPI, every rank must make, multiply and solve with it
+ * in the same order.
+ */
 export class DistributedMatrix<D extends FloatDType = FloatDType>
   implements SplitOperator<D, DistributedVector<D>>, Disposable
 {
+  /** Of the whole matrix. */
   readonly shape: Shape;
+  /** The element type. */
   readonly dtype: D;
-  readonly group: DeviceGroup;
+  /** How many entries all parts store together. */
+  readonly nnz: number;
+  /** The devices that hold it. */
+  readonly team: Team;
   /** The first row of each part, and then the number of rows. */
   readonly rowStarts: readonly number[];
-  /** @internal Where its solves are driven from. */
-  readonly context: Context;
-  #data: DistributedData | undefined;
+  /** @internal By which ranks can tell that they mean the same matrix. */
+  readonly name: string;
+  #blocks: readonly Block[] | undefined;
 
-  /** @internal Takes over the data. */
-  constructor(data: DistributedData) {
-    this.shape = data.shape;
-    this.dtype = data.dtype as D;
-    this.group = data.partition.group;
-    this.rowStarts = data.partition.starts;
-    this.context = data.context;
-    this.#data = data;
+  /** @internal Blocks while every part builds its rows. */
+  constructor(team: Team, build: Work<Block>) {
+    using built = new Resources();
+    const blocks = team.runSync(function* (channel, index) {
+      return built.own(yield* build(channel, index));
+    });
+    const [{ starts, diagonal, survey }] = blocks;
+    this.shape = Object.freeze([starts[team.size], starts[team.size]] as const);
+    this.dtype = diagonal.dtype as D;
+    this.nnz = survey.entries;
+    this.team = team;
+    this.rowStarts = Object.freeze(starts);
+    this.name = `the ${this.shape.join('×')} matrix of call ${team.calls}`;
+    this.#blocks = blocks.map((block) => block.retain());
   }
 
-  /** A copy of a vector or host data, split like the rows. */
+  /**
+   * A matrix of which no process need hold more than its own rows. Each part's rows follow those of the part before it.
+   * An MPI rank gives its own, and a group takes a list with those of each part.
+   */
+  static fromLocalRows<D extends FloatDType = FloatDType>(
+    team: Team,
+    rows: LocalRows<D> | readonly LocalRows<D>[],
+  ): DistributedMatrix<D> {
+    return new DistributedMatrix(checkTeam(team, 'fromLocalRows'), function* (channel, index) {
+      const own = checkRows(forEachPart(team, [rows].flat(), 'fromLocalRows')[index]);
+      yield* channel.agree(`makes a matrix from its rows of ${own.dtype}`);
+      const starts = startsOf(yield* channel.each(own.rowPointers.length - 1));
+      return yield* blockOfRows(channel, starts, own, team.contexts[index]);
+    });
+  }
+
+  /** A copy of a whole vector or of host data, split like the rows. Each process takes only its own parts. */
   scatter(source: DistributedVector<D> | Vector | HostData): DistributedVector<D> {
-    return new DistributedVector(this.#held.partition, this.#copyOf(source));
+    return this.#vectorOf((index) => this.copyOfPart(source, index));
+  }
+
+  /** A vector that is split like the rows, from a copy of each part that this process holds. */
+  vectorFromParts(...parts: (Vector | HostData)[]): DistributedVector<D> {
+    const { team, rowStarts } = this;
+    forEachPart(team, parts, 'vectorFromParts');
+    return this.#vectorOf((index) => {
+      const rank = team.firstRank + index;
+      const length = rowStarts[rank + 1] - rowStarts[rank];
+      return this.#copyOf(parts[index], `Part ${rank}`, length, [0, length], index);
+    });
   }
 
   /** The product, as a new vector. It blocks while the parts exchange elements. */
   matvec(x: DistributedVector<D> | Vector | HostData): DistributedVector<D> {
-    const data = this.#held;
-    using input = this.#copyOf(x);
-    return new DistributedVector(
-      data.partition,
-      input.blank().filled((y) => data.apply(input, y)),
-    );
+    using memory = new Resources();
+    const parts = this.#multiply(x, (input) => memory.own(input.blank()));
+    return new DistributedVector(this.team, this.rowStarts, parts);
   }
 
   /** Like `matvec`, but overwrites `y`, which may be `x`. */
   apply(x: DistributedVector<D>, y: DistributedVector<D>): void {
-    if (!(x instanceof DistributedVector && y instanceof DistributedVector))
-      throw unsupported('A product into or from a vector on one device', 'Use matvec, scatter or solve.');
-    this.#held.apply(this.#blocksOf(x), this.#blocksOf(y));
+    this.#multiply(x, (_, index) => {
+      if (y instanceof DistributedVector) return this.#partOf(y, index);
+      throw unsupported('A product into a vector on one device', 'Use matvec, scatter or solve.');
+    });
   }
 
-  /** Gives its memory back, once no solve needs it. */
+  /** Gives its memory back, once no solver needs it. */
   dispose(): void {
-    this.#data?.[Symbol.dispose]();
-    this.#data = undefined;
+    for (const block of this.#blocks ?? []) block[Symbol.dispose]();
+    this.#blocks = undefined;
   }
 
+  /** Calls `dispose`. */
   [Symbol.dispose](): void {
     this.dispose();
   }
 
   /** @internal */
-  capture(b: unknown, options: SolveOptions, owner: Resources): Job {
-    checkSupport(options);
-    const data = owner.own(this.#held.retain());
-    const { context, dtype, partition } = data;
-    return {
-      context,
-      dtype,
-      options,
-      A: { operator: data, stored: data },
-      isLeastSquares: false,
-      M: undefined,
-      b: owner.own(this.#copyOf(b)),
-      x0: options.x0 === undefined ? undefined : owner.own(this.#copyOf(options.x0)),
-      out: undefined,
-      split: {
-        space: () => new DistributedSpace(partition, dtype),
-        adapt: (choices) => choices.map((choice) => ({ ...choice, recipe: blockwise(choice.recipe, data) })),
-        publish: (x) => new DistributedVector(partition, x as BlockVector),
-      },
-    };
+  createSolver(options: SplitSolveOptions<DistributedVector<D>>): SplitSolver<D, DistributedVector<D>> {
+    return new TeamSolver(this, options);
   }
 
-  get #held(): DistributedData {
-    if (!this.#data) throw new DisposedError('DistributedMatrix');
-    return this.#data;
+  /** @internal One for each part that this process holds. */
+  get blocks(): readonly Block[] {
+    if (!this.#blocks) throw new DisposedError('DistributedMatrix');
+    return this.#blocks;
   }
 
-  #copyOf(source: unknown): BlockVector {
-    if (source instanceof DistributedVector) return this.#blocksOf(source as DistributedVector).clone();
+  /** @internal One part of a whole vector, which may still be in the source's context. */
+  copyOfPart(source: unknown, index: number): Vector {
+    if (source instanceof DistributedVector) return this.#partOf(source as DistributedVector, index).clone();
+    const rank = this.team.firstRank + index;
+    const range = this.rowStarts.slice(rank, rank + 2);
+    return this.#copyOf(source, `The ${this.shape.join('×')} matrix`, this.shape[0], range, index);
+  }
+
+  #copyOf(source: unknown, taker: string, length: number, [start, end]: number[], index: number): Vector {
     if (source instanceof Matrix || isRows(source))
       throw unsupported('A matrix of vectors', 'Give one column at a time.');
     const { dtype } = this;
-    if (source instanceof Vector) this.#checkFit(source as Vector);
-    const values = toHostArray(
-      source instanceof Vector ? (source as Vector).readSync() : (source as HostData),
-      dtype,
-    );
-    this.#checkFit({ dtype, length: values.length / partsOf(dtype) });
-    return BlockVector.scatter(this.#held.partition, values, dtype);
+    if (source instanceof Vector) {
+      this.#checkFit(source as Vector, taker, length);
+      using part = (source as Vector).slice(start, end);
+      return part.clone();
+    }
+    const values = toHostArray(source as HostData, dtype);
+    const width = partsOf(dtype);
+    this.#checkFit({ dtype, length: values.length / width }, taker, length);
+    return Vector.upload(values.subarray(start * width, end * width), dtype, this.team.contexts[index]);
   }
 
-  #blocksOf(vector: DistributedVector): BlockVector {
-    this.#checkFit(vector);
-    if (vector.partition.equals(this.#held.partition)) return vector.data;
+  #vectorOf(copyOfPart: (index: number) => Vector): DistributedVector<D> {
+    using memory = new Resources();
+    const parts = this.team.contexts.map((context, index) =>
+      memory.own(runSync(moved(memory.own(copyOfPart(index)), context))),
+    );
+    return new DistributedVector(this.team, this.rowStarts, parts);
+  }
+
+  #multiply(x: unknown, outputFor: (input: Vector, index: number) => Vector): Vector[] {
+    return this.team.runSync((channel, index) => this.#multiplying({ channel }, index, x, outputFor));
+  }
+
+  *#multiplying(
+    line: Line,
+    index: number,
+    x: unknown,
+    outputFor: (input: Vector, index: number) => Vector,
+  ): Task<Vector> {
+    using matrix = rankMatrix(this.blocks[index], line);
+    using copy = this.copyOfPart(x, index);
+    yield* line.channel.agree(`multiplies by ${this.name}`);
+    using input = yield* moved(copy, matrix.context);
+    const output = outputFor(input, index);
+    yield* performing(matrix.context, () => matrix.apply(input, output));
+    return output;
+  }
+
+  #partOf(vector: DistributedVector, index: number): Vector {
+    this.#checkFit(vector, `The ${this.shape.join('×')} matrix`, this.shape[0]);
+    const { contexts } = this.team;
+    const isAlike =
+      vector.starts.join() === this.rowStarts.join() &&
+      vector.team.contexts.every((context, at) => context === contexts[at]);
+    if (isAlike) return vector.parts[index];
     throw new ShapeError('The vector is not split like the matrix. Use A.scatter(await x.read()).');
   }
 
-  #checkFit({ dtype, length }: Pick<Vector, 'dtype' | 'length'>): void {
-    if (dtype !== this.dtype)
-      throw new DTypeError(
-        `Cannot mix ${this.dtype} and ${dtype}. Convert with .astype() before distributing.`,
-      );
-    if (length !== this.shape[0])
-      throw new ShapeError(
-        `The ${this.shape.join('×')} matrix needs a vector of length ${this.shape[0]}; got ${length}.`,
-      );
+  #checkFit({ dtype, length }: Pick<Vector, 'dtype' | 'length'>, taker: string, wanted: number): void {
+    if (dtype !== this.dtype) throw dtypeMismatch(this.dtype, dtype);
+    if (length !== wanted)
+      throw new ShapeError(`${taker} needs a vector of length ${wanted}; got ${length}.`);
   }
 }
 
-function checkSupport({ method, preconditioner, mixedPrecision, out }: SolveOptions): void {
-  if (method === 'direct' || method === 'lsqr')
-    throw unsupported(`The method '${method}'`, "Use 'cg', 'minres', 'bicgstab' or 'gmres'.");
-  if (typeof preconditioner === 'object')
-    throw unsupported('An operator as the preconditioner', 'Give it by name.');
-  if (mixedPrecision) throw unsupported('mixedPrecision', 'Leave it out.');
-  if (out !== undefined) throw unsupported('The option out', "Use the result's x.");
+function forEachPart<T>({ contexts }: Team, given: readonly T[], taker: string): readonly T[] {
+  if (given.length === contexts.length) return given;
+  throw new ArgumentError(
+    `${taker} takes one item for each of the ${contexts.length} parts that this process holds; got ${given.length}.`,
+  );
 }
 
-/** A copy of a square sparse matrix, in blocks of consecutive rows with about equally many entries. */
+/**
+ * A copy of a square sparse matrix, in blocks of consecutive rows whose entries are in proportion to the devices' speeds.
+ * Under MPI every rank gives the same matrix, and keeps its own rows.
+ */
 export function distribute<D extends FloatDType>(
   A: SparseMatrix<D>,
-  group: DeviceGroup,
+  team: Team,
   options: DistributeOptions = {},
 ): DistributedMatrix<D> {
-  if (!(group instanceof DeviceGroup))
-    throw new ArgumentError(`distribute takes a group from deviceGroup(ids); got ${show(group)}.`);
-  const { weights = group.contexts.map(() => 1) } = checkOptions(options, ['weights']);
-  if (!(A instanceof SparseMatrix))
-    throw unsupported('Anything but a SparseMatrix', 'Convert a dense matrix with SparseMatrix.fromDense.');
-  if (A.shape[0] !== A.shape[1]) throw unsupported('A matrix that is not square', 'Solve it on one device.');
-  return new DistributedMatrix(new DistributedData(A, group, checkWeights(weights, group)));
+  let copy: HostCSR | undefined;
+  return new DistributedMatrix(checkTeam(team, 'distribute'), function* (channel, index) {
+    const given = weightsIn(options, team.size);
+    if (!(A instanceof SparseMatrix))
+      throw unsupported(
+        `Distributing ${show(A)}`,
+        'Give a SparseMatrix, such as one from SparseMatrix.fromDense.',
+      );
+    const { shape, dtype, nnz } = A;
+    if (shape[0] !== shape[1]) throw unsupported('A matrix that is not square', 'Solve it on one device.');
+    const context = team.contexts[index];
+    yield* channel.agree(
+      `distributes ${shape[0]} rows with ${nnz} entries of ${dtype}, weighted ${given?.join() ?? 'by speed'}`,
+    );
+    if (team.size === 1 && context === A.context) {
+      using whole = A.snapshot();
+      return yield* assembleBlock(channel, [0, shape[0]], whole, blankEntries(dtype, 0));
+    }
+
+    const host = (copy ??= A.toCSRSync());
+    const weights = given ?? (yield* weighDevices(channel, context, streaming));
+    const starts = balance(shape[0], (row) => host.rowPointers[row], weights);
+    yield* channel.agree(`splits the rows at ${starts.join()}`);
+    const rowPointers = host.rowPointers.subarray(starts[channel.rank], starts[channel.rank + 1] + 1);
+    return yield* blockOfRows(channel, starts, { ...host, rowPointers }, context);
+  });
 }

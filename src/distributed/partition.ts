@@ -1,69 +1,56 @@
-import { checkNonNegative, show } from '../arguments';
-import type { Context } from '../context/context';
+// Which rank holds which rows. A list of `starts` has the first row of each rank, and then the number of rows.
+import { checkNonNegative, checkOptions, show } from '../arguments';
 import { ArgumentError } from '../errors';
-import type { DeviceGroup } from './group';
 
-/** The rows from `start` up to `end`, and who holds them. */
-export interface Part {
-  readonly rank: number;
-  readonly context: Context;
-  readonly start: number;
-  readonly end: number;
+/** How to share work among devices. */
+export interface DistributeOptions {
+  /** Each part's share of the work. By default it is in proportion to its device's speed. */
+  weights?: readonly number[];
 }
 
-/** Consecutive rows for each rank of a group. */
-export class Partition {
-  /** Those that have rows, or else the first. The others take no part in any work. */
-  readonly parts: readonly Part[];
-  readonly length: number;
-
-  /** `starts` has the first row of each rank, and then the number of rows. */
-  constructor(
-    readonly group: DeviceGroup,
-    readonly starts: readonly number[],
-  ) {
-    const all = group.contexts.map((context, rank) => ({
-      rank,
-      context,
-      start: starts[rank],
-      end: starts[rank + 1],
-    }));
-    this.length = starts[group.size];
-    this.parts = this.length > 0 ? all.filter(({ start, end }) => end > start) : [all[0]];
-  }
-
-  /** Each rank gets its weight's share of the entries, as nearly as whole rows allow. */
-  static balanced(group: DeviceGroup, rowPointers: Int32Array, weights: readonly number[]): Partition {
-    const rows = rowPointers.length - 1;
-    const total = weights.reduce((sum, weight) => sum + weight);
-    const starts = [0];
-    let [row, share] = [0, 0];
-    for (const weight of weights) {
-      share += weight;
-      const goal = (share / total) * rowPointers[rows];
-      while (row < rows && (share === total || rowPointers[row] + rowPointers[row + 1] < 2 * goal)) row++;
-      starts.push(row);
-    }
-    return new Partition(group, Object.freeze(starts));
-  }
-
-  equals({ parts }: Partition): boolean {
-    const isSame = ({ context, end }: Part, index: number): boolean =>
-      context === parts[index].context && end === parts[index].end;
-    return parts.length === this.parts.length && this.parts.every(isSame);
-  }
-
-  /** Sets all devices to work, before the host waits for any one of them. */
-  flush(): void {
-    for (const { context } of this.parts) context.queue.cl.flush();
-  }
-}
-
-export function checkWeights(weights: readonly number[], { size }: DeviceGroup): readonly number[] {
+/** A copy of the weights, if any were given. */
+export function weightsIn(options: DistributeOptions, size: number): number[] | undefined {
+  const { weights } = checkOptions(options, ['weights']);
+  if (weights === undefined) return undefined;
   if (Array.isArray(weights) && weights.length === size) {
-    let total = 0;
-    for (const weight of weights as number[]) total += checkNonNegative(weight, 'A weight');
-    if (total > 0 && total < Infinity) return weights as number[];
+    const checked = Array.from<number, number>(weights, (weight) => checkNonNegative(weight, 'A weight'));
+    const total = checked.reduce((sum, weight) => sum + weight);
+    if (total > 0 && total < Infinity) return checked;
   }
   throw new ArgumentError(`weights must be ${size} finite numbers, not all 0; got ${show(weights)}.`);
+}
+
+export function startsOf(counts: readonly number[]): number[] {
+  let total = 0;
+  return [0, ...counts.map((count) => (total += count))];
+}
+
+/** Gives each rank its weight's share of the work, as nearly as whole rows allow. */
+export function balance(
+  rows: number,
+  workBefore: (row: number) => number,
+  weights: readonly number[],
+): number[] {
+  const shares = startsOf(weights);
+  const total = shares[weights.length];
+  return shares.map((share) => {
+    const goal = (share / total) * workBefore(rows);
+    return share === total
+      ? rows
+      : firstWhere(rows, (row) => workBefore(row) + workBefore(row + 1) >= 2 * goal);
+  });
+}
+
+export const ownerOf = (starts: readonly number[], row: number): number =>
+  firstWhere(starts.length, (rank) => starts[rank] > row) - 1;
+
+/** The first index below `count` from which a condition holds, or else `count`. */
+export function firstWhere(count: number, holds: (index: number) => boolean): number {
+  let [low, high] = [0, count];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    if (holds(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
 }

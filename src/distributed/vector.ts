@@ -1,60 +1,70 @@
 import { hostArray, partsOf, type FloatDType, type HostArrays } from '../dtype';
 import { DisposedError } from '../errors';
-import { runSync, type Task } from '../task';
-import type { BlockVector } from './blocks';
-import type { DeviceGroup } from './group';
-import type { Partition } from './partition';
+import type { Task } from '../task';
+import type { Vector } from '../vector/vector';
+import { bytesOf, valuesOf } from './communicator';
+import type { Team } from './team';
 
 /** A vector that is split like the rows of a distributed matrix. */
 export class DistributedVector<D extends FloatDType = FloatDType> implements Disposable {
+  /** Of all parts together. */
   readonly length: number;
+  /** The element type. */
   readonly dtype: D;
-  readonly group: DeviceGroup;
-  /** @internal */
-  readonly partition: Partition;
-  #data: BlockVector | undefined;
+  /** The devices that hold it. */
+  readonly team: Team;
+  /** The first element of each part, and then the length. */
+  readonly starts: readonly number[];
+  #parts: readonly Vector<D>[] | undefined;
 
-  /** @internal Takes over the data. */
-  constructor(partition: Partition, data: BlockVector) {
-    this.length = partition.length;
-    this.dtype = data.dtype as D;
-    this.group = partition.group;
-    this.partition = partition;
-    this.#data = data;
+  /** @internal Holds views of the parts. */
+  constructor(team: Team, starts: readonly number[], parts: readonly Vector[]) {
+    this.length = starts[team.size];
+    this.dtype = parts[0].dtype as D;
+    this.team = team;
+    this.starts = starts;
+    this.#parts = Object.freeze(parts.map((part) => part.slice() as Vector<D>));
   }
 
-  /** Gathers the elements, as they are at the time of the call. */
+  /** The parts that this process holds, as ordinary vectors: all of a group's, or the one of an MPI rank. */
+  get parts(): readonly Vector<D>[] {
+    if (!this.#parts) throw new DisposedError('DistributedVector');
+    return this.#parts;
+  }
+
+  /** Gathers all elements, as they are at the time of the call. Under MPI every rank must call it. */
   async read(): Promise<HostArrays[D]> {
-    using copy = this.data.clone();
-    return await copy.context.runAsync(this.#gathering(copy));
+    return this.team.contexts[0].runAsync(this.#gathering());
   }
 
   /** Like `read`, but blocks. */
   readSync(): HostArrays[D] {
-    return runSync(this.#gathering(this.data));
+    return this.team.contexts[0].runSync(this.#gathering());
   }
 
   /** Gives its memory back, once no async call needs it. */
   dispose(): void {
-    this.#data?.dispose();
-    this.#data = undefined;
+    for (const part of this.#parts ?? []) part.dispose();
+    this.#parts = undefined;
   }
 
+  /** Calls `dispose`. */
   [Symbol.dispose](): void {
     this.dispose();
   }
 
-  /** @internal */
-  get data(): BlockVector {
-    if (!this.#data) throw new DisposedError('DistributedVector');
-    return this.#data;
-  }
-
-  *#gathering({ blocks }: BlockVector): Task<HostArrays[D]> {
-    const width = partsOf(this.dtype);
-    const values = hostArray(this.dtype, this.length);
-    for (const [index, { start, end }] of this.partition.parts.entries())
-      yield* blocks[index].reading(values.subarray(start * width, end * width));
+  *#gathering(): Task<HostArrays[D]> {
+    const { team, starts, dtype, length } = this;
+    const isWhole = team.contexts.length === team.size;
+    let values = hostArray(dtype, isWhole ? length : 0);
+    const partAt = (index: number): Vector => this.parts[index];
+    yield* team.run(function* (channel, index) {
+      using part = partAt(index).clone();
+      yield* channel.agree(`reads a vector of ${length} ${dtype}`);
+      const own = yield* part.reading();
+      if (isWhole) values.set(own as HostArrays[D], starts[index] * partsOf(dtype));
+      else values = valuesOf((yield* channel.gather(bytesOf(own))).whole, dtype);
+    });
     return values;
   }
 }

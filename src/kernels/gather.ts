@@ -9,6 +9,12 @@ export const gather = defineKernel('gather', (profile, dtype: DType) => ({
   body: forEach(profile, 'count', 'target[i] = source[max(positions[i], 0)];', { vectorize: false }),
 }));
 
+/** target[positions[i]] += source[i]. No two positions are the same. */
+export const scatterAdd = defineKernel('scatter_add', (profile, dtype: DType) => ({
+  parameters: { count: 'int64', positions: input('int32'), source: input(dtype), target: output(dtype) },
+  body: forEach(profile, 'count', 'target[positions[i]] += source[i];', { vectorize: false }),
+}));
+
 /** Like `gather`, but element i adds up, in order, the run of one or more positions that begins at `starts[i]`. */
 export const gatherSums = defineKernel('gather_sums', (profile, dtype: DType) => ({
   parameters: {

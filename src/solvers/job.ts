@@ -13,7 +13,7 @@ import { Vector } from '../vector/vector';
 import { checkHome, hold, type HeldOperator } from './operators';
 import type { SolveOptions } from './options';
 import { PreconditionerOperator, type HeldPreconditioner } from './preconditioners/operator';
-import type { Split } from './split';
+import { splitOf, type Split } from './split';
 
 export interface Job {
   readonly context: Context;
@@ -27,7 +27,7 @@ export interface Job {
   readonly x0: Vector | Matrix | undefined;
   readonly out: Vector | Matrix | undefined;
   readonly options: SolveOptions;
-  /** Only for a matrix that is split over devices. */
+  /** Only for one rank's rows of a distributed matrix. */
   readonly split?: Split;
 }
 
@@ -60,6 +60,7 @@ export function capture(
     dtype,
     options,
     A: held,
+    split: splitOf(held.operator),
     isLeastSquares: home.shape[0] !== home.shape[1] || options.method === 'lsqr',
     M:
       preconditioner instanceof PreconditionerOperator

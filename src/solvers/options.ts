@@ -8,7 +8,6 @@ import { hasSnapshot } from '../vector/stored';
 import type { Vector } from '../vector/vector';
 import { methods } from './krylov';
 import { preconditioners } from './preconditioners';
-import { isSplit } from './split';
 
 /** A method that `solve` can be asked for. */
 export type MethodName = keyof typeof methods;
@@ -127,7 +126,7 @@ export function checkSuitability(options: SolveOptions, A: LinearOperator): void
     throw new ArgumentError("The method 'direct' takes no preconditioner. Leave one of the two out.");
   if (mixedPrecision && typeof preconditioner === 'object')
     throw new ArgumentError('mixedPrecision builds its preconditioner in single precision. Give it by name.');
-  if (hasSnapshot(A) || isSplit(A)) return;
+  if (hasSnapshot(A)) return;
   if (isChosen && typeof preconditioner === 'string') {
     throw new ArgumentError(
       `The preconditioner '${preconditioner}' needs a stored matrix. Give an operator of your own.`,

@@ -73,12 +73,16 @@ export function summarize(
 }
 
 /** The methods are not enumerable, so that a result prints and serializes as plain data. */
-export function makeResult(fields: Omit<AnyResult, keyof Disposable | 'dispose'>, ownsX: boolean): AnyResult {
+export function makeResult<D extends DType, X extends { dispose(): void }>(
+  fields: Omit<SolveResult<D, X>, keyof Disposable | 'dispose'>,
+  ownsX: boolean,
+): SolveResult<D, X> {
   const dispose = { value: () => (ownsX ? fields.x.dispose() : undefined) };
-  return Object.defineProperties(fields, { dispose, [Symbol.dispose]: dispose }) as AnyResult;
+  return Object.defineProperties(fields, { dispose, [Symbol.dispose]: dispose }) as SolveResult<D, X>;
 }
 
-export function explainFailure(result: AnyResult): string {
+/** `isMisapplied`: the method needs a Hermitian matrix, and A is not one. */
+export function explainFailure(result: SolveResult<DType, unknown>, isMisapplied = false): string {
   const { method, preconditioner, reason, iterations, residual, attempts, columns } = result;
   const attained = residual.toExponential(1);
   const doubt =
@@ -98,6 +102,7 @@ export function explainFailure(result: AnyResult): string {
       `\n  ${attempt.method} with '${attempt.preconditioner}': ${attempt.cause ?? attempt.outcome}`,
   );
   return (
+    (isMisapplied ? `A is not Hermitian (symmetric), as ${method} needs it to be. ` : '') +
     `${method} with preconditioner '${preconditioner}' did not converge${where}: ` +
     `the relative residual is ${attained} after ${iterations} iterations. ${advice[reason]}` +
     (tried.length > 1 ? ` These were tried:${tried.join('')}` : '')

@@ -97,6 +97,7 @@ function* attempt(
     rounds = yield* setting.settingUp(workspace.roundsFor(setting, choice));
     return rounds && (yield* refinement.improve(rounds, choice.pace));
   } catch (error) {
+    if (setting.job.split?.isShared(error) === false) throw error;
     // A QR factorization tells of its rank only when it is applied. Other errors from a round may be the user's own.
     const isOurs = !rounds || choice.method === 'direct';
     const isUnfit = error instanceof SingularMatrixError || error instanceof UnsupportedError;

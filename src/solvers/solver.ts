@@ -24,7 +24,7 @@ import {
 import { HeldPreconditioner } from './preconditioners/operator';
 import { explainFailure, makeResult, summarize, type SolveOutcome, type SolveResult } from './result';
 import { search, type Setting } from './search';
-import { isSplit, type SplitOperator, type SplitSolveOptions } from './split';
+import { isSplit, type SplitOperator, type SplitSolveOptions, type SplitSolver } from './split';
 import { Strategy } from './strategy';
 import { Turns } from './turns';
 
@@ -72,6 +72,11 @@ export class Solver<D extends DType = DType> implements Disposable {
     this.dispose();
   }
 
+  /** @internal The body of `solve`, with options that have been checked. */
+  solving(b: RightHandSide, options: RunOptions): Task<SolveResult<DType, Vector | Matrix>> {
+    return this.#solving(b, { ...this.#options, ...options });
+  }
+
   #contextFor(b: unknown, { x0, out, preconditioner }: SolveOptions): Context {
     return [this.#A, b, x0, out, preconditioner].map(contextOf).find(Boolean) ?? currentContext();
   }
@@ -83,8 +88,7 @@ export class Solver<D extends DType = DType> implements Disposable {
     using memory = new Resources();
     const strategy = memory.own(this.#strategy.retain());
     const home = { context: this.#contextFor(b, options), dtype: this.#dtype, shape: this.#shape };
-    const A = this.#A;
-    const job = isSplit(A) ? A.capture(b, options, memory) : capture(A, b, options, home, memory);
+    const job = capture(this.#A, b, options, home, memory);
     using turn = this.#turns.join();
     yield* wait(turn.arrival(signal));
     strategy.follow(job.A.stored);
@@ -101,19 +105,17 @@ export class Solver<D extends DType = DType> implements Disposable {
     }
     const M = yield* settingUp(prepareOperators(job));
     const planned = yield* settingUp(choicesFor(job, M));
-    const choices = job.split?.adapt(planned) ?? planned;
+    const choices = job.split?.adapt(planned, options) ?? planned;
     const found = yield* solveSides({ job, strategy, choices, M, settingUp });
     const total = performance.now() - began;
 
     job.out?.copyFrom(memory.own(found.x));
     const timings = { setup, solve: total - setup, total };
-    const x = (job.split?.publish(found.x as Vector) ?? found.x) as Vector | Matrix;
-    const result = makeResult({ ...found, x: out ?? x, timings }, !out);
+    const result = makeResult({ ...found, x: out ?? found.x, timings }, !out);
     if (result.converged || options.onFailure === 'return') return result;
     const isMisapplied =
       needsHermitian(result.method) && job.A.stored && !(yield* job.A.stored.isHermitian());
-    const hint = isMisapplied ? `A is not Hermitian (symmetric), as ${result.method} needs it to be. ` : '';
-    throw new ConvergenceError(hint + explainFailure(result), result);
+    throw new ConvergenceError(explainFailure(result, isMisapplied), result);
   }
 }
 
@@ -145,12 +147,18 @@ function* solveSides(setting: Setting): Task<SolveOutcome & { x: Vector | Matrix
 }
 
 /** Sets a solver up once, for many right-hand sides. */
-export function createSolver<D extends DType>(
-  A: LinearOperator<D>,
-  options: SolveOptions<D> = {},
-): Solver<D> {
-  return new Solver(A, options);
+export function createSolver<D extends DType>(A: LinearOperator<D>, options?: SolveOptions<D>): Solver<D>;
+/** Sets a solver up once for a distributed matrix. */
+export function createSolver<D extends DType, X>(
+  A: SplitOperator<D, X>,
+  options?: SplitSolveOptions<NoInfer<X>>,
+): SplitSolver<D, X>;
+export function createSolver(A: object, options: object = {}): unknown {
+  return solverFor(A, options);
 }
+
+const solverFor = (A: object, options: object): SplitSolver<DType, unknown> =>
+  isSplit(A) ? A.createSolver(options) : new Solver(A as LinearOperator, options);
 
 /**
  * Solves A x = b, for a vector or for each column of a matrix, and by least squares if A is not square. It throws
@@ -168,7 +176,7 @@ export function solve<D extends DType, X>(
   options?: SplitSolveOptions<NoInfer<X>>,
 ): Promise<SolveResult<D, X>>;
 export async function solve(A: object, b: RightHandSide, options: object = {}): Promise<unknown> {
-  using solver = new Solver(A as LinearOperator, options);
+  using solver = solverFor(A, options);
   return await solver.solve(b);
 }
 
@@ -185,6 +193,6 @@ export function solveSync<D extends DType, X>(
   options?: SplitSolveOptions<NoInfer<X>>,
 ): SolveResult<D, X>;
 export function solveSync(A: object, b: RightHandSide, options: object = {}): unknown {
-  using solver = new Solver(A as LinearOperator, options);
+  using solver = solverFor(A, options);
   return solver.solveSync(b);
 }

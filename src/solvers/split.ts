@@ -1,44 +1,71 @@
-// What a solver needs of a matrix whose rows are split over devices.
+// What solvers know of a matrix whose rows are split over devices. src/distributed has the rest.
 import type { Shape } from '../arguments';
 import type { DType } from '../dtype';
-import type { Resources } from '../resources';
+import type { SparseMatrix } from '../matrix/sparse/sparse-matrix';
+import type { Task } from '../task';
 import type { HostData } from '../vector/host';
+import type { LinearOperator } from '../vector/operator';
 import type { VectorSpace } from '../vector/space';
 import type { Vector } from '../vector/vector';
 import type { Choice } from './choice';
-import type { Job } from './job';
-import type { PreconditionerName, SolveOptions } from './options';
+import type { PreconditionerName, RunOptions, SolveOptions } from './options';
+import type { SolveResult } from './result';
 
 /** A matrix that is split over devices, and whose vectors have the type `X`. */
 export interface SplitOperator<D extends DType = DType, X = unknown> {
+  /** Of the whole matrix. */
   readonly shape: Shape;
+  /** The element type. */
   readonly dtype: D;
   /** A copy of a vector or host data, split like the matrix's rows. */
   scatter(source: Vector | HostData): X;
-  /** @internal Fixes the operands of one solve. What the job holds goes to `owner`. */
-  capture(b: unknown, options: SolveOptions, owner: Resources): Job;
+  /** @internal */
+  createSolver(options: SplitSolveOptions<X>): SplitSolver<D, X>;
+}
+
+/** Makes a preconditioner for one part from its diagonal block, as `(block) => ilut(block, options)` does. */
+export type BlockPreconditioner = (block: SparseMatrix) => LinearOperator;
+
+/** The options that may change from one solve with a distributed matrix to the next. */
+export interface SplitRunOptions<X> extends Omit<RunOptions, 'x0' | 'out'> {
+  /** Where to start; by default, 0. */
+  x0?: X | Vector | HostData;
 }
 
 /** How to solve with a distributed matrix. */
-export interface SplitSolveOptions<X> extends Omit<
-  SolveOptions,
-  'x0' | 'out' | 'preconditioner' | 'mixedPrecision'
-> {
-  /** Where to start; by default, 0. */
-  x0?: X | Vector | HostData;
-  /** Each device builds it from its own diagonal block. */
-  preconditioner?: 'auto' | PreconditionerName;
+export interface SplitSolveOptions<X> extends SplitRunOptions<X>, Pick<SolveOptions, 'method' | 'restart'> {
+  /** `jacobi`, `chebyshev` and `amg` span the parts. Each part builds any other from its own diagonal block. */
+  preconditioner?: 'auto' | PreconditionerName | BlockPreconditioner;
 }
 
-/** How a job differs when its matrix is split. */
+/** Solves with one distributed matrix for many right-hand sides. It is set up at its first solve. */
+export interface SplitSolver<D extends DType, X> extends Disposable {
+  /** Solves for the operands as they are now. Calls on one solver take turns. */
+  solve(b: X | Vector | HostData, options?: SplitRunOptions<X>): Promise<SolveResult<D, X>>;
+  /** Like `solve`, but blocks. */
+  solveSync(b: X | Vector | HostData, options?: SplitRunOptions<X>): SolveResult<D, X>;
+  /** Gives its memory back, once no solve needs it. */
+  dispose(): void;
+}
+
+export const isSplit = <T>(operator: T): operator is T & SplitOperator => 'createSolver' in Object(operator);
+
+/** How a solve differs when its matrix is one rank's rows, and all ranks run it together. */
 export interface Split {
   /** For the caller to dispose of. */
   space(): VectorSpace;
-  /** The same choices, with preconditioners that work on split vectors. */
-  adapt(choices: readonly Choice[]): Choice[];
-  /** Takes over a vector of the space, and gives what the user sees of it. */
-  publish(x: Vector): Disposable;
+  /** The choices for all ranks, given those for a matrix of which only products are known. */
+  adapt(choices: readonly Choice[], options: SolveOptions): Choice[];
+  /** The greatest of every rank's value. */
+  greatest(value: number): Task<number>;
+  /** Whether all ranks have met an error at the same step, so that they can go on together. */
+  isShared(error: unknown): boolean;
 }
 
-export const isSplit = <T extends object>(operator: T): operator is T & SplitOperator =>
-  'capture' in operator && 'scatter' in operator;
+export const splitOf = (operator: LinearOperator): Split | undefined => (operator as { split?: Split }).split;
+
+/** Makes a greatest value among an operator's rows that of all ranks' rows. */
+export function* greatestFor(operator: LinearOperator, value: number): Task<number> {
+  const split = splitOf(operator);
+  return split ? yield* split.greatest(value) : value;
+}

@@ -1,5 +1,6 @@
 import { types } from 'node:util';
 import type { Context } from '../context/context';
+import type { Recording } from '../context/recording';
 import { realOf, type FloatDType } from '../dtype';
 import { ArgumentError } from '../errors';
 import type { SymbolType } from '../kernels/formula/pass';
@@ -82,6 +83,11 @@ export class DeviceSpace extends Resources implements VectorSpace {
     return this.#execute(formula, operands, this.monitor.args);
   }
 
+  // eslint-disable-next-line require-yield
+  *replay(recording: Recording, times: number): Task<void> {
+    recording.replay(times);
+  }
+
   *measure(formula: Formula, results: readonly string[], operands?: Operands): Task<number[]> {
     using scalars = new Resources();
     using values = Vector.allocate(results.length, realOf(this.dtype), this.context);
@@ -109,8 +115,7 @@ export class DeviceSpace extends Resources implements VectorSpace {
     using execution = this.prepare(formula, operands, monitoring);
     for (const stage of execution.stages) {
       const run = (): unknown => execution.run(stage);
-      const result = isStrict ? this.context.withoutBuildOptions(run) : run();
-      if (types.isPromise(result)) yield* wait({ sync: () => refuseToBlock(result), async: () => result });
+      yield* awaiting(isStrict ? this.context.withoutBuildOptions(run) : run());
     }
   }
 
@@ -121,6 +126,11 @@ export class DeviceSpace extends Resources implements VectorSpace {
       return (this.#defined[name] = this.own(array));
     });
   }
+}
+
+/** Waits for what an operator's `apply` has returned, if that is a promise. */
+export function* awaiting(result: unknown): Task<void> {
+  if (types.isPromise(result)) yield* wait({ sync: () => refuseToBlock(result), async: () => result });
 }
 
 function refuseToBlock(abandoned: Promise<unknown>): never {

@@ -82,8 +82,13 @@ export class Execution implements Disposable {
     return this.#partials[id];
   }
 
+  /** Makes later stages finish a reduction from other partial results. */
+  replacePartials({ id }: Reduction, partials: Region & { readonly count: number }): void {
+    this.#partials[id] = partials;
+  }
+
   /** What a call reads and overwrites. */
-  vectorsOf({ callee, input, target }: Call): { x: Vector; y: Vector } {
+  #vectorsOf({ callee, input, target }: Call): { x: Vector; y: Vector } {
     const [rows, columns] = (this.operands[callee] as LinearOperator).shape;
     const x = this.#array(input, columns) as Vector;
     return { x, y: (this.#known(target) ?? this.#resultOf(x, target, rows)) as Vector };
@@ -107,7 +112,7 @@ export class Execution implements Disposable {
   #call(call: Call): unknown {
     const { callee, dot } = call;
     const operator = this.operands[callee] as LinearOperator;
-    const { x, y } = this.vectorsOf(call);
+    const { x, y } = this.#vectorsOf(call);
     return dot ? operator.applyDot?.(x, y, this.#array(dot, 1) as Scalar) : operator.apply(x, y);
   }
 

@@ -13,6 +13,8 @@ const CELL_BYTES = dtypes.complex128.bytes;
 export interface Reading {
   readonly state: 'running' | 'reached' | 'broken';
   readonly residuals: readonly number[];
+  /** How long that took, where several ranks must all go by one clock. */
+  readonly milliseconds?: number;
 }
 
 /** The host's side of kernels/monitor.ts. Flags, history and the solve's scalars share one buffer. */

@@ -1,4 +1,5 @@
 import type { Context } from '../context/context';
+import type { Recording } from '../context/recording';
 import type { FloatDType } from '../dtype';
 import type { Task } from '../task';
 import type { Formula } from './formula';
@@ -21,6 +22,8 @@ export interface VectorSpace extends Disposable {
   /** Where short vectors and scalars live. */
   readonly context: Context;
   readonly monitor: Pick<Monitor, 'args' | 'reset' | 'poll'>;
+  /** Whether vectors span ranks, so that each round of sums costs a message. All ranks must then decide alike. */
+  readonly isSplit?: boolean;
 
   /** Names operands for every later formula. */
   define(operands: Operands): void;
@@ -42,6 +45,8 @@ export interface VectorSpace extends Disposable {
   run(formula: Formula, operands?: Operands): Task<void>;
   /** Like `run`, for part of an iteration: it may `report`, and it does nothing once the monitor has stopped. Its scalars must be this space's. */
   iterate(formula: Formula, operands?: Operands): Task<void>;
+  /** Queues what was recorded of this space's work. A split space's recordings can be replayed in no other way. */
+  replay(recording: Recording, times: number): Task<void>;
   /** Runs a formula without the user's build options, and waits for the real scalars that it assigns to `results`. */
   measure(formula: Formula, results: readonly string[], operands?: Operands): Task<number[]>;
 }

@@ -133,7 +133,7 @@ test('faults in any part are named', () => {
     host.failure('ArgumentError', /b is not finite/),
   );
   expect(() => solveSync(withLast(0), [1, 1, 1, 1], { preconditioner: 'jacobi' })).toThrow(
-    host.failure('SingularMatrixError', /row 2 of A/),
+    host.failure('SingularMatrixError', /row 3 has none/),
   );
 });
 
@@ -141,7 +141,6 @@ test('what is not supported says so', () => {
   using dA = split(symmetric, [1, 1]);
   const refused = host.failure('UnsupportedError', /distributed/);
   for (const options of [
-    { method: 'direct' },
     { method: 'lsqr' },
     { mixedPrecision: true },
     { out: dA.scatter(b) },

@@ -52,10 +52,12 @@ const MAX_PREDICTING_DIMENSION = 2 ** 19;
 
 /** Conjugate gradients, for Hermitian positive definite A and M. */
 export const cg: KrylovFactory = (space) => {
-  const isCheap =
-    space.fusionOf('A') !== undefined && ['identity', 'diagonal'].includes(space.fusionOf('M') ?? '');
+  const isBoundByLaunches =
+    space.fusionOf('A') !== undefined &&
+    space.dimension <= MAX_PREDICTING_DIMENSION &&
+    space.context.profile.style === 'gpu';
   const predicts =
-    isCheap && space.dimension <= MAX_PREDICTING_DIMENSION && space.context.profile.style === 'gpu';
+    (isBoundByLaunches || space.isSplit) && ['identity', 'diagonal'].includes(space.fusionOf('M') ?? '');
   return {
     // The error falls all along, but the residual may not until the very end.
     patience: 1000 + 5 * space.dimension,

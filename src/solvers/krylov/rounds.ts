@@ -75,8 +75,8 @@ export class Rounds extends Resources {
       const batch = this.isRecordable ? Math.min(allowed, this.#worthQueuing(trend, request.target)) : 1;
       const began = performance.now();
       yield* this.#queue(trend.iterations, batch);
-      const { state, residuals } = yield* space.monitor.poll();
-      const affordable = Math.ceil((BATCH_MS * batch) / (performance.now() - began));
+      const { state, residuals, milliseconds = performance.now() - began } = yield* space.monitor.poll();
+      const affordable = Math.ceil((BATCH_MS * batch) / milliseconds);
       this.#batch = Math.max(
         1,
         Math.min(4 * this.#batch, Math.max(affordable, batch >> 1), Monitor.capacity),
@@ -96,14 +96,18 @@ export class Rounds extends Resources {
 
   /** Kernels launched after the stop do nothing, but they still take time. A few are cheaper than one more wait. */
   #worthQueuing(trend: Trend, target: number): number {
-    const spare = Math.floor(WAIT_LAUNCHES / 2 / Math.max(1, this.#recording(0).commands.length));
+    // Ranks differ in their launches, but must not in their batches.
+    const launches = this.space.isSplit ? Infinity : this.#recording(0).commands.length;
+    const spare = Math.floor(WAIT_LAUNCHES / 2 / Math.max(1, launches));
     return Math.min(this.#batch, trend.iterationsTo(target) + spare);
   }
 
   *#queue(first: number, count: number): Task<void> {
     if (!this.isRecordable) yield* this.method.step(first);
-    else if (this.method.cycle === undefined) this.#recording(0).replay(count);
-    else for (let index = first; index < first + count; index++) this.#recording(index).replay();
+    else if (this.method.cycle === undefined) yield* this.space.replay(this.#recording(0), count);
+    else
+      for (let index = first; index < first + count; index++)
+        yield* this.space.replay(this.#recording(index), 1);
   }
 
   #recording(index: number): Recording {

@@ -63,7 +63,7 @@ export class PreconditionerOperator<D extends DType = DType, P extends Precondit
     this.shape = checkSquareOperator(A, 'A').shape;
     if (isSplit(A))
       throw new UnsupportedError(
-        `${name} cannot be built from a distributed matrix. Give it to solve by name.`,
+        `${name} cannot be built from a distributed matrix. Give it to solve by name, or as a function of each block.`,
       );
     if (!hasSnapshot(A)) throw new ArgumentError(`${name} needs a stored matrix; got ${show(A)}.`);
     this.dtype = A.dtype;

@@ -2,9 +2,11 @@
 import { dtypes, isComplex, realOf, type FloatDType } from '../../dtype';
 import { Resources } from '../../resources';
 import type { Task } from '../../task';
+import { DeviceSpace } from '../../vector/device-space';
 import { Formula } from '../../vector/formula';
 import type { LinearOperator } from '../../vector/operator';
 import { Vector } from '../../vector/vector';
+import { greatestFor, splitOf } from '../split';
 
 const greatestRowSum = new Formula('result = max(d == 0 ? 0 : abs(d) * rowNorms)');
 
@@ -39,11 +41,11 @@ export function* spectralBound(
   rowNorms: Vector,
   isHermitian: boolean,
 ): Task<number> {
-  const rowSum = yield* d.reducing(greatestRowSum, { d, rowNorms }, realOf(A.dtype));
+  const rowSum = yield* greatestFor(A, yield* d.reducing(greatestRowSum, { d, rowNorms }, realOf(A.dtype)));
   // A row norm counts only the greater part of a complex entry.
   const bound = Math.max(1, isComplex(A.dtype) ? Math.SQRT2 * rowSum : rowSum);
   if (!isHermitian || bound <= TIGHT_BOUND) return bound;
-  return Math.min(bound, MARGIN * Math.max(1, yield* lanczos(A, d)));
+  return Math.min(bound, MARGIN * Math.max(1, yield* greatestFor(A, yield* lanczos(A, d))));
 }
 
 function* lanczos(A: LinearOperator<FloatDType>, d: Vector): Task<number> {
@@ -54,10 +56,11 @@ function* lanczos(A: LinearOperator<FloatDType>, d: Vector): Task<number> {
   const w = memory.own(Vector.random(length, { seed: 1, dtype, context: context.id }));
   const found = memory.own(Vector.allocate(2 * LANCZOS_STEPS + 1, realOf(dtype), context));
   const cells = Array.from({ length: found.length }, (_, index) => memory.own(found.cells(index, [], [])));
-  firstVector.run(dtype, { w, u, d, beta: cells[0] });
+  const space = memory.own(splitOf(A)?.space() ?? new DeviceSpace(length, dtype, context));
+  yield* space.run(firstVector, { w, u, d, beta: cells[0] });
   for (let at = 0; at < 2 * LANCZOS_STEPS; at += 2) {
     const [before, alpha, beta] = cells.slice(at, at + 3);
-    nextVector.run(dtype, { previous, u, v, w, d, A, before, alpha, beta });
+    yield* space.run(nextVector, { previous, u, v, w, d, A, before, alpha, beta });
   }
   const numbers = Array.from(yield* found.reading());
 

@@ -1,0 +1,202 @@
+// What ranks say to each other during one call, in a way that no failure can leave any of them waiting.
+//
+// A collective cannot be cancelled, and a rank that fails cannot know what the others will do next. So every collective
+// is, or directly follows, a sum of one fixed length whose last element counts failures. A failed rank joins that sum,
+// and sends an alarm to every rank in place of any letter that it may owe. Whoever meets an alarm does the same. Once
+// the sum has ended and each has read every other's alarm, no message is left and all know the cause.
+import { ArgumentError, UnsupportedError } from '../errors';
+import type { Task } from '../task';
+import { areAlike, causeOf, relay, type Cause } from './cause';
+import { all, bytesOf, valuesOf, type Communicator, type Pending } from './communicator';
+
+/** Enough for GMRES's usual cycle in complex numbers, and short enough that only latency counts. */
+const FRAME_TERMS = 127;
+
+/** MPI counts in `int`. */
+const MAX_GATHERED_BYTES = 2 ** 31 - 1;
+
+const encode = (value: unknown): Uint8Array => new TextEncoder().encode(JSON.stringify(value));
+const decode = (bytes: Uint8Array): unknown => JSON.parse(new TextDecoder().decode(bytes));
+
+/** Unwinds a rank's work when another has failed. */
+class Interruption extends Error {}
+
+export interface Parcel {
+  readonly rank: number;
+  readonly bytes: Uint8Array;
+}
+
+/** All ranks must call the same methods in the same order, inside `together`. */
+export class Channel {
+  readonly rank: number;
+  readonly size: number;
+  private isOpen = false;
+  /** By rank: its own failure, or null if it only passes the alarm on. */
+  private readonly alarms = new Map<number, Cause | null>();
+  /** Whether a sum has counted a failure. */
+  private isFlagged = false;
+  /** What was thrown into a wait, such as an abort. An operation that has begun must end first. */
+  private readonly deferred: unknown[] = [];
+
+  constructor(private readonly communicator: Communicator) {
+    ({ rank: this.rank, size: this.size } = communicator);
+  }
+
+  /** Runs a task that either ends well on all ranks, or throws the lowest failed rank's error on all. */
+  *together<T>(task: Task<T>): Task<T> {
+    try {
+      const result = yield* task;
+      yield* this.barrier();
+      return result;
+    } catch (error) {
+      throw yield* this.recover(error);
+    }
+  }
+
+  barrier(): Task<unknown> {
+    return this.sum([0]);
+  }
+
+  /** Throws unless all ranks say the same of what they are doing. Every call begins with it. */
+  *agree(doing: string): Task<void> {
+    const said = yield* this.words(doing);
+    const other = said.findIndex((words) => words !== said[0]);
+    if (other < 0) return;
+    throw new ArgumentError(
+      `Rank 0 ${said[0]}, but rank ${other} ${said[other]}. All ranks must make the same calls in the same order.`,
+    );
+  }
+
+  /** Element-wise, with the same bits on all ranks. */
+  *sum(terms: ArrayLike<number>): Task<Float64Array> {
+    if (this.deferred.length > 0) throw this.deferred.splice(0)[0];
+    const totals = Float64Array.from(terms);
+    for (let start = 0; start < totals.length; start += FRAME_TERMS) {
+      const part = totals.subarray(start, start + FRAME_TERMS);
+      yield* this.open();
+      const frame = yield* this.await(this.sumFrame(part, 0));
+      this.isFlagged = frame[FRAME_TERMS] > 0;
+      if (this.isFlagged) throw new Interruption();
+      part.set(frame.subarray(0, part.length));
+    }
+    return totals;
+  }
+
+  /** Every rank's bytes: one after another, and apart. */
+  *gather(bytes: Uint8Array): Task<{ whole: Uint8Array; parts: Uint8Array[] }> {
+    const own = new Float64Array(this.size);
+    own[this.rank] = bytes.length;
+    const sizes = yield* this.sum(own);
+    const total = sizes.reduce((sum, size) => sum + size);
+    if (total > MAX_GATHERED_BYTES) {
+      throw new UnsupportedError(
+        `Every rank would receive ${total} bytes, but the limit is ${MAX_GATHERED_BYTES}. Use each rank's own part.`,
+      );
+    }
+    const whole = yield* this.await(this.communicator.gather(bytes, Int32Array.from(sizes)));
+    let start = 0;
+    return { whole, parts: Array.from(sizes, (size) => whole.subarray(start, (start += size))) };
+  }
+
+  /** Every rank's words. */
+  *words(own: string): Task<string[]> {
+    return (yield* this.gather(encode(own))).parts.map(decode) as string[];
+  }
+
+  /** Every rank's numbers. */
+  *table(numbers: readonly number[]): Task<Float64Array[]> {
+    return (yield* this.gather(bytesOf(Float64Array.from(numbers)))).parts.map((bytes) =>
+      valuesOf(bytes, 'float64'),
+    );
+  }
+
+  /** Every rank's number. */
+  *each(number: number): Task<number[]> {
+    return (yield* this.table([number])).map(([own]) => own);
+  }
+
+  /** Sends parcels, and receives one from each of the senders. Only these ranks take part. */
+  *exchange(parcels: readonly Parcel[], senders: readonly number[]): Task<Uint8Array[]> {
+    const { communicator } = this;
+    const sending = parcels.map(({ rank, bytes }) => communicator.send(rank, { isAlarm: false, bytes }));
+    const letters = yield* this.await(all(senders.map((rank) => communicator.receive(rank))));
+    letters.forEach(({ isAlarm, bytes }, index) => isAlarm && this.noteAlarm(senders[index], bytes));
+    yield* this.await(all(sending));
+    if (this.alarms.size > 0) throw new Interruption();
+    return letters.map(({ bytes }) => bytes);
+  }
+
+  /** Like `exchange`, where no rank knows who will write to it. It gives the parcels in the senders' order. */
+  *deliver(parcels: readonly Parcel[]): Task<Parcel[]> {
+    const addressees = yield* this.table(parcels.map(({ rank }) => rank));
+    const senders = [...addressees.keys()].filter((sender) => addressees[sender].includes(this.rank));
+    return (yield* this.exchange(parcels, senders)).map((bytes, index) => ({ rank: senders[index], bytes }));
+  }
+
+  /** Gives the error to throw. */
+  private *recover(error: unknown): Task<unknown> {
+    const { communicator, alarms } = this;
+    const own = error instanceof Interruption ? null : causeOf(error, this.rank);
+    const others = Array.from({ length: this.size }, (_, rank) => rank).filter((rank) => rank !== this.rank);
+    yield* this.open();
+    yield* this.await(
+      all([
+        ...others.map((rank) => communicator.send(rank, { isAlarm: true, bytes: encode(own) })),
+        ...others.filter((rank) => !alarms.has(rank)).map((rank) => this.drain(rank)),
+        ...(this.isFlagged ? [] : [this.sumFrame([], 1)]),
+      ]),
+    );
+    const [cause] = [...alarms.set(this.rank, own)]
+      .sort(([a], [b]) => a - b)
+      .flatMap(([, found]) => found ?? []);
+    alarms.clear();
+    this.isFlagged = false;
+    return own && areAlike(own, cause) ? error : relay(cause);
+  }
+
+  /** Discards a rank's letters, up to its alarm. */
+  private drain(rank: number): Pending<true> {
+    let receiving = this.communicator.receive(rank);
+    return () => {
+      const letter = receiving();
+      if (letter?.isAlarm) return this.noteAlarm(rank, letter.bytes);
+      if (letter) receiving = this.communicator.receive(rank);
+      return undefined;
+    };
+  }
+
+  private noteAlarm(rank: number, bytes: Uint8Array): true {
+    this.alarms.set(rank, decode(bytes) as Cause | null);
+    return true;
+  }
+
+  private sumFrame(terms: ArrayLike<number>, failures: number): Pending<Float64Array> {
+    const frame = new Float64Array(FRAME_TERMS + 1);
+    frame.set(terms);
+    frame[FRAME_TERMS] = failures;
+    return this.communicator.sum(frame);
+  }
+
+  private *open(): Task<void> {
+    if (!this.isOpen) yield* this.await(this.communicator.opening);
+    this.isOpen = true;
+  }
+
+  private *await<T>(operation: Pending<T>): Task<T> {
+    const began = performance.now();
+    for (;;) {
+      const result = operation();
+      if (result !== undefined) return result;
+      try {
+        yield this.communicator.pause(performance.now() - began);
+      } catch (error) {
+        this.deferred[0] ??= error;
+      }
+    }
+  }
+}
+
+/** Where something that outlasts a call finds the channel of the present one. */
+export interface Line {
+  channel: Channel;
+}

@@ -1,0 +1,116 @@
+// Preconditioners for one rank's solver.
+import { types } from 'node:util';
+import { ArgumentError, SingularMatrixError, UnsupportedError } from '../errors';
+import { SparseMatrix } from '../matrix/sparse/sparse-matrix';
+import { Resources } from '../resources';
+import { checkPreconditioner } from '../solvers/operators';
+import { identity } from '../solvers/preconditioners/diagonal';
+import { PreconditionerOperator } from '../solvers/preconditioners/operator';
+import { assembled } from '../solvers/preconditioners/parts';
+import type { Preconditioner, PreconditionerFactory } from '../solvers/preconditioners/preconditioner';
+import type { BlockPreconditioner } from '../solvers/split';
+import { awaiting } from '../vector/device-space';
+import type { Task } from '../task';
+import type { LinearOperator } from '../vector/operator';
+import { Vector } from '../vector/vector';
+import { meet, spanOf } from './meeting';
+import type { RankMatrix } from './rank-matrix';
+import { WholeCopy } from './whole';
+
+/** Beyond this, a copy for every rank defeats the purpose of distributing a matrix. */
+export const MAX_COPIED_ENTRIES = 2 ** 24;
+
+/** Built from the rank's diagonal block alone. */
+export function* ofBlock(matrix: RankMatrix, factory: PreconditionerFactory): Task<Preconditioner> {
+  const { block, line } = matrix;
+  using memory = new Resources();
+  const M = memory.own(
+    matrix.shape[0] > 0 ? yield* naming(matrix, factory(block.diagonal)) : identity(matrix),
+  );
+  const [notHermitian] = yield* line.channel.sum([Number(!M.hermitian)]);
+  // A formula must fall into the same sums on all ranks, so it fuses none of them.
+  return assembled(matrix, memory, { hermitian: notHermitian === 0, apply: (x, y) => M.apply(x, y) });
+}
+
+/** Built from a whole copy of the matrix on every rank. */
+export function* ofWhole(matrix: RankMatrix, factory: PreconditionerFactory): Task<Preconditioner> {
+  const { entries } = matrix.block.survey;
+  if (entries > MAX_COPIED_ENTRIES) {
+    throw new UnsupportedError(
+      `Every rank would factorize all ${entries} entries, but the limit is ${MAX_COPIED_ENTRIES}. Use an iterative method.`,
+    );
+  }
+  using memory = new Resources();
+  const whole = memory.own(yield* WholeCopy.of(matrix));
+  const M = memory.own(yield* factory(whole.matrix));
+  const output = memory.own(whole.input.blank());
+  const part = memory.own(whole.ownPart(output));
+  const apply = (x: Vector, y: Vector): void => {
+    whole.collect(x);
+    M.apply(whole.input as Vector<never>, output as Vector<never>);
+    y.copyFrom(part);
+  };
+  return assembled(matrix, memory, { hermitian: M.hermitian, apply });
+}
+
+/** What the user's function makes of the rank's diagonal block. What must last goes to `owner`. */
+export function* ofUsersBlock(
+  matrix: RankMatrix,
+  make: BlockPreconditioner,
+  owner: Resources,
+): Task<LinearOperator> {
+  const { shape, dtype, block, line } = matrix;
+  let M: LinearOperator = identity(matrix);
+  if (shape[0] > 0) {
+    M = make(owner.own(SparseMatrix.of(block.diagonal.retain())));
+    if (types.isPromise(M))
+      throw new ArgumentError('The preconditioner function must return an operator, not a promise.');
+    checkPreconditioner(M, matrix);
+    if (M instanceof PreconditionerOperator) {
+      const held = owner.own(owner.own(M as PreconditionerOperator).hold());
+      M = yield* naming(matrix, held.build());
+    }
+  }
+  const traits = [M.hermitian !== true, M.hermitian === false, !M.recordable];
+  const [unsure, notHermitian, onHost] = yield* line.channel.sum(traits.map(Number));
+  return {
+    shape,
+    dtype,
+    hermitian: unsure === 0 ? true : notHermitian > 0 ? false : undefined,
+    recordable: onHost === 0,
+    apply: (x, y) => (M.recordable ? M.apply(x, y) : applyAtMeeting(M, x, y)),
+  };
+}
+
+/** All of a rank's work is recorded first, which host code cannot be. */
+function applyAtMeeting(M: LinearOperator, x: Vector, y: Vector): void {
+  const layouts = [x, y].map(({ storage, offset, dtype, shape, strides }) => ({
+    storage,
+    offset,
+    dtype,
+    shape,
+    strides,
+  }));
+  meet(x.context, {
+    reads: [],
+    writes: [spanOf(x), spanOf(y)],
+    *attend() {
+      using views = new Resources();
+      const [input, output] = layouts.map((layout) =>
+        views.own(new Vector({ ...layout, storage: layout.storage.retain() })),
+      );
+      yield* awaiting(M.apply(input, output));
+    },
+  });
+}
+
+/** A block's errors count rows from its own first. */
+function* naming<T>({ block, line }: RankMatrix, building: Task<T>): Task<T> {
+  try {
+    return yield* building;
+  } catch (error) {
+    if (!(error instanceof SingularMatrixError)) throw error;
+    const start = block.starts[line.channel.rank];
+    throw new SingularMatrixError(`In the diagonal block whose row 0 is row ${start} of A: ${error.message}`);
+  }
+}

@@ -1,0 +1,101 @@
+import type { Shape } from '../arguments';
+import type { Context } from '../context/context';
+import { groupsFor } from '../context/profile';
+import type { FloatDType } from '../dtype';
+import { UnsupportedError } from '../errors';
+import { hybridProduct } from '../kernels/sparse/hybrid';
+import { Resources } from '../resources';
+import type { Split } from '../solvers/split';
+import { wait, type Task } from '../task';
+import type { LinearOperator, RowProduct } from '../vector/operator';
+import type { RowSurvey, StoredMatrix } from '../vector/stored';
+import { Vector } from '../vector/vector';
+import type { Block } from './block';
+import type { Line } from './channel';
+
+export const unsupported = (what: string, advice: string): UnsupportedError =>
+  new UnsupportedError(`${what} is not supported on distributed operands. ${advice}`);
+
+const known = <T>(value: T): Task<T> => wait({ sync: () => value, async: () => Promise.resolve(value) });
+
+/** A distributed matrix as one rank's solver sees it. Its shape is that of the rank's part of a vector. */
+export class RankMatrix extends Resources implements StoredMatrix {
+  readonly shape: Shape;
+  readonly dtype: FloatDType;
+  readonly context: Context;
+  readonly recordable = true;
+  readonly outdatedBy = undefined;
+  readonly split: Split;
+  readonly #ghosts: Vector;
+  #fusion: RowProduct | undefined;
+
+  constructor(
+    readonly block: Block,
+    readonly line: Line,
+    private readonly splitOf: (matrix: RankMatrix) => Split,
+  ) {
+    super();
+    ({ shape: this.shape, dtype: this.dtype, context: this.context } = block.diagonal);
+    this.#ghosts = this.own(Vector.allocate(block.coupling.ghosts.length, this.dtype, this.context));
+    this.own(block.retain());
+    this.split = splitOf(this);
+  }
+
+  /** It holds a meeting, so it must be recorded. The diagonal block is at work while the halo travels. */
+  apply(x: Vector, y: Vector): void {
+    const { diagonal, halo, coupling } = this.block;
+    halo.share(this.line, x, this.#ghosts, () => diagonal.apply(x, y));
+    coupling.addTo(y, this.#ghosts);
+  }
+
+  /** Formulas read the product from one vector, where each recorded call would hold a temporary of its own. */
+  get fusion(): RowProduct {
+    const { shape, dtype, context } = this;
+    if (this.#fusion) return this.#fusion;
+    const product = this.own(Vector.allocate(shape[0], dtype, context));
+    return (this.#fusion = {
+      form: 'rows',
+      traversal: hybridProduct(dtype, undefined, 'all'),
+      groups: groupsFor(context.profile, shape[0]),
+      args: { rest_sums: product },
+      prepare: ({ storage, offset }) => {
+        using x = new Vector({ storage: storage.retain(), offset, dtype, shape: [shape[1]], strides: [1] });
+        this.apply(x, product);
+      },
+    });
+  }
+
+  /** For a workspace, whose own vectors can take the product. */
+  get unfused(): LinearOperator {
+    return { shape: this.shape, dtype: this.dtype, apply: (x, y) => this.apply(x, y) };
+  }
+
+  /** Another matrix of the same solver. */
+  sibling(block: Block): RankMatrix {
+    return new RankMatrix(block, this.line, this.splitOf);
+  }
+
+  snapshot(): this {
+    return this.retain();
+  }
+
+  prepare(): Task<unknown> {
+    return this.block.diagonal.prepare();
+  }
+
+  surveyRows(): Task<RowSurvey> {
+    return known(this.block.survey);
+  }
+
+  isHermitian(): Task<boolean> {
+    return known(this.block.survey.isHermitian);
+  }
+
+  adjoint(): never {
+    throw unsupported('The adjoint', 'Distribute A.H instead.');
+  }
+
+  astype(): never {
+    throw unsupported('Changing the dtype', 'Convert the matrix before distributing it.');
+  }
+}

@@ -1,0 +1,193 @@
+// A distributed solve is the ordinary solver, run by every rank on its own rows.
+import type { FloatDType } from '../dtype';
+import { ConvergenceError, DisposedError } from '../errors';
+import { SparseMatrix } from '../matrix/sparse/sparse-matrix';
+import { Resources } from '../resources';
+import { needsHermitian } from '../solvers/choice';
+import { checkRunOptions, checkSolveOptions, type RunOptions, type SolveOptions } from '../solvers/options';
+import { explainFailure, makeResult, type SolveResult } from '../solvers/result';
+import { Solver } from '../solvers/solver';
+import type { BlockPreconditioner, SplitRunOptions, SplitSolveOptions, SplitSolver } from '../solvers/split';
+import { Turns, type Turn } from '../solvers/turns';
+import { wait, type Task } from '../task';
+import type { HostData } from '../vector/host';
+import type { Vector } from '../vector/vector';
+import type { Block } from './block';
+import type { Channel, Line } from './channel';
+import type { DistributedMatrix } from './matrix';
+import { moved } from './move';
+import { ofUsersBlock } from './preconditioners';
+import { unsupported } from './rank-matrix';
+import { rankMatrix } from './split';
+import { DistributedVector } from './vector';
+
+/** One rank's solver, with the preconditioner that it has built. */
+interface Seat extends Resources {
+  readonly solver: Solver;
+  readonly line: Line;
+  /** The call that last used it. */
+  call: number;
+}
+
+type Side<D extends FloatDType> = DistributedVector<D> | Vector | HostData;
+type Result<D extends FloatDType> = SolveResult<D, DistributedVector<D>>;
+
+/** The options that steer a solve, on which ranks must therefore agree. */
+const steering = [
+  'method',
+  'preconditioner',
+  'restart',
+  'rtol',
+  'atol',
+  'relativeTo',
+  'maxIterations',
+] as const;
+
+export class TeamSolver<D extends FloatDType> implements SplitSolver<D, DistributedVector<D>> {
+  readonly #turns = new Turns();
+  /** By part. A call takes its seats away, and puts them back only if it ends well. */
+  #seats: (Seat | undefined)[] | undefined = [];
+
+  /** Its options are checked in each call, where the other ranks hear of a mistake. */
+  constructor(
+    private readonly A: DistributedMatrix<D>,
+    private readonly options: SplitSolveOptions<DistributedVector<D>>,
+  ) {
+    this.options = Object(options) === options && !Array.isArray(options) ? { ...options } : options;
+  }
+
+  async solve(b: Side<D>, options: SplitRunOptions<DistributedVector<D>> = {}): Promise<Result<D>> {
+    return this.A.team.contexts[0].runAsync(this.#solving(b, options));
+  }
+
+  solveSync(b: Side<D>, options: SplitRunOptions<DistributedVector<D>> = {}): Result<D> {
+    return this.A.team.contexts[0].runSync(this.#solving(b, options));
+  }
+
+  dispose(): void {
+    for (const seat of this.#seats ?? []) seat?.[Symbol.dispose]();
+    this.#seats = undefined;
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  *#solving(b: Side<D>, overrides: object): Task<Result<D>> {
+    const { team, rowStarts } = this.A;
+    using memory = new Resources();
+    using turn = this.#turns.join();
+    const call = team.calls;
+    const shares = yield* team.run((channel, index) =>
+      this.#share({ channel, index, call, memory, turn }, b, overrides),
+    );
+    shares.forEach(({ seat }, index) => this.#keep(seat, index));
+
+    const [{ result: first, onFailure, isHermitian }] = shares;
+    const x = new DistributedVector<D>(
+      team,
+      rowStarts,
+      shares.map(({ result }) => result.x),
+    );
+    const result = makeResult<D, DistributedVector<D>>({ ...first, x }, true);
+    if (result.converged || onFailure === 'return') return result;
+    throw new ConvergenceError(explainFailure(result, needsHermitian(result.method) && !isHermitian), result);
+  }
+
+  *#share({ channel, index, call, memory, turn }: Share, b: Side<D>, overrides: object) {
+    if (!this.#seats) throw new DisposedError('solver');
+    const { A } = this;
+    const { fixed, run, makeBlock } = checkedOptions(this.options, overrides);
+    using block = A.blocks[index].retain();
+    const { context } = block.diagonal;
+    using side = A.copyOfPart(b, index);
+    using start = run.x0 === undefined ? undefined : A.copyOfPart(run.x0, index);
+    const all = { ...fixed, ...run };
+    const settings = steering.flatMap((key) => (key in all ? [`${key} ${all[key] as string}`] : []));
+    if (makeBlock) settings.push('a preconditioner function');
+    yield* channel.agree(`solves with ${[A.name, ...settings].join(', ')}`);
+    yield* wait(turn.arrival(run.signal));
+
+    const seat = memory.own(yield* this.#takeSeat(channel, index, block, fixed, makeBlock));
+    seat.call = call;
+    using localSide = yield* moved(side, context);
+    // A rank without a start may stand beside one that has one, and both must measure it.
+    const [starts] = yield* channel.sum([Number(start !== undefined)]);
+    using x0 = start ? yield* moved(start, context) : starts > 0 ? localSide.blank().assign(0) : undefined;
+    const onProgress = index === 0 ? run.onProgress : undefined;
+    const result = memory.own(
+      yield* seat.solver.solving(localSide, { ...run, x0, onProgress, onFailure: 'return' }),
+    );
+    return {
+      seat,
+      result: result as SolveResult<D>,
+      onFailure: run.onFailure,
+      isHermitian: block.survey.isHermitian,
+    };
+  }
+
+  /** A set-up takes all ranks, so either all reuse theirs or none does. */
+  *#takeSeat(
+    channel: Channel,
+    index: number,
+    block: Block,
+    options: SolveOptions,
+    makeBlock?: BlockPreconditioner,
+  ): Task<Seat> {
+    using kept = this.#seats?.[index];
+    this.#seats?.fill(undefined, index, index + 1);
+    const calls = yield* channel.each(kept?.call ?? NaN);
+    if (kept && calls.every((call) => call === kept.call)) {
+      kept.line.channel = channel;
+      return kept.retain();
+    }
+
+    using memory = new Resources();
+    const line = { channel };
+    const matrix = memory.own(rankMatrix(block, line));
+    // A lone part has nobody to meet.
+    const A = channel.size === 1 ? memory.own(SparseMatrix.of(block.diagonal.retain())) : matrix;
+    const preconditioner = makeBlock
+      ? yield* ofUsersBlock(matrix, makeBlock, memory)
+      : options.preconditioner;
+    const solver = memory.own(new Solver(A, { ...options, preconditioner }));
+    return Object.assign(memory.retain(), { solver, line, call: NaN });
+  }
+
+  #keep(seat: Seat, index: number): void {
+    if (!this.#seats) return;
+    this.#seats[index]?.[Symbol.dispose]();
+    this.#seats[index] = seat.retain();
+  }
+}
+
+/** What one part's work in a call starts from. Its results go to `memory`. */
+interface Share {
+  readonly channel: Channel;
+  readonly index: number;
+  readonly call: number;
+  readonly memory: Resources;
+  readonly turn: Turn;
+}
+
+/** Those that a seat is built with, and those of one call. */
+function checkedOptions(
+  given: object,
+  overrides: object,
+): { fixed: SolveOptions; run: RunOptions; makeBlock: BlockPreconditioner | undefined } {
+  const { preconditioner: chosen } = Object(given) as { preconditioner?: unknown };
+  const makeBlock = typeof chosen === 'function' ? (chosen as BlockPreconditioner) : undefined;
+  const { method, preconditioner, restart, reusePreconditioner, mixedPrecision, ...run } = {
+    ...checkSolveOptions(makeBlock ? { ...given, preconditioner: undefined } : given),
+    ...checkRunOptions(overrides),
+  };
+  if (method === 'lsqr') throw unsupported("The method 'lsqr'", "Use 'cg', 'minres', 'bicgstab' or 'gmres'.");
+  if (typeof preconditioner === 'object')
+    throw unsupported(
+      'An operator as the preconditioner',
+      'Give its name, or a function that makes one for each block.',
+    );
+  if (mixedPrecision) throw unsupported('mixedPrecision', 'Leave it out.');
+  if (run.out !== undefined) throw unsupported('The option out', "Use the result's x.");
+  return { fixed: checkSolveOptions({ method, preconditioner, restart }), run, makeBlock };
+}

@@ -1,0 +1,112 @@
+// What a solver needs to know of a matrix that no rank holds whole. All ranks learn the same, and so decide alike.
+import { dtypes, isComplex, type FloatDType } from '../dtype';
+import type { SparseData } from '../matrix/sparse/data';
+import { memo } from '../memo';
+import type { Resources } from '../resources';
+import type { Task } from '../task';
+import type { RowSurvey } from '../vector/stored';
+import { Vector } from '../vector/vector';
+import type { Channel } from './channel';
+import { bytesOf, valuesOf } from './communicator';
+import type { Coupling } from './coupling';
+import { ownerOf } from './partition';
+import type { Values } from './rows';
+
+/** Its vectors cover the rank's own rows. All else is of the whole matrix. */
+export interface WholeSurvey extends RowSurvey {
+  readonly entries: number;
+  readonly isHermitian: boolean;
+  /** As in a `SparseSurvey`. Rows that reach another rank seldom count. */
+  readonly balancedShare: number;
+}
+
+interface Parts {
+  readonly starts: readonly number[];
+  readonly diagonal: SparseData;
+  readonly coupling: Coupling;
+}
+
+const partsAt = (values: Values, dtype: FloatDType, k: number): [re: number, im: number] =>
+  isComplex(dtype) ? [values[2 * k], values[2 * k + 1]] : [values[k], 0];
+
+const peak = (re: number, im: number): number => Math.max(Math.abs(re), Math.abs(im));
+
+/** Its vectors go to `owner`. */
+export function* surveyWhole(channel: Channel, parts: Parts, owner: Resources): Task<WholeSurvey> {
+  const { starts, diagonal, coupling } = parts;
+  const { context, dtype, pattern, shape } = diagonal;
+  const local = yield* diagonal.surveyRows();
+  const { rows, values } = coupling.entries;
+  const norms = (rows.length > 0 ? yield* local.rowNorms.reading() : new Float64Array()) as Values;
+  let notFinite = local.firstNotFinite ?? Infinity;
+  rows.forEach((row, k) => {
+    const size = peak(...partsAt(values, dtype, k));
+    if (!Number.isFinite(size)) notFinite = Math.min(notFinite, row);
+    // An infinite norm stands for an empty row.
+    if (size > 0) norms[row] = size + (norms[row] === Infinity ? 0 : norms[row]);
+  });
+  const isMirrored = yield* mirrors(channel, parts, norms);
+
+  const start = starts[channel.rank];
+  const findings = yield* channel.table([start + notFinite, start + (local.firstZeroDiagonal ?? Infinity)]);
+  const firstOf = (finding: number): number | undefined =>
+    findings.map((found) => found[finding]).find(Number.isFinite);
+  const [entries, balanced, notPositive, notNegative, notHermitian] = yield* channel.sum([
+    pattern.nnz + rows.length,
+    shape[0] > 0 ? local.balancedShare * shape[0] : 0,
+    Number(!local.hasPositiveDiagonal),
+    Number(!local.hasNegativeDiagonal),
+    Number(!(isMirrored && (yield* diagonal.isHermitian()))),
+  ]);
+  return {
+    diagonal: local.diagonal,
+    rowNorms:
+      rows.length > 0 ? owner.own(Vector.upload(norms, local.rowNorms.dtype, context)) : local.rowNorms,
+    firstNotFinite: firstOf(0),
+    firstZeroDiagonal: firstOf(1),
+    hasPositiveDiagonal: notPositive === 0,
+    hasNegativeDiagonal: notNegative === 0,
+    entries,
+    isHermitian: notHermitian === 0,
+    balancedShare: balanced / starts[channel.size],
+  };
+}
+
+const RECORD = 5;
+
+/** Whether the other ranks' entries in this rank's columns are the conjugates of its own, up to rounding errors. */
+function* mirrors(
+  channel: Channel,
+  { starts, diagonal: { dtype }, coupling }: Parts,
+  norms: Values,
+): Task<boolean> {
+  const { rows, columns, values } = coupling.entries;
+  const start = starts[channel.rank];
+  const records = new Map<number, number[]>();
+  columns.forEach((column, k) =>
+    memo(records, ownerOf(starts, column), () => []).push(
+      start + rows[k],
+      column,
+      ...partsAt(values, dtype, k),
+      norms[rows[k]],
+    ),
+  );
+  const parcels = Array.from(records, ([rank, numbers]) => ({
+    rank,
+    bytes: bytesOf(Float64Array.from(numbers)),
+  }));
+
+  const rounding = dtypes[dtype].epsilon ** 0.8;
+  for (const { bytes } of yield* channel.deliver(parcels)) {
+    const numbers = valuesOf(bytes, 'float64');
+    for (let at = 0; at < numbers.length; at += RECORD) {
+      const [row, column, re, im, norm] = numbers.subarray(at, at + RECORD);
+      const across = coupling.find(column - start, row);
+      const [ownRe, ownIm] = across < 0 ? [0, 0] : partsAt(values, dtype, across);
+      const gap = peak(re - ownRe, im + ownIm);
+      if (gap !== 0 && !(gap <= rounding * Math.min(norm, across < 0 ? norm : norms[column - start])))
+        return false;
+    }
+  }
+  return true;
+}
