@@ -34,7 +34,7 @@ export interface ContextStats {
   bytesInUse: number;
   /** The most that `bytesInUse` has been. */
   peakBytesInUse: number;
-  /** Freed, and kept for reuse. */
+  /** Kept for reuse until the memory is needed: freed buffers, and the tables of Fourier transforms. */
   bytesPooled: number;
 }
 
@@ -108,7 +108,7 @@ export class Context {
       allocations: pool?.allocations ?? 0,
       bytesInUse: pool?.bytesInUse ?? 0,
       peakBytesInUse: pool?.peakBytesInUse ?? 0,
-      bytesPooled: pool?.bytesPooled ?? 0,
+      bytesPooled: pool ? pool.bytesPooled + pool.bytesKept : 0,
     };
   }
 

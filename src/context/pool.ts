@@ -14,6 +14,9 @@ const MIN_BUDGET = 256 * 2 ** 20;
 const BLOCK_OVERHEAD = 8192;
 /** How many free blocks of one size may be passed over because other queues still use them. */
 const MAX_BUSY_BLOCKS = 8;
+/** Kept tables take at most this much, and at most a quarter of the limit. */
+const MAX_KEPT = 2 ** 30;
+const MAX_KEPT_TABLES = 256;
 
 /** Eight sizes for each power of two, so that near sizes share blocks and waste at most an eighth. */
 function sizeClass(bytes: number): number {
@@ -27,6 +30,8 @@ export class Pool {
   bytesInUse = 0;
   peakBytesInUse = 0;
   bytesPooled = 0;
+  /** Of tables that can be made again. They count neither as in use nor as pooled. */
+  bytesKept = 0;
   /** Buffers made by the driver. */
   allocations = 0;
 
@@ -37,6 +42,8 @@ export class Pool {
   /** By size, newest last. */
   readonly #free = new Map<number, Deed[]>();
   readonly #exposed = new Map<bigint, Block>();
+  /** The most recently used come last. */
+  readonly #kept = new Map<string, Storage>();
   #blocksInUse = 0;
   #budget = MIN_BUDGET;
   /** Bytes of destroyed buffers that queued work may still hold. */
@@ -115,6 +122,27 @@ export class Pool {
     else this.#free.set(size, [deed]);
   }
 
+  /** Holds on to a table that nobody will write to, until its memory is needed or newer ones push it out. */
+  keep(key: string, table: Storage): void {
+    const { cost } = table.block;
+    const room = Math.min(MAX_KEPT, this.#limit / 4) - cost;
+    if (room < 0) return;
+    this.#forget(key);
+    this.#forgetUntil(() => this.bytesKept <= room && this.#kept.size < MAX_KEPT_TABLES);
+    this.#kept.set(key, table.retain());
+    this.bytesKept += cost;
+    this.bytesInUse -= cost;
+  }
+
+  /** A new reference to a kept table, if it is still there. */
+  recall(key: string): Storage | undefined {
+    const table = this.#kept.get(key);
+    if (!table || table.failure) return undefined;
+    this.#kept.delete(key);
+    this.#kept.set(key, table);
+    return table.retain();
+  }
+
   /** Gives every pooled block back to the driver. */
   trim(): void {
     for (const deeds of this.#free.values()) for (const { block } of deeds) this.#destroy(block);
@@ -123,9 +151,23 @@ export class Pool {
   }
 
   release(): void {
+    this.#forgetUntil(() => false);
     this.#isReleased = true;
     this.trim();
     for (const block of this.#blocks) this.#destroy(block);
+  }
+
+  #forget(key: string): void {
+    const table = this.#kept.get(key);
+    if (!table) return;
+    this.#kept.delete(key);
+    this.bytesKept -= table.block.cost;
+    this.bytesInUse += table.block.cost;
+    table.release();
+  }
+
+  #forgetUntil(isEnough: () => boolean): void {
+    for (const key of this.#kept.keys()) if (!isEnough()) this.#forget(key);
   }
 
   #lend(deed: Deed, bytes: number): Storage {
@@ -162,6 +204,7 @@ export class Pool {
 
   #obtain(size: number, bytes: number): Storage {
     const fits = (extra: number, ceiling: number): boolean => this.bytesInUse + extra <= ceiling;
+    this.#forgetUntil(() => fits(this.bytesKept + size, this.#limit));
     if (this.#load + size > this.#budget || !fits(size, this.#limit)) {
       // Posted launches hold on to their outputs.
       for (const queue of this.#runtime.queues) queue.join();
@@ -176,7 +219,7 @@ export class Pool {
           "Dispose of objects that are no longer needed, or raise the context's memoryLimit.",
       );
     }
-    if (!fits(this.bytesPooled + size, Math.min(this.#limit, 2 * this.#budget))) this.trim();
+    if (!fits(this.bytesPooled + size, Math.min(this.#limit - this.bytesKept, 2 * this.#budget))) this.trim();
     if (this.#lingering > Math.min(this.#limit, this.#budget) && !currentScope().call) this.#drain();
     const affordable = fits(size, this.#limit) ? size : Math.max(bytes, 1);
     try {
@@ -185,6 +228,7 @@ export class Pool {
       if (!(error instanceof OutOfMemoryError)) throw error;
       // Others may hold part of the device, so the driver can refuse what the limit allows.
       reclaimUntil(() => false);
+      this.#forgetUntil(() => false);
       this.trim();
       this.#drain();
       return this.#create(affordable, bytes);

@@ -3,9 +3,9 @@ import { checkChoice, checkInteger, checkOptions, checkShape, show, type Shape }
 import { checkFloatDType, complexOf, isComplex, realOf, type DType, type RealOf } from '../dtype';
 import { ArgumentError, DTypeError } from '../errors';
 import { scratch } from '../vector/fft/lines';
+import { checkTransformSize } from '../vector/fft/plan';
 import { transformReal, transformSymmetric } from '../vector/fft/real';
-import { checkTransformSize, type Direction } from '../vector/fft/stockham';
-import { transformComplex, type Transform } from '../vector/fft/transform';
+import { transformLines, type Direction, type Transform } from '../vector/fft/transform';
 import { checkIndex, sizeOf } from '../vector/layout';
 import { Vector } from '../vector/vector';
 import { checkMatrix } from './dense/blocks';
@@ -133,7 +133,7 @@ function computed(
 function complexTransform<X extends Vector | Matrix>(x: X, transform: Transform): Spectrum<X> {
   const shape = x.shape.with(transform.axis, transform.length);
   return computed(x, shape, spectrumDType(x), (result) =>
-    transformComplex(x, result, transform),
+    transformLines(x, result, transform),
   ) as Spectrum<X>;
 }
 
@@ -149,7 +149,7 @@ function planeTransform<D extends DType>(
   return computed(A, shape, spectrumDType(A), (result) => {
     using kept = A.slice([0, shape[0]]);
     using rows = scratch([kept.shape[0], shape[1]], result.dtype, A.context);
-    transformComplex(kept, rows, across);
-    transformComplex(rows, result, down);
+    transformLines(kept, rows, across);
+    transformLines(rows, result, down);
   }) as Matrix<ComplexOf<D>>;
 }

@@ -1,14 +1,18 @@
 // Matrices with constant diagonals or antidiagonals. Each is a corner of a circulant one, which the FFT diagonalizes.
 import { checkFloatDType, isComplex, type Complex, type DType } from '../../dtype';
 import { Resources } from '../../resources';
-import { CyclicFilter } from '../../vector/fft/cyclic';
+import { CyclicFilter, periodFor } from '../../vector/fft/cyclic';
 import { copyResized } from '../../vector/fft/lines';
-import { paddedLength, radicesOf } from '../../vector/fft/stockham';
+import { hasPlan } from '../../vector/fft/plan';
+import { isPortable, Port } from '../../vector/fft/port';
+import { Formula } from '../../vector/formula';
 import type { HostData } from '../../vector/host';
 import { vectorOperand, vectorPair } from '../../vector/pair';
 import type { FactoryOptions } from '../../vector/placement';
 import { Vector } from '../../vector/vector';
 import { StructuredOperator, type Structure } from './operator';
+
+const signed = new Formula('y = sign * x');
 
 /** The square matrix whose columns are `column`, rotated down by 0, 1, 2, … places. */
 export function circulant<D extends DType = DType>(
@@ -20,7 +24,7 @@ export function circulant<D extends DType = DType>(
   const first = vectorOperand(column, inputs, options);
   const { length } = first;
   const above = inputs.own(first.slice(1));
-  const period = radicesOf(length) ? length : undefined;
+  const period = isComplex(first.dtype) && hasPlan(length) ? length : undefined;
   return new StructuredOperator(byDiagonals(first, above, length, memory, period), memory);
 }
 
@@ -98,15 +102,18 @@ function byDiagonals(
 ): Structure {
   const { context } = below;
   const dtype = checkFloatDType(below.dtype, 'A structured operator');
-  const length = period ?? paddedLength(below.length + above.length);
+  const length = period ?? periodFor(below.length + above.length, dtype);
   using weights = Vector.allocate(length, dtype, context);
   using end = weights.slice(length - above.length);
   copyResized(below, weights, 0);
-  end.copyFrom(above);
+  // For real data, the filter negates what wraps around.
+  signed.run(dtype, { y: end, x: above, sign: isComplex(dtype) ? 1 : -1 });
   const cyclic = owner.own(new CyclicFilter(weights, length));
   const multiply: Structure['multiply'] = (x, y, isAdjoint) => {
-    using whole = cyclic.applyTo(x, 0, isAdjoint);
-    copyResized(whole, y, 0);
+    using source = isPortable(x) ? undefined : x.clone();
+    using target = isPortable(y) ? undefined : y.blank();
+    cyclic.apply(Port.of(source ?? x), Port.of(target ?? y), 1, isAdjoint);
+    if (target) y.copyFrom(target);
   };
   return { shape: [below.length, columns], dtype, context, hermitian: false, multiply };
 }

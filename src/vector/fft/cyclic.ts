@@ -1,56 +1,84 @@
-import { complexOf, type FloatDType } from '../../dtype';
-import type { DenseArray } from '../array';
-import { Formula } from '../formula';
-import { broadcast, copyResized, scratch } from './lines';
-import { radicesOf, Stockham } from './stockham';
+import type { Context } from '../../context/context';
+import { groupsForChains } from '../../context/profile';
+import type { Storage } from '../../context/storage';
+import { complexOf, dtypes, isComplex, type FloatDType } from '../../dtype';
+import { twistKernel } from '../../kernels/fft/roots';
+import type { Vector } from '../vector';
+import { checkTransformSize, paddedLength } from './plan';
+import { Port, spaceFor, type Batch } from './port';
+import { keptTable, rootsOf, startOf } from './roots';
+import { stockham } from './stockham';
 
-const weigh = new Formula('y = y * spectrum');
-const weighAdjoint = new Formula('y = y * conj(spectrum)');
+/** Sets `spectrum` to that of a filter's weights, divided by the length on behalf of the inverse transform. */
+export function takeSpectrum(line: Batch, weights: Port, spectrum: Storage): void {
+  stockham(line, weights, Port.over(spectrum, line), 1 / line.length);
+}
 
-/** Cyclic convolution with a fixed filter: the product with the circulant matrix whose first column it is. */
+/**
+ * The cyclic convolution of each line with the filter that has this spectrum, or with its adjoint. `target` gets the
+ * conjugate, since the way back is a forward transform too. It may overlap `source`.
+ */
+export function filterConjugate(
+  batch: Batch,
+  source: Port,
+  target: Port,
+  spectrum: Storage,
+  isAdjoint: boolean,
+  scale = 1,
+): void {
+  using terms = spaceFor(batch);
+  stockham(batch, source, Port.over(terms, batch), scale);
+  stockham(batch, Port.over(terms, batch).conjugatedIf(true).weighted(spectrum, !isAdjoint), target, 1);
+}
+
+/** The shortest quick period of a `CyclicFilter` that is at least so long. */
+export const periodFor = (least: number, dtype: FloatDType): number =>
+  isComplex(dtype) ? paddedLength(least) : 2 * paddedLength(Math.ceil(least / 2));
+
+function twistOf(count: number, dtype: FloatDType, context: Context): Storage {
+  const key = `twist ${dtype} ${count} ${context.compiler.options}`;
+  return keptTable(context, key, count * dtypes[dtype].bytes, (window) => {
+    using table = rootsOf(4 * count, dtype, context);
+    const groups = groupsForChains(context.profile, count);
+    twistKernel(context, dtype).launch(groups, { count, ...table, window: startOf(window) });
+  });
+}
+
+/**
+ * Convolution with fixed weights, which wraps around after a period.
+ *
+ * For real data, what wraps around changes its sign. That is a product of polynomials modulo x²ⁿ + 1, and the one
+ * modulo xⁿ − i determines it. So the second half of a line serves as the imaginary part of the first, a twist by the
+ * powers of ⁿ√i makes the convolution cyclic, and transforms of half the period do (Crandall's right-angle convolution).
+ */
 export class CyclicFilter implements Disposable {
-  readonly length: number;
-  private readonly plan: Stockham;
-  /** Divided by the length, on behalf of the inverse transform. */
-  private readonly spectrum: DenseArray;
+  private readonly line: Batch;
+  private readonly twist: Storage | undefined;
+  private readonly spectrum: Storage;
 
-  /** Pads `weights` with zeros to `length`, which has no prime factor above 7. */
-  constructor(weights: DenseArray, length: number) {
+  /** Pads `weights`, which are `isPortable`, with zeros to the period. */
+  constructor(weights: Vector, period: number) {
     const { context } = weights;
     const dtype = complexOf(weights.dtype as FloatDType);
-    this.length = length;
-    using padded = scratch([length], dtype, context);
-    copyResized(weights, padded, 0);
-    this.plan = new Stockham(radicesOf(length) as number[], dtype, context);
-    try {
-      this.spectrum = padded
-        .blank()
-        .filled((spectrum) => this.plan.run(padded, spectrum, 0, 'forward', 1 / length));
-    } catch (error) {
-      this.plan[Symbol.dispose]();
-      throw error;
-    }
+    const length = dtype === weights.dtype ? period : period / 2;
+    checkTransformSize(period);
+    this.line = { context, dtype, blocks: 1, length, inner: 1 };
+    using twist = length < period ? twistOf(length, dtype, context) : undefined;
+    using spectrum = spaceFor(this.line);
+    takeSpectrum(this.line, Port.of(weights).weighted(twist), spectrum);
+    this.twist = twist?.retain();
+    this.spectrum = spectrum.retain();
   }
 
-  /** Filters the lines of a packed complex array, in place. */
-  filter(lines: DenseArray, axis: number, isAdjoint = false): void {
-    using y = lines.blank();
-    using spectrum = broadcast(this.spectrum, lines.shape, axis);
-    this.plan.run(lines, y, axis, 'forward');
-    (isAdjoint ? weighAdjoint : weigh).run(y.dtype, { y, spectrum });
-    this.plan.run(y, lines, axis, 'inverse');
-  }
-
-  /** The filtered lines of `x`, padded with zeros, as a new complex array. */
-  applyTo(x: DenseArray, axis: number, isAdjoint = false): DenseArray {
-    return scratch(x.shape.with(axis, this.length), this.spectrum.dtype, x.context).filled((lines) => {
-      copyResized(x, lines, axis);
-      this.filter(lines, axis, isAdjoint);
-    });
+  /** Filters some blocks of the weights' dtype. The two ports may overlap. */
+  apply(source: Port, target: Port, blocks = 1, isAdjoint = false): void {
+    const { line, twist, spectrum } = this;
+    const batch = blocks === 1 ? line : { ...line, blocks };
+    filterConjugate(batch, source.weighted(twist), target.conjugatedIf(true).weighted(twist), spectrum, isAdjoint);
   }
 
   [Symbol.dispose](): void {
-    this.spectrum.dispose();
-    this.plan[Symbol.dispose]();
+    this.spectrum.release();
+    this.twist?.release();
   }
 }

@@ -1,12 +1,9 @@
 // The lines that run along one axis of a vector or matrix.
 import type { Context } from '../../context/context';
-import { isComplex, type DType } from '../../dtype';
+import type { DType } from '../../dtype';
 import type { DenseArray } from '../array';
-import { Formula } from '../formula';
 import { isPacked, rowMajorStrides, sizeOf } from '../layout';
 import { Vector } from '../vector';
-
-const realPart = new Formula('y = real(x)');
 
 /** A packed array with undefined contents. */
 export function scratch(shape: readonly number[], dtype: DType, context: Context): DenseArray {
@@ -30,29 +27,14 @@ export function section(
   );
 }
 
-/** A view of some shape in which every line is `line`. */
-export function broadcast(line: DenseArray, shape: readonly number[], axis: number): DenseArray {
-  return line.cells(
-    0,
-    shape,
-    shape.map((_, other) => (other === axis ? line.strides[0] : 0)),
-  );
-}
-
-/** Zeroes each line from `first` on. */
-export function clearFrom(array: DenseArray, axis: number, first: number): void {
-  using rest = section(array, axis, first, array.shape[axis] - first);
-  if (sizeOf(rest.shape) > 0) rest.assign(0);
-}
-
-/** Copies lines, cutting them or padding them with zeros. A real target takes the real parts. */
+/** Copies lines, cutting them or padding them with zeros. */
 export function copyResized(source: DenseArray, target: DenseArray, axis: number): void {
   const length = Math.min(source.shape[axis], target.shape[axis]);
   using x = section(source, axis, 0, length);
   using y = section(target, axis, 0, length);
-  if (isComplex(x.dtype) && !isComplex(y.dtype)) realPart.run(x.dtype, { x, y });
-  else y.copyFrom(x);
-  clearFrom(target, axis, length);
+  using rest = section(target, axis, length, target.shape[axis] - length);
+  y.copyFrom(x);
+  if (sizeOf(rest.shape) > 0) rest.assign(0);
 }
 
 /** A packed copy with lines of this length and dtype, unless the array is such already. */

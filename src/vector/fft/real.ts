@@ -1,89 +1,83 @@
 // Transforms between real lines and the halves of their spectra. Even rows go as complex ones of half the length.
 import { plainGroupsFor } from '../../context/profile';
+import type { Region } from '../../context/storage';
 import { complexOf, type FloatDType } from '../../dtype';
 import { untangleKernel } from '../../kernels/fft/real';
 import type { DenseArray } from '../array';
 import { Formula } from '../formula';
-import { rowMajorStrides, sizeOf } from '../layout';
-import { Vector } from '../vector';
-import { copyResized, fittedCopy, scratch, section } from './lines';
-import { tabulateRoots } from './roots';
-import { transformComplex, type Transform } from './transform';
+import { sizeOf } from '../layout';
+import { fittedCopy, section } from './lines';
+import { hasPlan, tileCapacity } from './plan';
+import { Port, spaceFor, type Batch } from './port';
+import { rootsOf, startOf } from './roots';
+import { transformLines, transformPorts, type Transform } from './transform';
 
-const conjugate = new Formula('y = conj(x)');
+/** Up to this many elements, a second launch costs a CPU more than half the arithmetic does. */
+const FEW_ELEMENTS = 256;
+
+const halve = new Formula('y = 0.5 * y');
 
 /** Fills `target` with the first half of the transform of real lines. */
 export function transformReal(x: DenseArray, target: DenseArray, transform: Transform): void {
-  const { axis, length } = transform;
+  const { axis, length, scale } = transform;
   if (sizeOf(target.shape) === 0) return;
-  if (!canPair(x, transform)) return transformPart(x, target, transform);
+  const batch = pairsOf(target, transform);
+  if (!batch || isOneSweep(batch)) return transformLines(x, target, transform);
   using copy = fittedCopy(x, axis, length, x.dtype) ?? (x.offset % 2 === 1 ? x.clone() : undefined);
-  using pairs = inPairs(copy ?? x);
-  using tangled = pairs.blank();
-  transformComplex(pairs, tangled, { ...transform, length: length / 2, scale: 1 });
-  untangle(tangled, target, transform);
+  using tangled = spaceFor(batch);
+  transformPorts(batch, inPairs(copy ?? x, batch), Port.over(tangled, batch), 'forward', scale / 2);
+  untangle(batch, startOf(tangled), target, false, 1);
 }
 
 /** Fills a real `target` with the transform of the conjugate-symmetric lines that begin with those of `half`. */
 export function transformSymmetric(half: DenseArray, target: DenseArray, transform: Transform): void {
-  const { axis, length } = transform;
+  const { axis, length, scale } = transform;
   if (sizeOf(target.shape) === 0) return;
-  if (!canPair(half, transform)) return transformMirrored(half, target, transform);
-  using pairs = inPairs(target);
-  using copy = fittedCopy(half, axis, length / 2 + 1, pairs.dtype);
-  using tangled = pairs.blank();
-  untangle(copy ?? half, tangled, transform);
-  transformComplex(tangled, pairs, { ...transform, length: length / 2, scale: 1 });
+  const batch = pairsOf(target, transform);
+  if (!batch) return transformDoubled(half, target, transform);
+  using copy = fittedCopy(half, axis, length / 2 + 1, batch.dtype);
+  using tangled = spaceFor(batch);
+  untangle(batch, copy ?? half, startOf(tangled), true, scale);
+  transformPorts(batch, Port.over(tangled, batch), inPairs(target, batch), 'inverse', 1);
 }
 
-const canPair = ({ shape }: DenseArray, { axis, length }: Transform): boolean =>
-  axis === shape.length - 1 && length % 2 === 0;
-
-/** The memory of packed real rows, seen as complex ones. */
-function inPairs({ storage, offset, dtype, shape }: DenseArray): DenseArray {
-  const halved = shape.with(-1, shape[shape.length - 1] / 2);
-  using memory = new Vector({
-    storage: storage.retain(),
-    offset: offset / 2,
-    dtype: complexOf(dtype as FloatDType),
-    shape: [sizeOf(halved)],
-    strides: [1],
-  });
-  return memory.cells(0, halved, rowMajorStrides(halved));
+/** The complex rows of half the length, if there are such. */
+function pairsOf({ shape, dtype, context }: DenseArray, { axis, length }: Transform): Batch | undefined {
+  if (axis < shape.length - 1 || length % 2 === 1) return undefined;
+  const blocks = axis === 0 ? 1 : shape[0];
+  return { context, dtype: complexOf(dtype as FloatDType), blocks, length: length / 2, inner: 1 };
 }
 
-function untangle(source: DenseArray, target: DenseArray, { length, direction, scale }: Transform): void {
-  const { context } = target;
-  const [dtype, count] = [target.dtype as FloatDType, sizeOf(target.shape)];
-  using table = tabulateRoots(length, dtype, context);
-  untangleKernel(context, dtype, direction === 'inverse').launch(plainGroupsFor(context.profile, count), {
-    count,
-    pairs: length / 2,
+/** Whether one kernel at the full length costs less than two at half of it. */
+function isOneSweep({ context, dtype, blocks, length }: Batch): boolean {
+  if (context.profile.style === 'cpu') return 2 * blocks * length <= FEW_ELEMENTS;
+  return 2 * length <= tileCapacity(context, dtype) && hasPlan(length);
+}
+
+const inPairs = ({ storage, offset }: DenseArray, { length }: Batch): Port =>
+  new Port(storage, offset, length, length);
+
+function untangle(batch: Batch, source: Region, target: Region, isInverse: boolean, scale: number): void {
+  const { context, dtype, blocks, length } = batch;
+  using table = rootsOf(2 * length, dtype, context);
+  untangleKernel(context, dtype).launch(plainGroupsFor(context.profile, blocks * length), {
+    rows: blocks,
+    pairs: length,
+    is_inverse: Number(isInverse),
     scale,
-    ...table,
+    roots: table.roots,
+    fine_bits: table.fine_bits,
     source,
     target,
   });
 }
 
-const complexLines = ({ shape, dtype, context }: DenseArray, { axis, length }: Transform): DenseArray =>
-  scratch(shape.with(axis, length), complexOf(dtype as FloatDType), context);
-
-/** Fills `target` with the start of the transform, or with its real parts. */
-function transformPart(x: DenseArray, target: DenseArray, transform: Transform): void {
-  using whole = complexLines(x, transform);
-  transformComplex(x, whole, transform);
-  copyResized(whole, target, transform.axis);
-}
-
-function transformMirrored(half: DenseArray, target: DenseArray, transform: Transform): void {
-  const { axis, length } = transform;
-  const mirrored = Math.floor((length - 1) / 2);
-  using whole = complexLines(half, transform);
-  using head = section(whole, axis, 0, length - mirrored);
-  using x = section(whole, axis, 1, mirrored);
-  using y = section(whole, axis, length - 1, mirrored, -1);
-  copyResized(half, head, axis);
-  conjugate.run(whole.dtype, { x, y });
-  transformPart(whole, target, transform);
+/** A term and its mirror image add up to twice its real part. The first term has none, nor has a middle one. */
+function transformDoubled(half: DenseArray, target: DenseArray, transform: Transform): void {
+  const { axis, length, scale } = transform;
+  const terms = Math.floor(length / 2) + 1;
+  using copy = fittedCopy(half, axis, terms, complexOf(target.dtype as FloatDType)) ?? half.clone();
+  using y = section(copy, axis, 0, length % 2 === 0 ? 2 : 1, terms - 1);
+  halve.run(y.dtype, { y });
+  transformLines(copy, target, { ...transform, scale: 2 * scale });
 }

@@ -1,22 +1,103 @@
+// The tables that transforms look up. They are computed in double precision on the host, and kept by the context.
 import type { Context } from '../../context/context';
-import { groupsForChains } from '../../context/profile';
-import type { FloatDType } from '../../dtype';
-import { rootsKernel } from '../../kernels/fft/roots';
-import { Vector } from '../vector';
+import type { Region, Storage } from '../../context/storage';
+import { upload } from '../../context/transfer';
+import { hostArray, type FloatDType } from '../../dtype';
+import { FINE_MARGIN } from '../../kernels/fft/roots';
 
-/** The roots of unity of one order, as the arguments of a kernel that looks them up. */
+/** exp(−2πij / order). Whole quarter turns come off in integers, so that no angle loses digits. */
+function root(j: number, order: number): [re: number, im: number] {
+  const quarters = Math.round((4 * j) / order);
+  const angle = (Math.PI * (4 * j - quarters * order)) / (2 * order);
+  const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+  const sign = quarters & 2 ? -1 : 1;
+  return quarters & 1 ? [-sign * sin, -sign * cos] : [sign * cos, -sign * sin];
+}
+
+/** The layout of a table of the roots of unity of one order, as kernels/fft/roots.ts describes it. */
+export class RootTable {
+  readonly fineBits: number;
+  /** In complex numbers. */
+  readonly size: number;
+
+  /** It has at least `steps` single steps. */
+  constructor(
+    private readonly order: number,
+    steps = 1,
+  ) {
+    this.fineBits = Math.ceil(Math.log2(Math.max(steps, Math.sqrt(order))));
+    this.size = 2 ** this.fineBits + FINE_MARGIN + Math.floor(order / 2 ** this.fineBits) + 1;
+  }
+
+  /** The table, with room for `extra` more complex numbers. */
+  compute(dtype: FloatDType, extra = 0): Float32Array | Float64Array {
+    const { order, size } = this;
+    const table = hostArray(dtype, size + extra);
+    const stride = 2 ** this.fineBits;
+    const fine = stride + FINE_MARGIN;
+    for (let j = 0; j < fine; j++)
+      table.set([-2 * root(j, 2 * order)[1] ** 2, root(j, order)[1]], 2 * j);
+    for (let j = fine; j < size; j++) table.set(root((j - fine) * stride, order), 2 * j);
+    return table;
+  }
+}
+
+/** The roots, and after them what kernels/fft/stage.ts needs for butterflies of these radices. */
+export function stageTable(
+  roots: RootTable,
+  length: number,
+  radices: readonly number[],
+  dtype: FloatDType,
+): Float32Array | Float64Array {
+  // A complex number has room for at least four row numbers, and a pack may look past the last.
+  const table = roots.compute(dtype, length + Math.ceil(length / 4) + 2);
+  const rowOf = new Uint16Array(table.buffer, 2 * (roots.size + length) * table.BYTES_PER_ELEMENT);
+  let [at, reach, done] = [roots.size, length, 1];
+  for (const radix of radices) {
+    reach /= radix;
+    for (let k = 1; k < radix; k++) {
+      for (let row = 0; row < reach; row++) table.set(root(k * row, radix * reach), 2 * at++);
+      for (let term = 0; term < done; term++) rowOf[k * done + term] = rowOf[term] + k * reach;
+    }
+    done *= radix;
+  }
+  return table;
+}
+
+/** A table that the context keeps while it has room. The caller must dispose of its own reference. */
+export function keptTable(
+  context: Context,
+  key: string,
+  bytes: number,
+  fill: (table: Storage) => void,
+): Storage {
+  const { pool, dispatcher } = context.runtime;
+  const known = pool.recall(key);
+  if (known) return known;
+  using table = pool.allocate(bytes);
+  dispatcher.unrecorded(() => fill(table));
+  pool.keep(key, table);
+  return table.retain();
+}
+
+/** Like `keptTable`, for one that comes from the host. */
+export function uploadedTable(context: Context, key: string, compute: () => ArrayBufferView): Storage {
+  const known = context.runtime.pool.recall(key);
+  if (known) return known;
+  const values = compute() as Float64Array;
+  return keptTable(context, key, values.byteLength, (table) => upload(table, 0, values));
+}
+
+export const startOf = (storage: Storage): Region => ({ storage, offset: 0 });
+
+/** The roots of one order, as the arguments of a kernel that looks them up. */
 export interface Roots extends Disposable {
-  readonly roots: Vector;
+  readonly roots: Region;
   readonly fine_bits: number;
 }
 
-/** The table is so short that it is made on the device whenever it is needed. */
-export function tabulateRoots(order: number, dtype: FloatDType, context: Context): Roots {
-  const fine_bits = Math.floor(Math.log2(order) / 2);
-  const count = 2 ** fine_bits + Math.ceil(order / 2 ** fine_bits);
-  const groups = groupsForChains(context.profile, count);
-  const table = Vector.allocate(count, dtype, context).filled((roots) =>
-    rootsKernel(context, dtype).launch(groups, { count, order, fine_bits, roots }),
-  );
-  return { roots: table, fine_bits, [Symbol.dispose]: () => table.dispose() };
+export function rootsOf(order: number, dtype: FloatDType, context: Context): Roots {
+  const layout = new RootTable(order);
+  const table = uploadedTable(context, `roots ${dtype} ${order}`, () => layout.compute(dtype));
+  return { roots: startOf(table), fine_bits: layout.fineBits, [Symbol.dispose]: () => table.release() };
 }

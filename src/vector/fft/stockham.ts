@@ -1,89 +1,89 @@
-import type { Context } from '../../context/context';
-import { plainGroupsFor } from '../../context/profile';
-import { dtypes, type FloatDType } from '../../dtype';
-import { UnsupportedError } from '../../errors';
-import { passKernel } from '../../kernels/fft/pass';
-import type { DenseArray } from '../array';
-import { sizeOf } from '../layout';
-import { tabulateRoots, type Roots } from './roots';
+import type { Profile } from '../../context/profile';
+import type { Storage } from '../../context/storage';
+import { packWidth } from '../../kernels/fft/pack';
+import { Mode } from "../../kernels/fft/ports";
+import { stageKernel, type StageShape } from '../../kernels/fft/stage';
+import { checkTransformSize, planFor, type Stage } from './plan';
+import { Port, spaceFor, type Batch } from './port';
+import { startOf, uploadedTable } from './roots';
 
-/** Whether a transform uses the roots exp(−2πijk/n) or their conjugates. */
-export type Direction = 'forward' | 'inverse';
+/** Sets `target` to `scale` times the forward transform of `source`. The length `hasPlan`, and they do not overlap. */
+export function stockham(batch: Batch, source: Port, target: Port, scale: number): void {
+  const { context, dtype, blocks, length, inner } = batch;
+  checkTransformSize(blocks * length * inner);
+  const { shape, stages } = planFor(context, dtype, blocks, length, inner);
+  if (stages.length === 1) return runStage(batch, shape, stages[0], source, target, scale);
 
-/** Even ones come first, so that the strides of later passes are whole packs. */
-const RADICES = [16, 8, 4, 2, 7, 5, 3];
-/** A CPU moves a cache line at a time. */
-const PACK_BYTES = 64;
-/** Passes index with 32 bits, because a GPU divides those much faster. */
-const MAX_ELEMENTS = 2 ** 31;
-
-/** The passes for a length, unless it has a prime factor above 7. */
-export function radicesOf(length: number): number[] | undefined {
-  const radices: number[] = [];
-  let rest = length;
-  for (const radix of RADICES) for (; rest > 1 && rest % radix === 0; rest /= radix) radices.push(radix);
-  return rest === 1 ? radices : undefined;
+  // The stages go back and forth between two buffers, of which the target is one if it has the room.
+  const isRoomy = (target.mode & ~Mode.conjugated) === 0 && target.skip === 0 && target.limit === length * inner;
+  using spare = spaceFor(batch);
+  using second: Storage | undefined = stages.length > 2 && !isRoomy ? spaceFor(batch) : undefined;
+  const other = second ? Port.over(second, batch) : target;
+  let from = source;
+  stages.forEach((stage, index) => {
+    const left = stages.length - 1 - index;
+    const to = left === 0 ? target : left % 2 === 1 ? Port.over(spare, batch) : other;
+    // Scaling first keeps the sums of an inverse from overflowing.
+    runStage(batch, shape, stage, from, to, index === 0 ? scale : 1);
+    from = to;
+  });
 }
 
-/** A quick length to pad to: 1, 3, 5 or 7 times a power of two, which adds under a quarter. */
-export function paddedLength(least: number): number {
-  return Math.min(...[1, 3, 5, 7].map((odd) => odd * 2 ** Math.max(0, Math.ceil(Math.log2(least / odd)))));
+export const tuning = { cpuCells: 1024, gpuLeast: 4 };
+
+/** The log₂ of a tile's width in packs: as wide as fits, unless that leaves part of the device idle. */
+function widthBitsFor(profile: Profile, capacity: number, length: number, choices: number, lines: number): number {
+  const isCpu = profile.style === 'cpu';
+  const width = packWidth(profile);
+  const fits = (bits: number): boolean =>
+    length << bits <= (isCpu ? tuning.cpuCells : capacity) && width << (bits - 1) < choices;
+  const isWanted = (bits: number): boolean =>
+    length << bits <= (isCpu ? 128 : 512) || lines / (width << bits) >= profile.maxGroups / 2;
+  let bits = 0;
+  while (fits(bits + 1) && isWanted(bits + 1)) bits++;
+  return bits;
 }
 
-export function checkTransformSize(elements: number): void {
-  if (elements <= MAX_ELEMENTS) return;
-  throw new UnsupportedError(
-    `A transform takes at most 2³¹ elements, padding included; this one needs ${elements}. Split the data.`,
-  );
-}
-
-/** The transform of a length that is the product of `radices`, in one kernel for each. */
-export class Stockham implements Disposable {
-  private readonly table: Roots;
-
-  constructor(
-    private readonly radices: readonly number[],
-    private readonly dtype: FloatDType,
-    private readonly context: Context,
-  ) {
-    this.table = tabulateRoots(sizeOf(radices), dtype, context);
-  }
-
-  /** Sets `target` to `scale` times the transform of the lines along `axis`. Both are packed, and do not overlap. */
-  run(source: DenseArray, target: DenseArray, axis: number, direction: Direction, scale = 1): void {
-    const { radices, dtype, context } = this;
-    const { profile } = context;
-    const size = sizeOf(source.shape);
-    checkTransformSize(size);
-    // A line of one element is its own transform, and every norm scales it by 1.
-    if (radices.length === 0) return void target.copyFrom(source);
-
-    using spare = radices.length > 1 ? target.blank() : undefined;
-    const packWidth = profile.style === 'cpu' ? PACK_BYTES / dtypes[dtype].bytes : 1;
-    const inner = sizeOf(source.shape.slice(axis + 1));
-    let [from, done] = [source, 1];
-    radices.forEach((radix, pass) => {
-      const passesLeft = radices.length - 1 - pass;
-      const to = spare && passesLeft % 2 === 1 ? spare : target;
-      const width = (inner * done) % packWidth === 0 ? packWidth : 1;
-      const work = profile.style === 'cpu' ? size : (size / radix) * profile.unroll;
-      passKernel(context, dtype, radix, width).launch(plainGroupsFor(profile, work), {
-        count: size / radix / width,
-        span: source.shape[axis] / done / radix,
-        stride: (inner * done) / width,
-        root_step: done,
-        direction: direction === 'forward' ? 1 : -1,
-        // Scaling first keeps the sums of an inverse from overflowing.
-        scale: pass === 0 ? scale : 1,
-        ...this.table,
-        source: from,
-        target: to,
-      });
-      [from, done] = [to, done * radix];
-    });
-  }
-
-  [Symbol.dispose](): void {
-    this.table[Symbol.dispose]();
-  }
+function runStage(
+  batch: Batch,
+  shape: StageShape,
+  stage: Stage,
+  source: Port,
+  target: Port,
+  scale: number,
+): void {
+  const { context, blocks } = batch;
+  const { profile } = context;
+  const { length, span, roots } = stage;
+  const stride = (batch.length * batch.inner) / (length * span);
+  const lines = blocks * span * stride;
+  const choices = stride > 1 ? stride : span > 1 ? span : blocks;
+  const widthBits = widthBitsFor(profile, shape.capacity, length, choices, lines);
+  const tiles = (lines / choices) * Math.ceil(choices / (packWidth(profile) << widthBits));
+  using table = uploadedTable(context, stage.tableKey, stage.table);
+  const start = startOf(table);
+  const hasWeights = Boolean(source.weights ?? target.weights) || target.skip > 0;
+  stageKernel(context, shape, hasWeights).launch(tiles, {
+    blocks,
+    length,
+    span,
+    stride,
+    radices: stage.radices,
+    width_bits: widthBits,
+    twiddles_at: roots.size,
+    roots: start,
+    fine_bits: roots.fineBits,
+    source,
+    source_pitch: source.pitch,
+    source_limit: source.limit,
+    source_mode: source.mode,
+    source_weights: source.weights ?? start,
+    target,
+    target_pitch: target.pitch,
+    target_limit: target.limit,
+    target_mode: target.mode,
+    target_weights: target.weights ?? start,
+    target_skip: target.skip,
+    scale,
+  });
 }

@@ -1,9 +1,14 @@
-import type { FloatDType } from '../../dtype';
+import { complexOf, type FloatDType } from '../../dtype';
 import type { DenseArray } from '../array';
 import { sizeOf } from '../layout';
 import { bluestein } from './bluestein';
-import { fittedCopy } from './lines';
-import { radicesOf, Stockham, type Direction } from './stockham';
+import { scratch } from './lines';
+import { hasPlan } from './plan';
+import { innerOf, isPortable, Port, type Batch } from './port';
+import { stockham } from './stockham';
+
+/** Whether a transform uses the roots exp(−2πijk/n) or their conjugates. */
+export type Direction = 'forward' | 'inverse';
 
 /** One transform of every line along an axis. Lines are first cut, or padded with zeros, to `length`. */
 export interface Transform {
@@ -13,13 +18,30 @@ export interface Transform {
   readonly scale: number;
 }
 
-/** Fills a new, packed, complex `target` with the transform of any view. */
-export function transformComplex(x: DenseArray, target: DenseArray, transform: Transform): void {
+/** Transforms between two ports that do not overlap. Only a length that `hasPlan` may have an `inner` above 1. */
+export function transformPorts(batch: Batch, source: Port, target: Port, direction: Direction, scale: number): void {
+  const isInverse = direction === 'inverse';
+  const method = hasPlan(batch.length) ? stockham : bluestein;
+  method(batch, source.conjugatedIf(isInverse), target.conjugatedIf(isInverse), scale);
+}
+
+/** Fills a new, packed `target` with the transform of any view: with as many terms as fit, or with their real parts. */
+export function transformLines(x: DenseArray, target: DenseArray, transform: Transform): void {
   const { axis, length, direction, scale } = transform;
-  if (sizeOf(target.shape) === 0) return;
-  using copy = fittedCopy(x, axis, length, target.dtype);
-  const radices = radicesOf(length);
-  if (!radices) return bluestein(copy ?? x, target, axis, direction, scale);
-  using stockham = new Stockham(radices, target.dtype as FloatDType, target.context);
-  stockham.run(copy ?? x, target, axis, direction, scale);
+  const { shape, context } = target;
+  if (sizeOf(shape) === 0) return;
+  const inner = innerOf(shape, axis);
+  if (inner > 1 && !hasPlan(length)) return transformAsRows(x, target, transform);
+  using copy = isPortable(x, axis) ? undefined : x.clone();
+  const dtype = complexOf(target.dtype as FloatDType);
+  const batch = { context, dtype, blocks: axis === 0 ? 1 : shape[0], length, inner };
+  transformPorts(batch, Port.of(copy ?? x, axis, length), Port.of(target, axis), direction, scale);
+}
+
+function transformAsRows(x: DenseArray, target: DenseArray, transform: Transform): void {
+  using rows = x.withAxesSwapped();
+  using transformed = scratch(target.shape.toReversed(), target.dtype, target.context);
+  using columns = transformed.withAxesSwapped();
+  transformLines(rows, transformed, { ...transform, axis: 1 });
+  target.copyFrom(columns);
 }
