@@ -15,15 +15,16 @@ export function packs(profile: Profile, dtype: FloatDType): string {
   const [real, width] = [dtypes[realOf(dtype)].c, packWidth(profile)];
   return `
     ${arithmetic(dtype)}
+    #define INLINE static inline __attribute__((always_inline))
     #define PACK ${width}
     typedef ${real}${width === 1 ? '' : width} parts;
     typedef ${real}${2 * width} pack;
-    static inline pack times_i(pack a) { return (pack)(-a.hi, a.lo); }
-    static inline pack times(pack a, element b) { return a * b.x + times_i(a) * b.y; }
-    static inline pack times_each(pack a, pack b) {
+    INLINE pack times_i(pack a) { return (pack)(-a.hi, a.lo); }
+    INLINE pack times(pack a, element b) { return a * b.x + times_i(a) * b.y; }
+    INLINE pack times_each(pack a, pack b) {
       return (pack)(a.lo * b.lo - a.hi * b.hi, a.lo * b.hi + a.hi * b.lo);
     }
-    static inline pack conjugate_if(bool condition, pack a) { return (pack)(a.lo, condition ? -a.hi : a.hi); }
+    INLINE pack conjugate_if(bool condition, pack a) { return (pack)(a.lo, condition ? -a.hi : a.hi); }
     ${width === 1 ? SINGLE : WIDE}`;
 }
 
@@ -39,9 +40,9 @@ const SINGLE = `
 
 const WIDE = `
   typedef long place;
-  static inline pack reversed(pack a) { return a.s76543210fedcba98; }
-  static inline pack separated(pack a) { return (pack)(a.even, a.odd); }
-  static inline pack interleaved(pack a) { return a.s08192a3b4c5d6e7f; }
+  INLINE pack reversed(pack a) { return a.s76543210fedcba98; }
+  INLINE pack separated(pack a) { return (pack)(a.even, a.odd); }
+  INLINE pack interleaved(pack a) { return a.s08192a3b4c5d6e7f; }
   #define load_whole(from) separated(vload16(0, (global const real*)(from)))
 
   __attribute__((noinline)) void load_edge(global const real* from, long at, long limit, real* numbers) {
@@ -50,21 +51,21 @@ const WIDE = `
   __attribute__((noinline)) void store_edge(global real* to, long at, long limit, const real* numbers) {
     for (long i = at < 0 ? 0 : at; i < limit; i++) to[i] = numbers[i - at];
   }
-  static inline parts load_parts(global const real* from, long at, long limit) {
+  INLINE parts load_parts(global const real* from, long at, long limit) {
     if (at >= 0 && at + 8 <= limit) return vload8(0, from + at);
     if (at >= limit) return (parts)0;
     real numbers[16];
     load_edge(from, at, limit, numbers);
     return vload8(0, numbers);
   }
-  static inline pack load_pack(global const element* from, long at, long limit) {
+  INLINE pack load_pack(global const element* from, long at, long limit) {
     if (at >= 0 && at + 8 <= limit) return load_whole(from + at);
     if (at >= limit) return (pack)0;
     real numbers[16];
     load_edge((global const real*)from, 2 * at, 2 * limit, numbers);
     return separated(vload16(0, numbers));
   }
-  static inline void store_parts(global real* to, long at, long limit, long count, parts a) {
+  INLINE void store_parts(global real* to, long at, long limit, long count, parts a) {
     if (at >= 0 && at + 8 <= limit && count >= 8) {
       vstore8(a, 0, to + at);
     } else if (at < limit && at > -8) {
@@ -73,7 +74,7 @@ const WIDE = `
       store_edge(to, at, min(limit, at + min(count, 8L)), numbers);
     }
   }
-  static inline void store_pack(global element* to, long at, long limit, long count, pack a) {
+  INLINE void store_pack(global element* to, long at, long limit, long count, pack a) {
     if (at >= 0 && at + 8 <= limit && count >= 8) {
       vstore16(interleaved(a), 0, (global real*)(to + at));
     } else if (at < limit && at > -8) {
@@ -84,7 +85,7 @@ const WIDE = `
   }
 
   // Parting the even from the odd three times over transposes eight packs.
-  static inline void part(const pack* from, pack* to) {
+  INLINE void part(const pack* from, pack* to) {
     ${repeat(
       4,
       (i) => `
@@ -92,7 +93,7 @@ const WIDE = `
       to[${i + 4}] = (pack)(from[${2 * i}].s1357, from[${2 * i + 1}].s1357, from[${2 * i}].s9bdf, from[${2 * i + 1}].s9bdf);`,
     )}
   }
-  static inline void transpose(const pack* from, pack* to) {
+  INLINE void transpose(const pack* from, pack* to) {
     pack once[8], twice[8];
     part(from, once);
     part(once, twice);

@@ -38,7 +38,7 @@ export function ports(hasWeights: boolean): string {
     #define entering(a, w) (conjugate_if(source_mode & ${Mode.conjugated}, a) * scale)
     #define leaving(a, at) conjugate_if(target_mode & ${Mode.conjugated}, a)`;
   const weighted = `
-    static inline pack weighed(pack a, pack w, uint mode) {
+    INLINE pack weighed(pack a, pack w, uint mode) {
       return mode & ${Mode.weighted} ? times_each(a, conjugate_if(mode & ${Mode.conjugatedWeights}, w)) : a;
     }
     #define SKIP target_skip
@@ -48,13 +48,13 @@ export function ports(hasWeights: boolean): string {
     #define entering(a, w) weighed(conjugate_if(source_mode & ${Mode.conjugated}, a) * scale, w, source_mode)
     #define leaving(a, at) conjugate_if(target_mode & ${Mode.conjugated}, weighed(a, last_weight(at), target_mode))`;
   return `
-    static inline pack read_port(global const real* from, long start, place at, uint limit, uint mode, uint fold) {
+    INLINE pack read_port(global const real* from, long start, place at, uint limit, uint mode, uint fold) {
       if (mode & ${Mode.real}) {
         return (pack)(load_parts(from + start, at, limit), load_parts(from + start, at + fold, limit));
       }
       return load_pack((global const element*)from + start, at, limit);
     }
-    static inline void write_port(
+    INLINE void write_port(
         global real* to, long start, place at, uint limit, uint mode, uint fold, int count, pack a) {
       if (mode & ${Mode.real}) {
         store_parts(to + start, at, limit, count, a.lo);

@@ -59,7 +59,7 @@ export const stageKernel = defineKernel('fft_stage', (profile, shape: StageShape
       #define quotient(i, inverse) ${isCpu ? '(uint)((ulong)(i) * (inverse) >> 31)' : 'mul_hi(2 * (i), inverse)'}
       ${isCpu ? '#define cell(i) tile[i]' : scattered(dtype, capacity)}`,
     body: `
-      ${isCpu ? '' : 'local'} pack tile[${capacity}];
+      local pack tile[${capacity}];
       ${LOCATE}
       ${isCpu ? LOAD_ON_CPU : LOAD_ON_GPU}
       ${barrier}
@@ -154,14 +154,15 @@ function step(dtype: FloatDType, radix: number): string {
     Array.from({ length: radix }, (_, j) => cell(j)),
   );
   const twiddled = (value: string, k: number): string =>
-    k === 0 ? value : `times(${value}, twiddles[${k - 1} * reach + row])`;
+    k === 0 ? value : `times(${value}, twiddles[${k - 1} * pitch + row])`;
   return `
     if (radix == ${radix}) {
       reach /= ${radix};
-      const uint per_reach = reciprocal(reach), apart = reach << width_bits;
+      const uint per_reach = reciprocal(reach);
+      const place apart = reach << width_bits, pitch = reach;
       for (uint i = lane; i < cells / ${radix}; i += GROUP_SIZE) {
         const uint batch = quotient(i >> width_bits, per_reach), row = (i >> width_bits) - batch * reach;
-        const uint at = i + batch * ${radix - 1} * apart;
+        const place at = i + batch * ${radix - 1} * apart;
         ${code}
         if (reach == 1) {
           ${lines(outputs, (value, k) => `${cell(k)} = ${value};`)}

@@ -4,6 +4,7 @@ import type { DType } from '../../dtype';
 import { DisposedError } from '../../errors';
 import type { Resources } from '../../resources';
 import { isHostData, type HostData } from '../../vector/host';
+import { isPacked, mayOverlap } from '../../vector/layout';
 import type { LinearOperator } from '../../vector/operator';
 import { checkOperand } from '../../vector/operator-checks';
 import { Vector } from '../../vector/vector';
@@ -14,7 +15,7 @@ export interface Structure {
   readonly dtype: DType;
   readonly context: Context;
   readonly hermitian: boolean;
-  /** Queues y ← Ax or y ← Aᴴx. The operands have been checked, and may be any views, overlapping or not. */
+  /** Queues y ← Ax or y ← Aᴴx. The operands have been checked, are packed and not empty, and do not overlap. */
   readonly multiply: (x: Vector, y: Vector, isAdjoint: boolean) => void;
 }
 
@@ -82,7 +83,11 @@ export class StructuredOperator<D extends DType = DType> implements LinearOperat
 
   #multiply(x: Vector, y: Vector, isAdjoint: boolean): void {
     this.#checkLive();
-    if (this.shape.includes(0)) y.assign(0);
-    else this.#structure.multiply(x, y, isAdjoint);
+    if (x.length === 0 || y.length === 0) return void y.assign(0);
+    if (isPacked(x) && isPacked(y) && !mayOverlap(x, y)) return this.#structure.multiply(x, y, isAdjoint);
+    using source = isPacked(x) ? undefined : x.clone();
+    using target = y.blank();
+    this.#structure.multiply(source ?? x, target, isAdjoint);
+    y.copyFrom(target);
   }
 }

@@ -4,7 +4,7 @@ import { Resources } from '../../resources';
 import { CyclicFilter, periodFor } from '../../vector/fft/cyclic';
 import { copyResized } from '../../vector/fft/lines';
 import { hasPlan } from '../../vector/fft/plan';
-import { isPortable, Port } from '../../vector/fft/port';
+import { Port } from '../../vector/fft/port';
 import { Formula } from '../../vector/formula';
 import type { HostData } from '../../vector/host';
 import { vectorOperand, vectorPair } from '../../vector/pair';
@@ -66,7 +66,9 @@ export function hankel<D extends DType = DType>(
   );
   const multiply: Structure['multiply'] = (x, y, isAdjoint) => {
     using upsideDown = reversed(isAdjoint ? x : y);
-    flipped.multiply(isAdjoint ? upsideDown : x, isAdjoint ? y : upsideDown, isAdjoint);
+    using packed = isAdjoint ? upsideDown.clone() : y.blank();
+    flipped.multiply(isAdjoint ? packed : x, isAdjoint ? y : packed, isAdjoint);
+    if (!isAdjoint) upsideDown.copyFrom(packed);
   };
   const hermitian = first.length === bottom.length && !isComplex(first.dtype);
   return new StructuredOperator({ ...flipped, multiply, hermitian }, memory);
@@ -109,11 +111,6 @@ function byDiagonals(
   // For real data, the filter negates what wraps around.
   signed.run(dtype, { y: end, x: above, sign: isComplex(dtype) ? 1 : -1 });
   const cyclic = owner.own(new CyclicFilter(weights, length));
-  const multiply: Structure['multiply'] = (x, y, isAdjoint) => {
-    using source = isPortable(x) ? undefined : x.clone();
-    using target = isPortable(y) ? undefined : y.blank();
-    cyclic.apply(Port.of(source ?? x), Port.of(target ?? y), 1, isAdjoint);
-    if (target) y.copyFrom(target);
-  };
+  const multiply: Structure['multiply'] = (x, y, isAdjoint) => cyclic.apply(Port.of(x), Port.of(y), 1, isAdjoint);
   return { shape: [below.length, columns], dtype, context, hermitian: false, multiply };
 }

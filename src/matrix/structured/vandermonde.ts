@@ -1,18 +1,19 @@
 import { checkExtent, checkOptions } from '../../arguments';
-import { groupsForChains } from '../../context/profile';
+import { floorPowerOfTwo, groupsFor, groupsForChains } from '../../context/profile';
 import { checkFloatDType, type DType, type FloatDType } from '../../dtype';
-import { hornerKernel } from '../../kernels/horner';
+import { hornerKernel, momentsKernel, powersPerGroup } from '../../kernels/vandermonde';
 import { Resources } from '../../resources';
-import { Formula } from '../../vector/formula';
 import type { HostData } from '../../vector/host';
+import { transposed } from '../../vector/layout';
 import { vectorOperand } from '../../vector/pair';
 import type { FactoryOptions } from '../../vector/placement';
 import type { Vector } from '../../vector/vector';
+import { Matrix } from '../dense/matrix';
+import { sumRows } from '../dense/row-sums';
 import { StructuredOperator, type Structure } from './operator';
 
-const nextMoment = new Formula(`
-  moment = sum(terms)
-  terms = terms * conj(nodes)`);
+/** At most so many of a GPU's work-items share a node, if there are too few nodes to keep it busy. */
+const MAX_TEAM = 32;
 
 /** The width of a Vandermonde matrix, and where host data goes. */
 export interface VandermondeOptions<D extends DType = DType> extends FactoryOptions<D> {
@@ -40,28 +41,31 @@ export function vandermonde<D extends DType = DType>(
   return new StructuredOperator(structure, memory);
 }
 
-function evaluate(nodes: Vector, x: Vector, y: Vector): void {
+function evaluate(nodes: Vector, coefficients: Vector, values: Vector): void {
   const { context, dtype, length: count } = nodes;
-  using coefficients = x.clone();
-  using values = y.blank();
-  const groups = groupsForChains(context.profile, count);
-  hornerKernel(context, dtype as FloatDType).launch(groups, {
+  const { profile } = context;
+  const terms = coefficients.length;
+  const idle = (profile.maxGroups * profile.groupSize) / count;
+  const team = profile.style === 'cpu' ? 1 : floorPowerOfTwo(Math.max(1, Math.min(MAX_TEAM, idle, terms / 16)));
+  const work = profile.style === 'cpu' ? (count * terms) / 16 : count * team;
+  hornerKernel(context, dtype as FloatDType).launch(groupsForChains(profile, work), {
     count,
-    terms: x.length,
+    terms,
+    team_size: team,
     nodes,
     coefficients,
     values,
   });
-  y.copyFrom(values);
 }
 
-/** One sweep over the nodes for each column, which suits the tall matrices of polynomial fits. */
-function takeMoments(nodes: Vector, x: Vector, y: Vector): void {
-  using terms = x.clone();
-  using moments = y.blank();
-  for (let power = 0; power < y.length; power++) {
-    using moment = moments.cells(power, [], []);
-    nextMoment.run(nodes.dtype, { moment, terms, nodes });
-  }
-  y.copyFrom(moments);
+function takeMoments(nodes: Vector, weights: Vector, moments: Vector): void {
+  const { context, length: count } = nodes;
+  const dtype = nodes.dtype as FloatDType;
+  const terms = moments.length;
+  const runs = Math.ceil(terms / powersPerGroup(dtype));
+  const slices = Math.ceil(Math.min(groupsFor(context.profile, count), (2 * context.profile.maxGroups) / runs));
+  using partials = slices > 1 ? Matrix.allocate([slices, terms], dtype, context) : undefined;
+  const args = { count, terms, slices, nodes, weights, moments: partials ?? moments };
+  momentsKernel(context, dtype).launch(runs * slices, args);
+  if (partials) sumRows('element', transposed(partials), undefined, moments);
 }

@@ -3,6 +3,7 @@ import type { Context } from '../../context/context';
 import { floorPowerOfTwo } from '../../context/profile';
 import { dtypes, type FloatDType } from '../../dtype';
 import { UnsupportedError } from '../../errors';
+import { packWidth } from '../../kernels/fft/pack';
 import { encodeRadices, type StageShape } from '../../kernels/fft/stage';
 import { memo } from '../../memo';
 import { RootTable, stageTable } from './roots';
@@ -16,7 +17,7 @@ const PRIMES = [13, 11, 7, 5, 3, 2];
 
 export const tilings = {
   gpu: { groupSize: 256, radixBits: 3, bytes: 32768, longest: 512 },
-  cpu: { groupSize: 1, radixBits: 3, bytes: 16384, longest: 1024 },
+  cpu: { groupSize: 1, radixBits: 3, bytes: 2 ** 19, longest: 1024 },
 };
 
 /** One sweep over memory, which transforms lines of `length` that are `span` apart. */
@@ -87,8 +88,7 @@ function stageOf(length: number, span: number, largestRadix: number, dtype: Floa
 /** How many packs a tile holds, which is also the longest row that one stage can transform. */
 export function tileCapacity({ profile, device }: Context, dtype: FloatDType): number {
   const { bytes } = tilings[profile.style];
-  if (profile.style === 'cpu') return bytes / 16;
-  return floorPowerOfTwo(Math.min(bytes, device.limits.localMemory) / dtypes[dtype].bytes);
+  return floorPowerOfTwo(Math.min(bytes, device.limits.localMemory) / dtypes[dtype].bytes / packWidth(profile));
 }
 
 function newPlan(context: Context, dtype: FloatDType, length: number, longest: number): Plan {
@@ -122,7 +122,7 @@ export function planFor(
   const capacity = tileCapacity(context, dtype);
   // One stage would leave most of a CPU's vector lanes idle if there are few rows.
   const isSparse = context.profile.style === 'cpu' && blocks * inner < 4;
-  const longest = inner > 1 ? longestAcross(context, capacity) : isSparse && length <= capacity ? 256 : capacity;
+  const longest = inner > 1 ? longestAcross(context, capacity) : isSparse && length <= capacity ? Math.min(256, capacity) : capacity;
   const known = memo(plans, context.profile, () => new Map<string, Plan>());
   if (known.size > MAX_PLANS) known.clear();
   return memo(known, `${dtype} ${length} ${longest}`, () => newPlan(context, dtype, length, longest));

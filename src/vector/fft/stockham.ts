@@ -29,16 +29,16 @@ export function stockham(batch: Batch, source: Port, target: Port, scale: number
   });
 }
 
-export const tuning = { cpuCells: 1024, gpuLeast: 4 };
+export const tuning = { least: 512, groups: 0.5 };
 
 /** The log₂ of a tile's width in packs: as wide as fits, unless that leaves part of the device idle. */
 function widthBitsFor(profile: Profile, capacity: number, length: number, choices: number, lines: number): number {
   const isCpu = profile.style === 'cpu';
   const width = packWidth(profile);
   const fits = (bits: number): boolean =>
-    length << bits <= (isCpu ? tuning.cpuCells : capacity) && width << (bits - 1) < choices;
+    length << bits <= capacity && width << (bits - 1) < choices;
   const isWanted = (bits: number): boolean =>
-    length << bits <= (isCpu ? 128 : 512) || lines / (width << bits) >= profile.maxGroups / 2;
+    length << bits <= (isCpu ? 128 : tuning.least) || lines / (width << bits) >= profile.maxGroups * tuning.groups;
   let bits = 0;
   while (fits(bits + 1) && isWanted(bits + 1)) bits++;
   return bits;
