@@ -82,6 +82,7 @@ export type { ComplexOf, FFT2Options, FFTNorm, FFTOptions, Spectrum, Transformed
 export type { StructuredOperator } from './matrix/structured/operator';
 export { circulant, hankel, toeplitz } from './matrix/structured/toeplitz';
 export { vandermonde, type VandermondeOptions } from './matrix/structured/vandermonde';
+export { nmf, nmfSync, type NMFOptions, type NMFProgress, type NMFResult } from './solvers/nmf';
 
 export * as gallery from './matrix/gallery';
 export type { OrderingMethod, Permutation, Permutations } from './matrix/sparse/algebra/permute';

@@ -1,0 +1,64 @@
+import { plainGroupsFor } from '../../context/profile';
+import type { FloatDType } from '../../dtype';
+import { descendKernel, rowsPerItem } from '../../kernels/dense/nmf';
+import { gemm } from '../../matrix/dense/gemm';
+import { Matrix } from '../../matrix/dense/matrix';
+import type { Resources } from '../../resources';
+import { Vector } from '../../vector/vector';
+
+export const tune = { most: 4, per: 8 };
+
+/** W, or the transpose of H: one row for each row or column of A, and a column for each component. */
+export class Factor {
+  /** The product of its transpose with itself. */
+  readonly gram: Matrix;
+  /** For each row, the squared changes to W·H that its last update began with. */
+  readonly moves: Vector;
+  /** Around `gram`, so that near ranks share a kernel. */
+  private readonly padded: Matrix;
+  private readonly sweeps: number;
+
+  /** `entries` is the number that A stores. */
+  constructor(
+    readonly values: Matrix,
+    entries: number,
+    owner: Resources,
+  ) {
+    const { dtype, context } = values;
+    const [rows, rank] = values.shape;
+    const step = rank <= 32 ? 8 : 32;
+    const capacity = step * Math.ceil(rank / step);
+    this.padded = owner.own(Matrix.allocate([capacity, capacity], dtype, context)).assign(0);
+    this.gram = owner.own(this.padded.slice([0, rank], [0, rank]));
+    this.moves = owner.own(Vector.allocate(rows, dtype, context));
+    // Further sweeps reuse the product with A, so they pay while that costs far more (Gillis and Glineur, 2012).
+    this.sweeps = Math.min(tune.most, 1 + Math.floor(entries / (rows * capacity) / tune.per));
+    this.refreshGram();
+  }
+
+  /** Moves towards the best fit with the `other` factor, whose product with A or Aᵀ is `scale` times `products`. */
+  update(other: Factor, products: Matrix, scale: number): void {
+    const { values, moves, sweeps } = this;
+    const { context, dtype } = values;
+    const { profile } = context;
+    const [rows, rank] = values.shape;
+    const [capacity] = other.padded.shape;
+    const work = profile.style === 'cpu' ? (rows * rank * capacity) / rowsPerItem('cpu') : rows * 16;
+    descendKernel(context, dtype as FloatDType, capacity).launch(plainGroupsFor(profile, work), {
+      rows,
+      rank,
+      sweeps,
+      scale,
+      gram: other.padded,
+      products,
+      factor: values,
+      moves,
+    });
+    this.refreshGram();
+  }
+
+  private refreshGram(): void {
+    using transpose = this.values.T;
+    gemm(1, transpose, this.values, 0, this.gram);
+  }
+}
