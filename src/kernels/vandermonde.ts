@@ -67,10 +67,11 @@ export const powersPerGroup = (dtype: FloatDType): number => (isComplex(dtype) ?
 
 /** moments[slice][p] = Σ weights[i] · conj(nodes[i])ᵖ over a slice of the nodes. Each run of powers has `slices` groups. */
 export const momentsKernel = defineKernel('moments', (profile, dtype: FloatDType) => {
-  const sums = Array.from(
-    { length: powersPerGroup(dtype) },
-    (_, p): Accumulator => ({ name: `sum${p}`, dtype, reducer: 'sum' }),
-  );
+  const sums = Array.from({ length: powersPerGroup(dtype) }, (_, p): Accumulator => ({
+    name: `sum${p}`,
+    dtype,
+    reducer: 'sum',
+  }));
   return {
     parameters: {
       count: 'int64',

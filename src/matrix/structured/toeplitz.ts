@@ -111,6 +111,7 @@ function byDiagonals(
   // For real data, the filter negates what wraps around.
   signed.run(dtype, { y: end, x: above, sign: isComplex(dtype) ? 1 : -1 });
   const cyclic = owner.own(new CyclicFilter(weights, length));
-  const multiply: Structure['multiply'] = (x, y, isAdjoint) => cyclic.apply(Port.of(x), Port.of(y), 1, isAdjoint);
+  const multiply: Structure['multiply'] = (x, y, isAdjoint) =>
+    cyclic.apply(Port.of(x), Port.of(y), 1, isAdjoint);
   return { shape: [below.length, columns], dtype, context, hermitian: false, multiply };
 }

@@ -46,7 +46,8 @@ function evaluate(nodes: Vector, coefficients: Vector, values: Vector): void {
   const { profile } = context;
   const terms = coefficients.length;
   const idle = (profile.maxGroups * profile.groupSize) / count;
-  const team = profile.style === 'cpu' ? 1 : floorPowerOfTwo(Math.max(1, Math.min(MAX_TEAM, idle, terms / 16)));
+  const team =
+    profile.style === 'cpu' ? 1 : floorPowerOfTwo(Math.max(1, Math.min(MAX_TEAM, idle, terms / 16)));
   const work = profile.style === 'cpu' ? (count * terms) / 16 : count * team;
   hornerKernel(context, dtype as FloatDType).launch(groupsForChains(profile, work), {
     count,
@@ -63,7 +64,9 @@ function takeMoments(nodes: Vector, weights: Vector, moments: Vector): void {
   const dtype = nodes.dtype as FloatDType;
   const terms = moments.length;
   const runs = Math.ceil(terms / powersPerGroup(dtype));
-  const slices = Math.ceil(Math.min(groupsFor(context.profile, count), (2 * context.profile.maxGroups) / runs));
+  const slices = Math.ceil(
+    Math.min(groupsFor(context.profile, count), (2 * context.profile.maxGroups) / runs),
+  );
   using partials = slices > 1 ? Matrix.allocate([slices, terms], dtype, context) : undefined;
   const args = { count, terms, slices, nodes, weights, moments: partials ?? moments };
   momentsKernel(context, dtype).launch(runs * slices, args);

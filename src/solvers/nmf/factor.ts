@@ -6,7 +6,7 @@ import { Matrix } from '../../matrix/dense/matrix';
 import type { Resources } from '../../resources';
 import { Vector } from '../../vector/vector';
 
-export const tune = { most: 4, per: 8 };
+export const tune = { most: 6, per: 2 };
 
 /** W, or the transpose of H: one row for each row or column of A, and a column for each component. */
 export class Factor {

@@ -73,7 +73,9 @@ export function nmfSync<D extends DType>(
 
 function checkTarget(A: Matrix | SparseMatrix): Matrix | SparseMatrix {
   if (!(A instanceof Matrix || A instanceof SparseMatrix))
-    throw new ArgumentError(`nmf takes a Matrix or a SparseMatrix; got ${show(A)}. Make one with Matrix.from.`);
+    throw new ArgumentError(
+      `nmf takes a Matrix or a SparseMatrix; got ${show(A)}. Make one with Matrix.from.`,
+    );
   if (isComplex(A.dtype)) throw new DTypeError(`nmf needs real data, not ${A.dtype}. Take .abs() first.`);
   return A;
 }
@@ -81,7 +83,13 @@ function checkTarget(A: Matrix | SparseMatrix): Matrix | SparseMatrix {
 function* starting(A: Matrix | SparseMatrix, options: NMFOptions): Task<NMFResult> {
   const { dtype, context, shape } = A;
   const shared = ['seed', 'rtol', 'maxIterations', 'signal', 'onProgress'] as const;
-  const { k, w0, h0, onFailure = 'throw', ...rest } = checkOptions(options, ['k', 'w0', 'h0', 'onFailure', ...shared]);
+  const {
+    k,
+    w0,
+    h0,
+    onFailure = 'throw',
+    ...rest
+  } = checkOptions(options, ['k', 'w0', 'h0', 'onFailure', ...shared]);
   const { rtol = isDouble(dtype) ? 1e-5 : 1e-4, maxIterations = 10_000 } = rest;
   checkInteger(k, 'k', 1, MAX_RANK);
   checkChoice(onFailure, ['throw', 'return'], 'onFailure');
@@ -91,7 +99,9 @@ function* starting(A: Matrix | SparseMatrix, options: NMFOptions): Task<NMFResul
     if (given === undefined) return { name };
     using matrix = denseOperand(given, { dtype, context: context.id });
     if (matrix.shape.join() !== wanted.join())
-      throw new ShapeError(`${name} is ${matrix.shape.join('×')}. For k = ${k}, give one of ${wanted.join('×')}.`);
+      throw new ShapeError(
+        `${name} is ${matrix.shape.join('×')}. For k = ${k}, give one of ${wanted.join('×')}.`,
+      );
     using tall = name === 'h0' ? matrix.T : matrix.slice();
     return { name, values: run.own(tall.clone()) };
   }
@@ -103,6 +113,10 @@ function* starting(A: Matrix | SparseMatrix, options: NMFOptions): Task<NMFResul
   const failure =
     `The last one changed WH by ${change.toExponential(1)} of ‖A‖. ` +
     "Raise maxIterations or rtol, or pass onFailure: 'return'.";
-  const result = run.conclude({ w, h }, { residual }, converged || onFailure === 'return' ? undefined : failure);
+  const result = run.conclude(
+    { w, h },
+    { residual },
+    converged || onFailure === 'return' ? undefined : failure,
+  );
   return Object.assign(result, { converged });
 }

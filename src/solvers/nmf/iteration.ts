@@ -62,9 +62,16 @@ export function* factoring(run: Run, target: Target, rank: number, guesses: read
   const peaks: number[] = [];
   for (const { name, values } of guesses) peaks.push(values ? yield* checkEntries(run, values, name) : 1);
   if (greatest === 0)
-    return { w: Matrix.zeros(shape[0], rank, place), h: Matrix.zeros(rank, shape[1], place), residual: 0, change: 0 };
+    return {
+      w: Matrix.zeros(shape[0], rank, place),
+      h: Matrix.zeros(rank, shape[1], place),
+      residual: 0,
+      change: 0,
+    };
   if (peaks.every((peak) => peak === 0))
-    throw new ArgumentError('nmf cannot move from a start where w0 and h0 are both zero. Leave one of them out.');
+    throw new ArgumentError(
+      'nmf cannot move from a start where w0 and h0 are both zero. Leave one of them out.',
+    );
 
   const scale = 1 / greatest;
   const entries = { x: target.entries, scale };

@@ -74,7 +74,13 @@ export class CyclicFilter implements Disposable {
   apply(source: Port, target: Port, blocks = 1, isAdjoint = false): void {
     const { line, twist, spectrum } = this;
     const batch = blocks === 1 ? line : { ...line, blocks };
-    filterConjugate(batch, source.weighted(twist), target.conjugatedIf(true).weighted(twist), spectrum, isAdjoint);
+    filterConjugate(
+      batch,
+      source.weighted(twist),
+      target.conjugatedIf(true).weighted(twist),
+      spectrum,
+      isAdjoint,
+    );
   }
 
   [Symbol.dispose](): void {

@@ -88,7 +88,9 @@ function stageOf(length: number, span: number, largestRadix: number, dtype: Floa
 /** How many packs a tile holds, which is also the longest row that one stage can transform. */
 export function tileCapacity({ profile, device }: Context, dtype: FloatDType): number {
   const { bytes } = tilings[profile.style];
-  return floorPowerOfTwo(Math.min(bytes, device.limits.localMemory) / dtypes[dtype].bytes / packWidth(profile));
+  return floorPowerOfTwo(
+    Math.min(bytes, device.limits.localMemory) / dtypes[dtype].bytes / packWidth(profile),
+  );
 }
 
 function newPlan(context: Context, dtype: FloatDType, length: number, longest: number): Plan {
@@ -97,7 +99,8 @@ function newPlan(context: Context, dtype: FloatDType, length: number, longest: n
   const capacity = tileCapacity(context, dtype);
   const odd = ODD_RADICES.find(([largest = 2]) => primes.every((prime) => prime <= largest)) as number[];
   const radices = [...Array.from({ length: radixBits }, (_, bit) => 2 << bit), ...odd];
-  const lengths = length <= longest ? [length] : split(primes, Math.min(longest, longestAcross(context, capacity)));
+  const lengths =
+    length <= longest ? [length] : split(primes, Math.min(longest, longestAcross(context, capacity)));
   let span = length;
   return {
     shape: { key: `${dtype} ${radices.join()}`, dtype, radices, capacity, groupSize },
@@ -122,7 +125,12 @@ export function planFor(
   const capacity = tileCapacity(context, dtype);
   // One stage would leave most of a CPU's vector lanes idle if there are few rows.
   const isSparse = context.profile.style === 'cpu' && blocks * inner < 4;
-  const longest = inner > 1 ? longestAcross(context, capacity) : isSparse && length <= capacity ? Math.min(256, capacity) : capacity;
+  const longest =
+    inner > 1
+      ? longestAcross(context, capacity)
+      : isSparse && length <= capacity
+        ? Math.min(256, capacity)
+        : capacity;
   const known = memo(plans, context.profile, () => new Map<string, Plan>());
   if (known.size > MAX_PLANS) known.clear();
   return memo(known, `${dtype} ${length} ${longest}`, () => newPlan(context, dtype, length, longest));

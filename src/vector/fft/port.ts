@@ -61,7 +61,9 @@ export const innerOf = (shape: readonly number[], axis: number): number =>
 /** Whether each block lies in memory without gaps. */
 export function isPortable({ shape, strides }: Strided, axis = 0): boolean {
   const last = shape.length - 1;
-  return (shape[last] < 2 || strides[last] === 1) && (axis === last || shape[0] < 2 || strides[0] === shape[1]);
+  return (
+    (shape[last] < 2 || strides[last] === 1) && (axis === last || shape[0] < 2 || strides[0] === shape[1])
+  );
 }
 
 /** Memory for a whole batch. */

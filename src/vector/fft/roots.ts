@@ -35,8 +35,7 @@ export class RootTable {
     const table = hostArray(dtype, size + extra);
     const stride = 2 ** this.fineBits;
     const fine = stride + FINE_MARGIN;
-    for (let j = 0; j < fine; j++)
-      table.set([-2 * root(j, 2 * order)[1] ** 2, root(j, order)[1]], 2 * j);
+    for (let j = 0; j < fine; j++) table.set([-2 * root(j, 2 * order)[1] ** 2, root(j, order)[1]], 2 * j);
     for (let j = fine; j < size; j++) table.set(root((j - fine) * stride, order), 2 * j);
     return table;
   }

@@ -1,7 +1,7 @@
 import type { Profile } from '../../context/profile';
 import type { Storage } from '../../context/storage';
 import { packWidth } from '../../kernels/fft/pack';
-import { Mode } from "../../kernels/fft/ports";
+import { Mode } from '../../kernels/fft/ports';
 import { stageKernel, type StageShape } from '../../kernels/fft/stage';
 import { checkTransformSize, planFor, type Stage } from './plan';
 import { Port, spaceFor, type Batch } from './port';
@@ -15,7 +15,8 @@ export function stockham(batch: Batch, source: Port, target: Port, scale: number
   if (stages.length === 1) return runStage(batch, shape, stages[0], source, target, scale);
 
   // The stages go back and forth between two buffers, of which the target is one if it has the room.
-  const isRoomy = (target.mode & ~Mode.conjugated) === 0 && target.skip === 0 && target.limit === length * inner;
+  const isRoomy =
+    (target.mode & ~Mode.conjugated) === 0 && target.skip === 0 && target.limit === length * inner;
   using spare = spaceFor(batch);
   using second: Storage | undefined = stages.length > 2 && !isRoomy ? spaceFor(batch) : undefined;
   const other = second ? Port.over(second, batch) : target;
@@ -32,13 +33,19 @@ export function stockham(batch: Batch, source: Port, target: Port, scale: number
 export const tuning = { least: 512, groups: 0.5 };
 
 /** The log₂ of a tile's width in packs: as wide as fits, unless that leaves part of the device idle. */
-function widthBitsFor(profile: Profile, capacity: number, length: number, choices: number, lines: number): number {
+function widthBitsFor(
+  profile: Profile,
+  capacity: number,
+  length: number,
+  choices: number,
+  lines: number,
+): number {
   const isCpu = profile.style === 'cpu';
   const width = packWidth(profile);
-  const fits = (bits: number): boolean =>
-    length << bits <= capacity && width << (bits - 1) < choices;
+  const fits = (bits: number): boolean => length << bits <= capacity && width << (bits - 1) < choices;
   const isWanted = (bits: number): boolean =>
-    length << bits <= (isCpu ? 128 : tuning.least) || lines / (width << bits) >= profile.maxGroups * tuning.groups;
+    length << bits <= (isCpu ? 128 : tuning.least) ||
+    lines / (width << bits) >= profile.maxGroups * tuning.groups;
   let bits = 0;
   while (fits(bits + 1) && isWanted(bits + 1)) bits++;
   return bits;

@@ -19,7 +19,13 @@ export interface Transform {
 }
 
 /** Transforms between two ports that do not overlap. Only a length that `hasPlan` may have an `inner` above 1. */
-export function transformPorts(batch: Batch, source: Port, target: Port, direction: Direction, scale: number): void {
+export function transformPorts(
+  batch: Batch,
+  source: Port,
+  target: Port,
+  direction: Direction,
+  scale: number,
+): void {
   const isInverse = direction === 'inverse';
   const method = hasPlan(batch.length) ? stockham : bluestein;
   method(batch, source.conjugatedIf(isInverse), target.conjugatedIf(isInverse), scale);
