@@ -47,4 +47,12 @@ const operationPeers = {
   prater: { command: [process.execPath, source('prater-operations.js')], devices: ['gpu', 'cpu'] },
 };
 
-module.exports = { operationPeers, contextPeers, densePeers, gemmPeers, sparsePeers };
+/** The programs of the transforms suite. */
+const transformPeers = {
+  prater: { command: [process.execPath, source('prater-transforms.js')], devices: ['gpu', 'cpu'] },
+  'viennacl-opencl': { ...compiled('viennacl-transforms'), devices: ['gpu', 'cpu'] },
+  scipy: { ...python('scipy', 'transforms_peer.py'), devices: ['cpu'] },
+  cupy: { ...python('cupy', 'transforms_peer.py'), devices: ['gpu'] },
+};
+
+module.exports = { operationPeers, contextPeers, densePeers, gemmPeers, sparsePeers, transformPeers };
