@@ -33,3 +33,13 @@ test('pagerank.js ranks a link to a dead end', () => {
   const [first, second] = [1 / 2.85, 1.85 / 2.85].map((rank) => rank.toFixed(6));
   expect(runNode(['examples/pagerank.js', file]).stdout).toContain(`Node 2: ${second}\nNode 1: ${first}`);
 });
+
+test('vibration.js finds the two bending modes that beam theory predicts', () => {
+  const { status, stdout } = runNode(['examples/vibration.js', '4']);
+  const [first, second, third] = /Frequencies: (.*) Hz/.exec(stdout)[1].split(' ').map(Number);
+  // 1.8751² / 2π · √(EI / ρAL⁴) for this beam. The third mode would be 6.27 times as high in a slender one.
+  const theory = 83.55;
+  expect([status, second]).toEqual([0, first]);
+  expect(Math.abs(first / theory - 1)).toBeLessThan(0.03);
+  expect(Math.abs(third / first / 6.27 - 1)).toBeLessThan(0.06);
+});

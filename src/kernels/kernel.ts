@@ -86,10 +86,11 @@ export class Kernel<P extends Parameters = Parameters> {
     );
   }
 
-  launch(groups: number, args: Arguments<P>): void {
+  launch(groups: number, args: Arguments<P>, isBrief = false): void {
     this.launchWith(
       groups,
       this.names.map((name) => args[name]),
+      isBrief,
     );
   }
 

@@ -1,8 +1,9 @@
-import { isComplex, type FloatDType } from '../dtype';
+import type { Profile } from '../context/profile';
+import { partsOf, type FloatDType } from '../dtype';
 import { arithmetic } from './arithmetic';
 import { defineKernel, input, output } from './kernel';
 import { forEach } from './map';
-import { blockwise, declare, reduceGroup, type Accumulator } from './reduce';
+import { declare, reduceGroup, type Accumulator } from './reduce';
 import { lines } from './text';
 
 /** So many nodes fill a CPU's vector units, although each step must wait for the last. */
@@ -63,15 +64,64 @@ export const hornerKernel = defineKernel('horner', (profile, dtype: FloatDType) 
 }));
 
 /** How many powers one work-group of `momentsKernel` sums. */
-export const powersPerGroup = (dtype: FloatDType): number => (isComplex(dtype) ? 8 : 16);
+export const powersPerGroup = ({ style }: Profile, dtype: FloatDType): number =>
+  style === 'cpu' ? 256 : 16 / partsOf(dtype);
+
+/** Multiplies `term` by the `first` power of `square`, which it uses up. */
+const raised = (forAll: string, term: string, square: string): string => `
+  for (long bits = first; bits > 0; bits >>= 1) {
+    if (bits & 1) ${forAll} ${term} = multiply(${term}, ${square});
+    ${forAll} ${square} = multiply(${square}, ${square});
+  }`;
+
+function momentsOnCpu(powers: number): string {
+  const block = 8 * CPU_NODES;
+  const forAll = 'for (int j = 0; j < taken; j++)';
+  return `
+    const long share = (count + slices - 1) / slices, end = min(count, (slice + 1) * share);
+    const int wanted = min(terms - first, ${powers}L);
+    for (int p = 0; p < wanted; p++) sums[p] = 0;
+    for (long start = slice * share; start < end; start += ${block}) {
+      const int taken = min(end - start, ${block}L);
+      element node[${block}], square[${block}], term[${block}];
+      ${forAll} {
+        node[j] = square[j] = conjugate(nodes[start + j]);
+        term[j] = weights[start + j];
+      }
+      ${raised(forAll, 'term[j]', 'square[j]')}
+      for (int p = 0; p < wanted; p++) {
+        element sum = 0;
+        #pragma clang loop vectorize(assume_safety) vectorize_width(8) interleave_count(2)
+        ${forAll} {
+          sum += term[j];
+          term[j] = multiply(term[j], node[j]);
+        }
+        sums[p] += sum;
+      }
+    }`;
+}
+
+function momentsOnGpu(profile: Profile, dtype: FloatDType, powers: number): string {
+  const totals = Array.from({ length: powers }, (_, p): Accumulator => ({ name: `sum${p}`, dtype, reducer: 'sum' }));
+  return `
+    ${lines(totals, declare)}
+    ${forEach(
+      profile,
+      'count',
+      `const element node = conjugate(nodes[i]);
+       element term = weights[i], square = node;
+       ${raised('', 'term', 'square')}
+       ${lines(totals, ({ name }) => `${name} += term; term = multiply(term, node);`)}`,
+      { unroll: 1, share: ['slice', 'slices'] },
+    )}
+    ${reduceGroup(profile, totals, 'first')}
+    if (lane > 0) return;
+    ${lines(totals, ({ name }, p) => `if (first + ${p} < terms) sums[${p}] = ${name};`)}`;
+}
 
 /** moments[slice][p] = Σ weights[i] · conj(nodes[i])ᵖ over a slice of the nodes. Each run of powers has `slices` groups. */
 export const momentsKernel = defineKernel('moments', (profile, dtype: FloatDType) => {
-  const sums = Array.from({ length: powersPerGroup(dtype) }, (_, p): Accumulator => ({
-    name: `sum${p}`,
-    dtype,
-    reducer: 'sum',
-  }));
+  const powers = powersPerGroup(profile, dtype);
   return {
     parameters: {
       count: 'int64',
@@ -85,23 +135,8 @@ export const momentsKernel = defineKernel('moments', (profile, dtype: FloatDType
     prelude: arithmetic(dtype),
     body: `
       const uint slice = group % slices;
-      const long first = (long)(group / slices) * ${sums.length};
-      ${lines(sums, declare)}
-      ${forEach(
-        profile,
-        'count',
-        `const element node = conjugate(nodes[i]);
-         element term = weights[i], square = node;
-         for (long bits = first; bits > 0; bits >>= 1) {
-           if (bits & 1) term = multiply(term, square);
-           square = multiply(square, square);
-         }
-         ${lines(sums, ({ name }) => `${name} += term; term = multiply(term, node);`)}`,
-        { vectorize: false, unroll: 1, share: ['slice', 'slices'], aroundBlock: blockwise(sums) },
-      )}
-      ${reduceGroup(profile, sums, 'first')}
-      if (lane == 0) {
-        ${lines(sums, ({ name }, p) => `if (first + ${p} < terms) moments[slice * terms + first + ${p}] = ${name};`)}
-      }`,
+      const long first = (long)(group / slices) * ${powers};
+      global element* sums = moments + slice * terms + first;
+      ${profile.style === 'cpu' ? momentsOnCpu(powers) : momentsOnGpu(profile, dtype, powers)}`,
   };
 });

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { convolve, createContext, fft, fft2, ifft, ifft2, irfft, Matrix, rfft, Vector } from '../../src';
+import { convolve, createContext, currentContext, fft, fft2, ifft, ifft2, irfft, Matrix, rfft, Vector } from '../../src';
 import { convolution, dft, expectNear } from '../support/fourier';
 import { conj, epsilon, failure, flat, randomValues } from '../support/numbers';
 
@@ -30,12 +30,49 @@ test.each([
   ['complex64', 2 ** 16],
   ['complex64', 32_749],
   ['complex128', 100_003],
+  ['complex128', 2 ** 10 * 11 * 13],
 ])('%s keeps its accuracy at length %i', (dtype, n) => {
   const angle = (k) => (2 * Math.PI * ((12_345 * k) % n)) / n;
   const wave = Array.from({ length: n }, (_, k) => [Math.cos(angle(k)), -Math.sin(angle(k))]);
   expectNear(fft(Vector.unit(n, 12_345, { dtype })), wave, 8);
   const x = Vector.random(n, { dtype, seed: 1 });
   expect(ifft(fft(x)).sub(x).norm()).toBeLessThan(10 * epsilon(dtype) * x.norm());
+});
+
+test('a line of three stages agrees with its halves', () => {
+  const n = 3 * 2 ** 19;
+  const x = Vector.random(n, { dtype, seed: 1 }).sub({ re: 0.5, im: 0.5 });
+  const whole = fft(x);
+  // The even terms are the transform of the sum of the halves.
+  const even = fft(x.slice(0, n / 2).add(x.slice(n / 2)));
+  expect(whole.slice(0, n, 2).sub(even).norm()).toBeLessThan(8 * epsilon(dtype) * even.norm());
+  expect(ifft(whole).sub(x).norm()).toBeLessThan(8 * epsilon(dtype) * x.norm());
+});
+
+test('lines of any view agree with the definition, cut or padded', () => {
+  const agrees = (lines, extent, n, axis, isReal, isTransposed) => {
+    const type = isReal ? 'float64' : dtype;
+    const values = Array.from({ length: lines }, (_, i) => randomValues(type, extent + 3, i + 1));
+    const isStoredByLine = (axis === 1) !== isTransposed;
+    const stored = isStoredByLine ? values : transpose(values);
+    const whole = Matrix.from(flat(type, stored.flat()), { dtype: type, shape: [stored.length, stored[0].length] });
+    const A = (isTransposed ? whole.T : whole).slice(...(axis === 1 ? [[], [1, -2]] : [[1, -2]]));
+    const fitted = values.map((line) => resized(line.slice(1, -2), n));
+    const expected = (map) => (axis === 1 ? fitted.map(map) : transpose(fitted.map(map))).flat();
+    expectNear(ifft(A, { n, axis }), expected((line) => dft(line, 1, 1 / n)));
+    if (!isReal) return;
+    const half = rfft(A, { n, axis });
+    expectNear(irfft(half, { n, axis }), expected((line) => line));
+    expectNear(half, expected((line) => dft(line).slice(0, Math.floor(n / 2) + 1)));
+  };
+  const upTo = (max) => fc.integer({ min: 1, max });
+  const choices = [upTo(20), upTo(70), upTo(70), fc.constantFrom(0, 1), fc.boolean(), fc.boolean()];
+  fc.assert(fc.property(...choices, agrees), { seed: 1, numRuns: 150 });
+});
+
+test('a NaN stays in its own line', () => {
+  const A = Matrix.ones(9, 9, { dtype }).set(4, 4, NaN);
+  for (const axis of [0, 1]) expect(fft(A, { axis }).abs().readSync().filter(Number.isNaN)).toHaveLength(9);
 });
 
 test('views, lengths and norms', () => {
@@ -106,6 +143,9 @@ test.each([
   ['float64', 9, 4],
   ['float64', 70, 123],
   ['complex128', 128, 66],
+  ['complex128', 200, 7],
+  ['float64', 9000, 65],
+  ['complex128', 70, 4500],
 ])('%s convolves %i with %i elements in every mode', (dtype, m, n) => {
   const [x, y] = [m, n].map((length) => randomValues(dtype, length, length));
   const full = convolution(x, y);
@@ -136,6 +176,45 @@ test('no memory stays behind', () => {
   const before = context.stats.bytesInUse;
   for (const result of [fft(x), rfft(x, { n: 256 }), convolve(x, x)]) result.dispose();
   expect(context.stats.bytesInUse).toBe(before);
+});
+
+test('tables are made once, and give way to arrays', () => {
+  const memoryLimit = 2 ** 20;
+  const context = createContext({ memoryLimit });
+  const place = { dtype, context: context.id };
+  function launchesFor(n) {
+    using x = Vector.unit(n, 0, place);
+    const before = context.stats.launches;
+    using y = fft(x);
+    const launches = context.stats.launches - before;
+    expect(y.sum().re).toBeCloseTo(n, 8);
+    return launches;
+  }
+  const first = launchesFor(1009);
+  expect(launchesFor(1009)).toBeLessThan(first);
+  for (let n = 1000; n < 1030; n++) launchesFor(n);
+  expect(context.stats.bytesPooled).toBeLessThanOrEqual(memoryLimit);
+  Vector.zeros(memoryLimit / 16, place).dispose();
+  expect(context.stats.bytesInUse).toBe(0);
+  expect(launchesFor(1009)).toBe(first);
+});
+
+test('new lengths need no new kernels', () => {
+  const transformAll = (lengths) => lengths.forEach((n) => fft(Vector.ones(n, { dtype })).dispose());
+  transformAll([8, 15, 11, 17, 19]);
+  const before = currentContext().stats.programsBuilt;
+  transformAll([4096, 1000, 1001, 6000, 997, 2053]);
+  expect(currentContext().stats.programsBuilt).toBe(before);
+});
+
+test('a recorded transform replays on new data', () => {
+  const values = randomValues(dtype, 311, 1);
+  const [x, y] = [0, 1].map(() => Vector.zeros(311, { dtype }));
+  using recording = x.context.record(() => y.assign(fft(x)));
+  x.write(flat(dtype, values));
+  expectNear(fft(x), dft(values));
+  recording.replay();
+  expectNear(y, dft(values));
 });
 
 test.each([

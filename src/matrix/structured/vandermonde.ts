@@ -63,7 +63,7 @@ function takeMoments(nodes: Vector, weights: Vector, moments: Vector): void {
   const { context, length: count } = nodes;
   const dtype = nodes.dtype as FloatDType;
   const terms = moments.length;
-  const runs = Math.ceil(terms / powersPerGroup(dtype));
+  const runs = Math.ceil(terms / powersPerGroup(context.profile, dtype));
   const slices = Math.ceil(
     Math.min(groupsFor(context.profile, count), (2 * context.profile.maxGroups) / runs),
   );

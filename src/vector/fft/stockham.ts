@@ -7,6 +7,9 @@ import { checkTransformSize, planFor, type Stage } from './plan';
 import { Port, spaceFor, type Batch } from './port';
 import { startOf, uploadedTable } from './roots';
 
+/** A stage over so few takes the device less time than its launch takes the host. */
+const BRIEF_ELEMENTS = 2048;
+
 /** Sets `target` to `scale` times the forward transform of `source`. The length `hasPlan`, and they do not overlap. */
 export function stockham(batch: Batch, source: Port, target: Port, scale: number): void {
   const { context, dtype, blocks, length, inner } = batch;
@@ -70,7 +73,7 @@ function runStage(
   using table = uploadedTable(context, stage.tableKey, stage.table);
   const start = startOf(table);
   const hasWeights = Boolean(source.weights ?? target.weights) || target.skip > 0;
-  stageKernel(context, shape, hasWeights).launch(tiles, {
+  const args = {
     blocks,
     length,
     span,
@@ -92,5 +95,6 @@ function runStage(
     target_weights: target.weights ?? start,
     target_skip: target.skip,
     scale,
-  });
+  };
+  stageKernel(context, shape, hasWeights).launch(tiles, args, lines * length <= BRIEF_ELEMENTS);
 }

@@ -23,6 +23,9 @@ function expectEntries(A, [m, n], entry) {
 
 describe.each([
   ['float64', 16, 16],
+  ['float64', 37, 100],
+  ['float64', 1, 1],
+  ['complex128', 30, 30],
   ['complex128', 31, 2],
   ['complex128', 1, 16],
 ])('%s, %i×%i', (dtype, m, n) => {
@@ -47,6 +50,20 @@ describe.each([
 
   test('vandermonde', () =>
     expectEntries(vandermonde(column, { columns: n }), [m, n], (i, j) => power(c[i], j)));
+});
+
+test('long products agree with their definitions', () => {
+  const n = 20_001;
+  const [c, r, x] = [1, 2, 3].map((seed) => Vector.random(n, { seed }));
+  const rowOf = (i) => [...c.slice(i, undefined, -1).readSync(), ...r.slice(1, n - i).readSync()];
+  const y = toeplitz(c, r).matvec(x);
+  for (const i of [0, 12_345, n - 1]) expect(y.getSync(i) / x.dot(rowOf(i))).toBeCloseTo(1, 12);
+
+  const V = vandermonde(c, { columns: 40 });
+  const moments = Vector.zeros(40);
+  V.applyAdjoint(x, moments);
+  expect(moments.getSync(39) / x.dot(c.pow(39))).toBeCloseTo(1, 12);
+  expect(x.dot(V.matvec(r.slice(0, 40))) / moments.dot(r.slice(0, 40))).toBeCloseTo(1, 12);
 });
 
 test('a solve outlasts the operator, and the operator its input', async () => {
