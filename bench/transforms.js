@@ -10,6 +10,8 @@ const TOLERANCE = 1e-9;
 const NMF_GOAL = 0.03;
 /** ViennaCL transforms any length but a power of two in O(n²). */
 const LONGEST_SLOW = 5000;
+/** ViennaCL's result in two dimensions is wrong for longer columns, which it reorders as if they were rows. */
+const LONGEST_SIDE = 512;
 
 const operations = ['fft', 'rfft', 'fft2', 'convolve', 'circulant', 'toeplitz', 'hankel', 'vandermonde', 'nmf'];
 
@@ -18,15 +20,15 @@ function sets(device) {
   const each = (operation, sizes) => sizes.map((size) => `${operation}:${size}`);
   return {
     fourier: [
-      ...each('fft', [64, 1000, 1009, 1024, 2 ** 16, 2 ** 20, 10 ** 6, 1000003, large]),
+      ...each('fft', [64, 512, 1000, 1009, 1024, 2 ** 16, 2 ** 20, 10 ** 6, 1000003, large]),
       ...each('fft', ['16384x64', `${side}x1024`]),
       ...each('rfft', [2 ** 20, `${side}x1024`]),
-      ...each('fft2', ['256x256', '1000x1000', `${side}x${side}`]),
+      ...each('fft2', ['256x256', '512x512', '1000x1000', `${side}x${side}`]),
     ],
     products: [
       ...each('convolve', ['1000000x32', '1000000x1000', '500000x500000']),
       ...['circulant', 'toeplitz', 'hankel'].flatMap((operation) => each(operation, [1024, 2 ** 18])),
-      ...each('vandermonde', ['4096x4096', '1000000x8']),
+      ...each('vandermonde', ['256x256', '4096x4096', '1000000x8']),
     ],
     nmf: [`nmf:${factored}`],
   };
@@ -52,8 +54,9 @@ const isQuick = (length) => length <= LONGEST_SLOW || Number.isInteger(Math.log2
 
 function canRun(peer, { operation, m, n }) {
   if (peer !== 'viennacl-opencl') return peer === 'prater' || operation !== 'nmf';
+  if (operation === 'fft2') return Math.max(m, n) <= LONGEST_SIDE;
   if (operation === 'vandermonde') return m === n;
-  return ['convolve', 'nmf'].includes(operation) || (isQuick(n) && (operation !== 'fft2' || isQuick(m)));
+  return ['convolve', 'nmf'].includes(operation) || isQuick(n);
 }
 
 function prepare(problem, options) {

@@ -7,7 +7,9 @@ const DAMPING = 0.85;
 
 async function main(file) {
   const links = await SparseMatrix.load(file);
-  const [n] = links.shape;
+  const [n, columns] = links.shape;
+  if (n !== columns || links.toCSRSync().values.some((weight) => weight < 0))
+    throw new Error(`${file} is no graph. It must be square, with no negative weight.`);
   const degrees = links.sum({ axis: 1 });
   const shares = Vector.zeros(n).assign(expr`${degrees} > 0 ? ${DAMPING} / ${degrees} : 0`);
   const follow = links.scaleRows(shares).T;
@@ -29,8 +31,10 @@ async function main(file) {
   for (const node of best) console.log(`Node ${node + 1}: ${ranks[node].toFixed(6)}`);
 }
 
-if (process.argv.length === 3) main(process.argv[2]);
-else {
-  console.error('Usage: node examples/pagerank.js FILE');
+function fail(message) {
+  console.error(message);
   process.exitCode = 2;
 }
+
+if (process.argv.length === 3) main(process.argv[2]).catch((error) => fail(error.message));
+else fail('Usage: node examples/pagerank.js FILE');

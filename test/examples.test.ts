@@ -34,6 +34,13 @@ test('pagerank.js ranks a link to a dead end', () => {
   expect(runNode(['examples/pagerank.js', file]).stdout).toContain(`Node 2: ${second}\nNode 1: ${first}`);
 });
 
+test('pagerank.js refuses a negative weight', () => {
+  const file = join(folder, 'negative.mtx');
+  writeFileSync(file, '%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 -1\n');
+  const stderr = expect.stringContaining('no negative weight');
+  expect(runNode(['examples/pagerank.js', file])).toMatchObject({ status: 2, stderr });
+});
+
 test('vibration.js finds the two bending modes that beam theory predicts', () => {
   const { status, stdout } = runNode(['examples/vibration.js', '4']);
   const [first, second, third] = /Frequencies: (.*) Hz/.exec(stdout)[1].split(' ').map(Number);

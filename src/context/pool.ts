@@ -44,6 +44,7 @@ export class Pool {
   readonly #exposed = new Map<bigint, Block>();
   /** The most recently used come last. */
   readonly #kept = new Map<string, Storage>();
+  #newestKey: string | undefined;
   #blocksInUse = 0;
   #budget = MIN_BUDGET;
   /** Bytes of destroyed buffers that queued work may still hold. */
@@ -129,7 +130,7 @@ export class Pool {
     if (room < 0) return;
     this.#forget(key);
     this.#forgetUntil(() => this.bytesKept <= room && this.#kept.size < MAX_KEPT_TABLES);
-    this.#kept.set(key, table.retain());
+    this.#kept.set((this.#newestKey = key), table.retain());
     this.bytesKept += cost;
     this.bytesInUse -= cost;
   }
@@ -138,8 +139,10 @@ export class Pool {
   recall(key: string): Storage | undefined {
     const table = this.#kept.get(key);
     if (!table || table.failure) return undefined;
-    this.#kept.delete(key);
-    this.#kept.set(key, table);
+    if (key !== this.#newestKey) {
+      this.#kept.delete(key);
+      this.#kept.set((this.#newestKey = key), table);
+    }
     return table.retain();
   }
 

@@ -4,10 +4,11 @@ import { arithmetic } from './arithmetic';
 import { defineKernel, input, output } from './kernel';
 import { forEach } from './map';
 import { declare, reduceGroup, type Accumulator } from './reduce';
-import { lines } from './text';
+import { lines, repeat } from './text';
 
 /** So many nodes fill a CPU's vector units, although each step must wait for the last. */
 const CPU_NODES = 32;
+const GPU_BATCH = 16;
 
 const HORNER_ON_CPU = `
   const long share = (count / groups / ${CPU_NODES} + 1) * ${CPU_NODES}, end = min(count, (group + 1) * share);
@@ -35,8 +36,13 @@ const HORNER_ON_GPU = `
     const element node = nodes[min(i, count - 1)];
     element leap = node, value = coefficients[member + (long)leaps * team];
     for (uint power = 1; power < team; power *= 2) leap = multiply(leap, leap);
-    #pragma unroll 8
-    for (int k = leaps - 1; k >= 0; k--) value = multiply(value, leap) + coefficients[member + (long)k * team];
+    int left = leaps;
+    // Loading a batch at once pays the wait for memory once.
+    for (; left >= ${GPU_BATCH}; left -= ${GPU_BATCH}) {
+      ${repeat(GPU_BATCH, (k) => `const element next${k} = coefficients[member + (long)(left - ${k + 1}) * team];`)}
+      ${repeat(GPU_BATCH, (k) => `value = multiply(value, leap) + next${k};`)}
+    }
+    while (left-- > 0) value = multiply(value, leap) + coefficients[member + (long)left * team];
     if (team > 1) {
       parts[lane] = value;
       barrier(CLK_LOCAL_MEM_FENCE);

@@ -2,8 +2,7 @@
 import { checkChoice, checkInteger, checkOptions, checkShape, show, type Shape } from '../arguments';
 import { checkFloatDType, complexOf, isComplex, realOf, type DType, type RealOf } from '../dtype';
 import { ArgumentError, DTypeError } from '../errors';
-import { scratch } from '../vector/fft/lines';
-import { checkTransformSize } from '../vector/fft/plan';
+import { checkTransformSize } from '../vector/fft/lengths';
 import { transformReal, transformSymmetric } from '../vector/fft/real';
 import { transformLines, type Direction, type Transform } from '../vector/fft/transform';
 import { checkIndex, sizeOf } from '../vector/layout';
@@ -57,7 +56,7 @@ export function rfft<X extends Vector | Matrix>(x: X, options: FFTOptions = {}):
   if (isComplex(x.dtype))
     throw new DTypeError(`rfft needs real data, not ${x.dtype}. Use fft, or take .real() first.`);
   const { axis, length } = transform;
-  const shape = x.shape.with(axis, length && Math.floor(length / 2) + 1);
+  const shape = withLength(x.shape, axis, length && Math.floor(length / 2) + 1);
   return computed(x, shape, spectrumDType(x), (result) => transformReal(x, result, transform)) as Spectrum<X>;
 }
 
@@ -70,7 +69,7 @@ export function irfft<X extends Vector | Matrix>(
     if (terms === 1) throw new ArgumentError('irfft cannot tell the length from one term. Pass { n: 1 }.');
     return Math.max(0, 2 * (terms - 1));
   });
-  const shape = x.shape.with(transform.axis, transform.length);
+  const shape = withLength(x.shape, transform.axis, transform.length);
   return computed(x, shape, realOf(x.dtype), (result) =>
     transformSymmetric(x, result, transform),
   ) as Transformed<X, RealOf<X['dtype']>>;
@@ -89,6 +88,10 @@ export function ifft2<D extends DType>(A: Matrix<D>, options: FFT2Options = {}):
 const spectrumDType = ({ dtype }: Vector | Matrix): DType =>
   complexOf(checkFloatDType(dtype, 'A Fourier transform'));
 
+/** Freezing a new shape is slow, so one that stays the same is shared. */
+const withLength = (shape: readonly number[], axis: number, length: number): readonly number[] =>
+  shape[axis] === length ? shape : shape.with(axis, length);
+
 /** Checks a call's arguments, and fills in the defaults. */
 function describe(
   x: Vector | Matrix,
@@ -102,10 +105,14 @@ function describe(
     );
   }
   spectrumDType(x);
-  const { n, axis: given = -1, norm = 'backward' } = checkOptions(options, ['n', 'axis', 'norm']);
+  const { n, axis: given = -1, norm } = checkOptions(options, ['n', 'axis', 'norm']);
   const axis = checkIndex(given, x.shape.length, 'axis');
   const length = n === undefined ? defaultLength(x.shape[axis]) : checkInteger(n, 'n');
-  checkTransformSize(sizeOf(x.shape.with(axis, length)));
+  checkTransformSize(sizeOf(withLength(x.shape, axis, length)));
+  return along(axis, length, direction, norm);
+}
+
+function along(axis: number, length: number, direction: Direction, norm: FFTNorm = 'backward'): Transform {
   checkChoice(norm, ['backward', 'ortho', 'forward'], 'norm');
   const divides = (norm === 'forward') === (direction === 'forward');
   return {
@@ -131,7 +138,7 @@ function computed(
 }
 
 function complexTransform<X extends Vector | Matrix>(x: X, transform: Transform): Spectrum<X> {
-  const shape = x.shape.with(transform.axis, transform.length);
+  const shape = withLength(x.shape, transform.axis, transform.length);
   return computed(x, shape, spectrumDType(x), (result) =>
     transformLines(x, result, transform),
   ) as Spectrum<X>;
@@ -142,14 +149,16 @@ function planeTransform<D extends DType>(
   direction: Direction,
   options: FFT2Options,
 ): Matrix<ComplexOf<D>> {
-  const { shape: given = checkMatrix(A).shape, norm } = checkOptions(options, ['shape', 'norm']);
-  const shape = checkShape(given);
-  const [down, across] = shape.map((n, axis) => describe(checkMatrix(A), direction, { n, axis, norm }));
+  const { shape: given, norm } = checkOptions(options, ['shape', 'norm']);
+  const { shape: extents } = checkMatrix(A);
+  const shape = given === undefined ? extents : checkShape(given);
   checkTransformSize(sizeOf(shape));
+  const down = along(0, shape[0], direction, norm);
+  const across = along(1, shape[1], direction, norm);
   return computed(A, shape, spectrumDType(A), (result) => {
-    using kept = A.slice([0, shape[0]]);
-    using rows = scratch([kept.shape[0], shape[1]], result.dtype, A.context);
-    transformLines(kept, rows, across);
+    // Rows that are cut are never transformed, and those of zeros are added afterwards.
+    using rows = Matrix.allocate(withLength(shape, 0, Math.min(extents[0], shape[0])) as Shape, result.dtype, A.context);
+    transformLines(A, rows, across);
     transformLines(rows, result, down);
   }) as Matrix<ComplexOf<D>>;
 }

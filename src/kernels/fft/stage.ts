@@ -20,7 +20,6 @@ export interface StageShape {
   readonly radices: readonly number[];
   /** How many packs a tile holds; a power of two. */
   readonly capacity: number;
-  readonly groupSize: number;
 }
 
 /** How many loads a GPU's work-item keeps in flight. */
@@ -35,7 +34,7 @@ export const encodeRadices = (radices: readonly number[]): number =>
  * and then with 16-bit numbers that tell in which row of the tile each term ends up.
  */
 export const stageKernel = defineKernel('fft_stage', (profile, shape: StageShape, hasWeights: boolean) => {
-  const { dtype, radices, capacity, groupSize } = shape;
+  const { dtype, radices, capacity } = shape;
   const isCpu = profile.style === 'cpu';
   const barrier = isCpu ? '' : 'barrier(CLK_LOCAL_MEM_FENCE);';
   return {
@@ -50,7 +49,6 @@ export const stageKernel = defineKernel('fft_stage', (profile, shape: StageShape
       ...rootParameters(dtype),
       ...portParameters(dtype),
     } as const,
-    groupSize,
     prelude: `
       ${packs(profile, dtype)}
       ${ROOT}

@@ -3,7 +3,7 @@ import { checkFloatDType, isComplex, type Complex, type DType } from '../../dtyp
 import { Resources } from '../../resources';
 import { CyclicFilter, periodFor } from '../../vector/fft/cyclic';
 import { copyResized } from '../../vector/fft/lines';
-import { hasPlan } from '../../vector/fft/plan';
+import { isSmooth } from '../../vector/fft/lengths';
 import { Port } from '../../vector/fft/port';
 import { Formula } from '../../vector/formula';
 import type { HostData } from '../../vector/host';
@@ -24,7 +24,7 @@ export function circulant<D extends DType = DType>(
   const first = vectorOperand(column, inputs, options);
   const { length } = first;
   const above = inputs.own(first.slice(1));
-  const period = isComplex(first.dtype) && hasPlan(length) ? length : undefined;
+  const period = isComplex(first.dtype) && isSmooth(length) ? length : undefined;
   return new StructuredOperator(byDiagonals(first, above, length, memory, period), memory);
 }
 

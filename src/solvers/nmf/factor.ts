@@ -6,7 +6,7 @@ import { Matrix } from '../../matrix/dense/matrix';
 import type { Resources } from '../../resources';
 import { Vector } from '../../vector/vector';
 
-export const tune = { most: 6, per: 2 };
+const MAX_SWEEPS = 6;
 
 /** W, or the transpose of H: one row for each row or column of A, and a column for each component. */
 export class Factor {
@@ -31,8 +31,8 @@ export class Factor {
     this.padded = owner.own(Matrix.allocate([capacity, capacity], dtype, context)).assign(0);
     this.gram = owner.own(this.padded.slice([0, rank], [0, rank]));
     this.moves = owner.own(Vector.allocate(rows, dtype, context));
-    // Further sweeps reuse the product with A, so they pay while that costs far more (Gillis and Glineur, 2012).
-    this.sweeps = Math.min(tune.most, 1 + Math.floor(entries / (rows * capacity) / tune.per));
+    // Further sweeps reuse the product with A, so they may cost up to half as much as that (Gillis and Glineur, 2012).
+    this.sweeps = Math.min(MAX_SWEEPS, 1 + Math.floor(entries / (2 * rows * capacity)));
     this.refreshGram();
   }
 

@@ -4,7 +4,7 @@ import type { Storage } from '../../context/storage';
 import { dtypes } from '../../dtype';
 import { chirpKernel } from '../../kernels/fft/roots';
 import { filterConjugate, takeSpectrum } from './cyclic';
-import { checkTransformSize, paddedLength } from './plan';
+import { checkTransformSize, paddedLength } from './lengths';
 import { Port, spaceFor, type Batch } from './port';
 import { keptTable, rootsOf, startOf } from './roots';
 

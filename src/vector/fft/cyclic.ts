@@ -4,7 +4,7 @@ import type { Storage } from '../../context/storage';
 import { complexOf, dtypes, isComplex, type FloatDType } from '../../dtype';
 import { twistKernel } from '../../kernels/fft/roots';
 import type { Vector } from '../vector';
-import { checkTransformSize, paddedLength } from './plan';
+import { checkTransformSize, paddedLength } from './lengths';
 import { Port, spaceFor, type Batch } from './port';
 import { keptTable, rootsOf, startOf } from './roots';
 import { stockham } from './stockham';

@@ -1,30 +1,39 @@
-// Which lengths have a direct transform, and how one is cut into stages and butterflies.
+// How a transform is cut into stages, tiles and butterflies. The sizes were measured on an H100 and a Zen 5.
 import type { Context } from '../../context/context';
-import { floorPowerOfTwo } from '../../context/profile';
+import { floorPowerOfTwo, type Profile } from '../../context/profile';
 import { dtypes, type FloatDType } from '../../dtype';
-import { UnsupportedError } from '../../errors';
 import { packWidth } from '../../kernels/fft/pack';
 import { encodeRadices, type StageShape } from '../../kernels/fft/stage';
-import { memo } from '../../memo';
+import { memo, Trie } from '../../memo';
+import { primeFactors } from './lengths';
+import type { Batch } from './port';
 import { RootTable, stageTable } from './roots';
 
-/** Kernels index with 32 bits, because a GPU works on those much faster. */
-const MAX_ELEMENTS = 2 ** 31;
 const MAX_PLANS = 256;
+/** Some drivers take a little local memory for themselves. */
+const DRIVER_BYTES = 256;
+const EVEN_RADICES = [8, 4, 2];
 /** A kernel has the butterflies for one of these sets, since each that it does not need costs time and registers. */
-const ODD_RADICES = [[], [7, 5, 3], [13, 11, 7, 5, 3]];
-const PRIMES = [13, 11, 7, 5, 3, 2];
+const ODD_RADICES: readonly (readonly number[])[] = [[], [7, 5, 3], [13, 11, 7, 5, 3]];
 
-export const tilings = {
-  gpu: { groupSize: 256, radixBits: 3, bytes: 32768, longest: 512 },
-  cpu: { groupSize: 1, radixBits: 3, bytes: 2 ** 19, longest: 1024 },
+/**
+ * A tile takes at most `bytes`. It is widened to `least` packs in any case, and to `usual` if that leaves enough groups.
+ * Where memory runs across the lines they are at most `longest`, so that a tile is wide enough to use what it fetches.
+ */
+const TILINGS = {
+  gpu: { bytes: 2 ** 15, least: 512, usual: 4096, longest: 512 },
+  cpu: { bytes: 2 ** 19, least: 128, usual: 1024, longest: 1024 },
 };
 
-/** One sweep over memory, which transforms lines of `length` that are `span` apart. */
+/** One sweep over memory, as kernels/fft/stage.ts describes it. */
 export interface Stage {
   readonly length: number;
   readonly span: number;
+  readonly stride: number;
   readonly radices: number;
+  /** The log₂ of a tile's width in packs. */
+  readonly widthBits: number;
+  readonly tiles: number;
   readonly roots: RootTable;
   readonly tableKey: string;
   readonly table: () => ArrayBufferView;
@@ -35,31 +44,13 @@ export interface Plan {
   readonly stages: readonly Stage[];
 }
 
-/** From the largest down, or nothing if one is above 13. */
-function primeFactors(length: number): number[] | undefined {
-  const factors: number[] = [];
-  let rest = length;
-  for (const prime of PRIMES) for (; rest > 1 && rest % prime === 0; rest /= prime) factors.push(prime);
-  return rest === 1 ? factors : undefined;
+/** How many packs a tile holds, which is also the longest row that one stage can transform. */
+export function tileCapacity({ profile, device }: Context, dtype: FloatDType): number {
+  const bytes = Math.min(TILINGS[profile.style].bytes, device.limits.localMemory - DRIVER_BYTES);
+  return floorPowerOfTwo(bytes / dtypes[dtype].bytes / packWidth(profile));
 }
 
-export const hasPlan = (length: number): boolean => primeFactors(length) !== undefined;
-
-/** A quick length to pad to: 1, 3, 5 or 7 times a power of two, which adds under a quarter. */
-export function paddedLength(least: number): number {
-  const power = 2 ** Math.ceil(Math.log2(Math.max(least, 1)));
-  const eighths = Math.ceil((8 * least) / power);
-  return power < 8 ? power : (power / 8) * eighths;
-}
-
-export function checkTransformSize(elements: number): void {
-  if (elements <= MAX_ELEMENTS) return;
-  throw new UnsupportedError(
-    `A transform takes at most 2³¹ elements, padding included; this one needs ${elements}. Split the data.`,
-  );
-}
-
-/** As few factors as stay within `longest`, and about equal. */
+/** As few factors as stay within `longest`, about equal, and from the largest down. */
 function split(primes: readonly number[], longest: number): number[] {
   for (let count = 1; ; count++) {
     const factors = Array<number>(count).fill(1);
@@ -68,70 +59,69 @@ function split(primes: readonly number[], longest: number): number[] {
   }
 }
 
-function stageOf(length: number, span: number, largestRadix: number, dtype: FloatDType): Stage {
+function radicesOf(length: number): number[] {
   const primes = primeFactors(length) as number[];
   const twos = primes.filter((prime) => prime === 2);
-  const radices = [...primes.filter((prime) => prime > 2), ...split(twos, largestRadix).reverse()].filter(
-    (radix) => radix > 1,
-  );
+  const evens = twos.length > 0 ? split(twos, EVEN_RADICES[0]).reverse() : [];
+  return [...primes.filter((prime) => prime > 2), ...evens];
+}
+
+function stageOf(batch: Batch, capacity: number, length: number, span: number): Stage {
+  const { context, dtype, blocks } = batch;
+  const { profile } = context;
+  const stride = (batch.length * batch.inner) / (length * span);
+  const lines = blocks * span * stride;
+  const choices = stride > 1 ? stride : span > 1 ? span : blocks;
+  const { least, usual } = TILINGS[profile.style];
+  const packs = lines / packWidth(profile);
+  const cells = Math.min(capacity, usual, Math.max(least, (2 * length * packs) / profile.maxGroups));
+  const widest = Math.ceil(Math.log2(choices / packWidth(profile)));
+  const widthBits = Math.max(0, Math.min(widest, Math.floor(Math.log2(cells / length))));
+  const radices = radicesOf(length);
   const roots = span > 1 ? new RootTable(length * span, length) : new RootTable(1);
   return {
     length,
     span,
+    stride,
     radices: encodeRadices(radices),
+    widthBits,
+    tiles: (lines / choices) * Math.ceil(choices / (packWidth(profile) << widthBits)),
     roots,
-    tableKey: `stage ${dtype} ${radices.join()} ${span}`,
+    tableKey: `stage ${dtype} ${length} ${span}`,
     table: () => stageTable(roots, length, radices, dtype),
   };
 }
 
-/** How many packs a tile holds, which is also the longest row that one stage can transform. */
-export function tileCapacity({ profile, device }: Context, dtype: FloatDType): number {
-  const { bytes } = tilings[profile.style];
-  return floorPowerOfTwo(
-    Math.min(bytes, device.limits.localMemory) / dtypes[dtype].bytes / packWidth(profile),
-  );
+function stageLengths({ context, blocks, length, inner }: Batch, primes: number[], capacity: number): number[] {
+  const { style } = context.profile;
+  // With few rows, a single stage would leave most of a CPU's vector lanes idle.
+  const isNarrow = style === 'cpu' && blocks * inner < 4 && length > 256;
+  if (inner === 1 && length <= capacity && !isNarrow) return [length];
+  return split(primes, Math.min(capacity, TILINGS[style].longest, isNarrow ? length - 1 : length));
 }
 
-function newPlan(context: Context, dtype: FloatDType, length: number, longest: number): Plan {
-  const { groupSize, radixBits } = tilings[context.profile.style];
+function newPlan(batch: Batch): Plan {
+  const { context, dtype, length } = batch;
   const primes = primeFactors(length) as number[];
   const capacity = tileCapacity(context, dtype);
-  const odd = ODD_RADICES.find(([largest = 2]) => primes.every((prime) => prime <= largest)) as number[];
-  const radices = [...Array.from({ length: radixBits }, (_, bit) => 2 << bit), ...odd];
-  const lengths =
-    length <= longest ? [length] : split(primes, Math.min(longest, longestAcross(context, capacity)));
+  const odd = ODD_RADICES.find((set) => primes.every((prime) => prime === 2 || set.includes(prime))) as number[];
+  const radices = [...EVEN_RADICES, ...odd];
   let span = length;
   return {
-    shape: { key: `${dtype} ${radices.join()}`, dtype, radices, capacity, groupSize },
-    stages: lengths.map((part) => stageOf(part, (span /= part), 2 ** radixBits, dtype)),
+    shape: { key: `${dtype} ${radices.join()}`, dtype, radices, capacity },
+    stages: stageLengths(batch, primes, capacity).map((part) => stageOf(batch, capacity, part, (span /= part))),
   };
 }
 
-/** Where memory runs across the lines, a tile must be wide enough to use what each access brings. */
-const longestAcross = ({ profile }: Context, capacity: number): number =>
-  Math.min(capacity, tilings[profile.style].longest);
+const shelves = new WeakMap<Profile, { plans: Trie<Plan>; count: number }>();
+const newShelf = () => ({ plans: new Trie<Plan>(), count: 0 });
 
-const plans = new WeakMap<object, Map<string, Plan>>();
-
-/** For a length that `hasPlan`, in the array [blocks][length][inner]. */
-export function planFor(
-  context: Context,
-  dtype: FloatDType,
-  blocks: number,
-  length: number,
-  inner: number,
-): Plan {
-  const capacity = tileCapacity(context, dtype);
-  // One stage would leave most of a CPU's vector lanes idle if there are few rows.
-  const isSparse = context.profile.style === 'cpu' && blocks * inner < 4;
-  const longest =
-    inner > 1
-      ? longestAcross(context, capacity)
-      : isSparse && length <= capacity
-        ? Math.min(256, capacity)
-        : capacity;
-  const known = memo(plans, context.profile, () => new Map<string, Plan>());
-  if (known.size > MAX_PLANS) known.clear();
-  return memo(known, `${dtype} ${length} ${longest}`, () => newPlan(context, dtype, length, longest));
+/** For a length that `isSmooth`. */
+export function planFor(batch: Batch): Plan {
+  const { context, dtype, blocks, length, inner } = batch;
+  const { profile } = context;
+  const shelf = memo(shelves, profile, newShelf);
+  const entry = shelf.plans.at(dtype).at(inner).at(blocks).at(length);
+  if (!entry.value && ++shelf.count === MAX_PLANS) shelves.delete(profile);
+  return (entry.value ??= newPlan(batch));
 }

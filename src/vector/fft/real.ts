@@ -7,7 +7,8 @@ import type { DenseArray } from '../array';
 import { Formula } from '../formula';
 import { sizeOf } from '../layout';
 import { fittedCopy, section } from './lines';
-import { hasPlan, tileCapacity } from './plan';
+import { isSmooth } from './lengths';
+import { tileCapacity } from './plan';
 import { Port, spaceFor, type Batch } from './port';
 import { rootsOf, startOf } from './roots';
 import { transformLines, transformPorts, type Transform } from './transform';
@@ -51,7 +52,7 @@ function pairsOf({ shape, dtype, context }: DenseArray, { axis, length }: Transf
 /** Whether one kernel at the full length costs less than two at half of it. */
 function isOneSweep({ context, dtype, blocks, length }: Batch): boolean {
   if (context.profile.style === 'cpu') return 2 * blocks * length <= FEW_ELEMENTS;
-  return 2 * length <= tileCapacity(context, dtype) && hasPlan(length);
+  return 2 * length <= tileCapacity(context, dtype) && isSmooth(length);
 }
 
 const inPairs = ({ storage, offset }: DenseArray, { length }: Batch): Port =>

@@ -80,7 +80,7 @@ export function keptTable(
 }
 
 /** Like `keptTable`, for one that comes from the host. */
-export function uploadedTable(context: Context, key: string, compute: () => ArrayBufferView): Storage {
+export function keptUpload(context: Context, key: string, compute: () => ArrayBufferView): Storage {
   const known = context.runtime.pool.recall(key);
   if (known) return known;
   const values = compute() as Float64Array;
@@ -97,6 +97,6 @@ export interface Roots extends Disposable {
 
 export function rootsOf(order: number, dtype: FloatDType, context: Context): Roots {
   const layout = new RootTable(order);
-  const table = uploadedTable(context, `roots ${dtype} ${order}`, () => layout.compute(dtype));
+  const table = keptUpload(context, `roots ${dtype} ${order}`, () => layout.compute(dtype));
   return { roots: startOf(table), fine_bits: layout.fineBits, [Symbol.dispose]: () => table.release() };
 }

@@ -3,7 +3,7 @@ import type { DenseArray } from '../array';
 import { sizeOf } from '../layout';
 import { bluestein } from './bluestein';
 import { scratch } from './lines';
-import { hasPlan } from './plan';
+import { isSmooth } from './lengths';
 import { innerOf, isPortable, Port, type Batch } from './port';
 import { stockham } from './stockham';
 
@@ -18,7 +18,7 @@ export interface Transform {
   readonly scale: number;
 }
 
-/** Transforms between two ports that do not overlap. Only a length that `hasPlan` may have an `inner` above 1. */
+/** Transforms between two ports that do not overlap. Only a length that `isSmooth` may have an `inner` above 1. */
 export function transformPorts(
   batch: Batch,
   source: Port,
@@ -27,21 +27,26 @@ export function transformPorts(
   scale: number,
 ): void {
   const isInverse = direction === 'inverse';
-  const method = hasPlan(batch.length) ? stockham : bluestein;
+  const method = isSmooth(batch.length) ? stockham : bluestein;
   method(batch, source.conjugatedIf(isInverse), target.conjugatedIf(isInverse), scale);
 }
 
-/** Fills a new, packed `target` with the transform of any view: with as many terms as fit, or with their real parts. */
+/** Fills a new, packed `target` with the transform of any view: as many lines and terms as fit, or their real parts. */
 export function transformLines(x: DenseArray, target: DenseArray, transform: Transform): void {
   const { axis, length, direction, scale } = transform;
   const { shape, context } = target;
   if (sizeOf(shape) === 0) return;
   const inner = innerOf(shape, axis);
-  if (inner > 1 && !hasPlan(length)) return transformAsRows(x, target, transform);
-  using copy = isPortable(x, axis) ? undefined : x.clone();
+  if (inner > 1 && !isSmooth(length)) return transformAsRows(x, target, transform);
+  if (!isPortable(x, axis)) return transformCopy(x, target, transform);
   const dtype = complexOf(target.dtype as FloatDType);
   const batch = { context, dtype, blocks: axis === 0 ? 1 : shape[0], length, inner };
-  transformPorts(batch, Port.of(copy ?? x, axis, length), Port.of(target, axis), direction, scale);
+  transformPorts(batch, Port.of(x, axis, length), Port.of(target, axis), direction, scale);
+}
+
+function transformCopy(x: DenseArray, target: DenseArray, transform: Transform): void {
+  using copy = x.clone();
+  transformLines(copy, target, transform);
 }
 
 function transformAsRows(x: DenseArray, target: DenseArray, transform: Transform): void {
