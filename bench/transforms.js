@@ -13,10 +13,21 @@ const LONGEST_SLOW = 5000;
 /** ViennaCL's result in two dimensions is wrong for longer columns, which it reorders as if they were rows. */
 const LONGEST_SIDE = 512;
 
-const operations = ['fft', 'rfft', 'fft2', 'convolve', 'circulant', 'toeplitz', 'hankel', 'vandermonde', 'nmf'];
+const operations = [
+  'fft',
+  'rfft',
+  'fft2',
+  'convolve',
+  'circulant',
+  'toeplitz',
+  'hankel',
+  'vandermonde',
+  'nmf',
+];
 
 function sets(device) {
-  const [large, side, factored] = device === 'gpu' ? [2 ** 24, 4096, '2000x2000x16'] : [2 ** 22, 1024, '500x400x10'];
+  const [large, side, factored] =
+    device === 'gpu' ? [2 ** 24, 4096, '2000x2000x16'] : [2 ** 22, 1024, '500x400x10'];
   const each = (operation, sizes) => sizes.map((size) => `${operation}:${size}`);
   return {
     fourier: [
@@ -92,7 +103,8 @@ function rowOf({ task }) {
 const problems = ['fourier+products+nmf'];
 
 runSuite({
-  description: 'Times transforms, structured products and non-negative factorization in Prater and its peers.',
+  description:
+    'Times transforms, structured products and non-negative factorization in Prater and its peers.',
   peers: transformPeers,
   tasks: operations,
   defaults: { gpu: { problems }, cpu: { problems } },

@@ -142,7 +142,9 @@ class Case {
     const Matrix w0 = matrix(numbers(2, m_ * k_, 0.5), k_), h0 = matrix(numbers(3, k_ * n_, 0.5), n_);
     Matrix w = w0, h = h0;
     const auto iterate = [&](size_t count) { linalg::nmf(A, w, h, linalg::nmf_config(0, 0, count, count)); };
-    const auto norm = [](const Matrix& M) -> double { return viennacl::scalar<double>(linalg::norm_frobenius(M)); };
+    const auto norm = [](const Matrix& M) -> double {
+      return viennacl::scalar<double>(linalg::norm_frobenius(M));
+    };
     size_t iterations = 0;
     for (Matrix misfit = A; norm(misfit) > settings_.number("goal") * norm(A); iterations += 10) {
       iterate(10);

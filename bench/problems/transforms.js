@@ -51,7 +51,11 @@ function rowTransforms(m, n, parts) {
   return sampled(m * terms).flatMap((at) => {
     const [first, k] = [Math.floor(at / terms) * n, at % terms];
     const line = { first, end: first + n, width, parts };
-    return twiddledSum(line, (i) => root(i * width * k, n), (j) => root(j * k, n));
+    return twiddledSum(
+      line,
+      (i) => root(i * width * k, n),
+      (j) => root(j * k, n),
+    );
   });
 }
 
@@ -71,7 +75,9 @@ const definitions = {
   rfft: (m, n) => rowTransforms(m, n, 1),
   fft2: planeTransform,
   convolve: (m, n) =>
-    sampled(m + n - 1).map((i) => sumOver(Math.max(0, i - m + 1), Math.min(n, i + 1), (j) => y(j) * x(i - j))),
+    sampled(m + n - 1).map((i) =>
+      sumOver(Math.max(0, i - m + 1), Math.min(n, i + 1), (j) => y(j) * x(i - j)),
+    ),
   circulant: (_, n) => product(n, n, (i, j) => y((i - j + n) % n)),
   toeplitz: (_, n) => product(n, n, (i, j) => (i >= j ? y(i - j) : z(j - i))),
   hankel: (_, n) => product(n, n, (i, j) => (i + j < n ? y(i + j) : z(i + j - n + 1))),

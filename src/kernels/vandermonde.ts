@@ -108,7 +108,11 @@ function momentsOnCpu(powers: number): string {
 }
 
 function momentsOnGpu(profile: Profile, dtype: FloatDType, powers: number): string {
-  const totals = Array.from({ length: powers }, (_, p): Accumulator => ({ name: `sum${p}`, dtype, reducer: 'sum' }));
+  const totals = Array.from({ length: powers }, (_, p): Accumulator => ({
+    name: `sum${p}`,
+    dtype,
+    reducer: 'sum',
+  }));
   return `
     ${lines(totals, declare)}
     ${forEach(

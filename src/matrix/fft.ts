@@ -157,7 +157,11 @@ function planeTransform<D extends DType>(
   const across = along(1, shape[1], direction, norm);
   return computed(A, shape, spectrumDType(A), (result) => {
     // Rows that are cut are never transformed, and those of zeros are added afterwards.
-    using rows = Matrix.allocate(withLength(shape, 0, Math.min(extents[0], shape[0])) as Shape, result.dtype, A.context);
+    using rows = Matrix.allocate(
+      withLength(shape, 0, Math.min(extents[0], shape[0])) as Shape,
+      result.dtype,
+      A.context,
+    );
     transformLines(A, rows, across);
     transformLines(rows, result, down);
   }) as Matrix<ComplexOf<D>>;

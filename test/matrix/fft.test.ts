@@ -1,5 +1,17 @@
 import fc from 'fast-check';
-import { convolve, createContext, currentContext, fft, fft2, ifft, ifft2, irfft, Matrix, rfft, Vector } from '../../src';
+import {
+  convolve,
+  createContext,
+  currentContext,
+  fft,
+  fft2,
+  ifft,
+  ifft2,
+  irfft,
+  Matrix,
+  rfft,
+  Vector,
+} from '../../src';
 import { convolution, dft, expectNear } from '../support/fourier';
 import { conj, epsilon, failure, flat, randomValues } from '../support/numbers';
 
@@ -55,15 +67,27 @@ test('lines of any view agree with the definition, cut or padded', () => {
     const values = Array.from({ length: lines }, (_, i) => randomValues(type, extent + 3, i + 1));
     const isStoredByLine = (axis === 1) !== isTransposed;
     const stored = isStoredByLine ? values : transpose(values);
-    const whole = Matrix.from(flat(type, stored.flat()), { dtype: type, shape: [stored.length, stored[0].length] });
+    const whole = Matrix.from(flat(type, stored.flat()), {
+      dtype: type,
+      shape: [stored.length, stored[0].length],
+    });
     const A = (isTransposed ? whole.T : whole).slice(...(axis === 1 ? [[], [1, -2]] : [[1, -2]]));
     const fitted = values.map((line) => resized(line.slice(1, -2), n));
     const expected = (map) => (axis === 1 ? fitted.map(map) : transpose(fitted.map(map))).flat();
-    expectNear(ifft(A, { n, axis }), expected((line) => dft(line, 1, 1 / n)));
+    expectNear(
+      ifft(A, { n, axis }),
+      expected((line) => dft(line, 1, 1 / n)),
+    );
     if (!isReal) return;
     const half = rfft(A, { n, axis });
-    expectNear(irfft(half, { n, axis }), expected((line) => line));
-    expectNear(half, expected((line) => dft(line).slice(0, Math.floor(n / 2) + 1)));
+    expectNear(
+      irfft(half, { n, axis }),
+      expected((line) => line),
+    );
+    expectNear(
+      half,
+      expected((line) => dft(line).slice(0, Math.floor(n / 2) + 1)),
+    );
   };
   const upTo = (max) => fc.integer({ min: 1, max });
   const choices = [upTo(20), upTo(70), upTo(70), fc.constantFrom(0, 1), fc.boolean(), fc.boolean()];

@@ -92,7 +92,11 @@ function stageOf(batch: Batch, capacity: number, length: number, span: number): 
   };
 }
 
-function stageLengths({ context, blocks, length, inner }: Batch, primes: number[], capacity: number): number[] {
+function stageLengths(
+  { context, blocks, length, inner }: Batch,
+  primes: number[],
+  capacity: number,
+): number[] {
   const { style } = context.profile;
   // With few rows, a single stage would leave most of a CPU's vector lanes idle.
   const isNarrow = style === 'cpu' && blocks * inner < 4 && length > 256;
@@ -104,12 +108,16 @@ function newPlan(batch: Batch): Plan {
   const { context, dtype, length } = batch;
   const primes = primeFactors(length) as number[];
   const capacity = tileCapacity(context, dtype);
-  const odd = ODD_RADICES.find((set) => primes.every((prime) => prime === 2 || set.includes(prime))) as number[];
+  const odd = ODD_RADICES.find((set) =>
+    primes.every((prime) => prime === 2 || set.includes(prime)),
+  ) as number[];
   const radices = [...EVEN_RADICES, ...odd];
   let span = length;
   return {
     shape: { key: `${dtype} ${radices.join()}`, dtype, radices, capacity },
-    stages: stageLengths(batch, primes, capacity).map((part) => stageOf(batch, capacity, part, (span /= part))),
+    stages: stageLengths(batch, primes, capacity).map((part) =>
+      stageOf(batch, capacity, part, (span /= part)),
+    ),
   };
 }
 

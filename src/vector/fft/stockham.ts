@@ -33,7 +33,14 @@ function runStages(batch: Batch, { shape, stages }: Plan, source: Port, target: 
   });
 }
 
-function runStage(batch: Batch, shape: StageShape, stage: Stage, source: Port, target: Port, scale: number): void {
+function runStage(
+  batch: Batch,
+  shape: StageShape,
+  stage: Stage,
+  source: Port,
+  target: Port,
+  scale: number,
+): void {
   const { context, blocks } = batch;
   const table = keptUpload(context, stage.tableKey, stage.table);
   const roots = startOf(table);

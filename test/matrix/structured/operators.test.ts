@@ -91,8 +91,9 @@ test('least squares fits a polynomial', async () => {
 test('empty shapes work', () => {
   expect([...toeplitz([1, 2], []).matvec([]).readSync()]).toEqual([0, 0]);
   for (const make of [circulant, toeplitz, hankel, vandermonde]) {
- for (const dtype of ['float64', 'complex128']) expect(make(Vector.zeros(0, { dtype })).matvec([]).length).toBe(0);
-}
+    for (const dtype of ['float64', 'complex128'])
+      expect(make(Vector.zeros(0, { dtype })).matvec([]).length).toBe(0);
+  }
 });
 
 test('disposing gives all memory back', () => {

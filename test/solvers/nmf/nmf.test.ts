@@ -31,7 +31,12 @@ test.each([
 ])('%s recovers planted factors', async (dtype, rtol, limit) => {
   const result = await nmf(Matrix.from(planted, { dtype }), { k: 4, rtol });
   const { error } = examine(planted, result);
-  expect([result.w.shape, result.h.shape, result.w.dtype, result.converged]).toEqual([[41, 4], [4, 30], dtype, true]);
+  expect([result.w.shape, result.h.shape, result.w.dtype, result.converged]).toEqual([
+    [41, 4],
+    [4, 30],
+    dtype,
+    true,
+  ]);
   expect(error).toBeLessThan(limit);
   expect(Math.abs(result.residual - error)).toBeLessThan(limit / 1000);
 });
@@ -88,7 +93,10 @@ test('zero, empty and small matrices have factors', () => {
 test('the iteration limit throws with the factors so far, or returns them', async () => {
   const A = Matrix.from(planted);
   const result = { converged: false, iterations: 3, w: expect.any(Matrix) };
-  await expect(nmf(A, { k: 4, maxIterations: 3 })).rejects.toMatchObject({ name: 'ConvergenceError', result });
+  await expect(nmf(A, { k: 4, maxIterations: 3 })).rejects.toMatchObject({
+    name: 'ConvergenceError',
+    result,
+  });
   expect(nmfSync(A, { k: 4, maxIterations: 3, onFailure: 'return' })).toMatchObject(result);
 });
 
