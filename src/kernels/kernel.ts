@@ -86,11 +86,10 @@ export class Kernel<P extends Parameters = Parameters> {
     );
   }
 
-  launch(groups: number, args: Arguments<P>, isBrief = false): void {
+  launch(groups: number, args: Arguments<P>): void {
     this.launchWith(
       groups,
       this.names.map((name) => args[name]),
-      isBrief,
     );
   }
 

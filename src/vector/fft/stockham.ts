@@ -5,9 +5,6 @@ import { planFor, type Plan, type Stage } from './plan';
 import { Port, spaceFor, type Batch } from './port';
 import { keptUpload, startOf } from './roots';
 
-/** A stage over so few takes the device less time than its launch takes the host. */
-const BRIEF_ELEMENTS = 2048;
-
 /** Sets `target` to `scale` times the forward transform of `source`. The length `isSmooth`, and they do not overlap. */
 export function stockham(batch: Batch, source: Port, target: Port, scale: number): void {
   checkTransformSize(batch.blocks * batch.length * batch.inner);
@@ -68,9 +65,8 @@ function runStage(
     scale,
   };
   const hasWeights = Boolean(source.weights ?? target.weights) || target.skip > 0;
-  const isBrief = blocks * batch.length * batch.inner <= BRIEF_ELEMENTS;
   try {
-    stageKernel(context, shape, hasWeights).launch(stage.tiles, args, isBrief);
+    stageKernel(context, shape, hasWeights).launch(stage.tiles, args);
   } finally {
     table.release();
   }
