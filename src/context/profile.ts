@@ -15,6 +15,8 @@ export interface Profile {
   readonly maxGroups: number;
   /** Whether its compiler takes NVIDIA's inline assembly. */
   readonly hasPtx: boolean;
+  /** Whether its built-in `log` and `pow` keep a loop out of the SIMD lanes, and it has the doubles to do better. */
+  readonly hasScalarMath: boolean;
   /** Whether a run of launches reaches its driver through another thread, which needs a core to spare. */
   readonly hasRelay: boolean;
 }
@@ -49,7 +51,8 @@ export function setProfile(device: Device, changes: Partial<Profile>): Profile {
   const hasPtx =
     device.platform.vendor.includes('NVIDIA') && device.extensions.includes('cl_nv_device_attribute_query');
   const hasRelay = device.type === 'gpu' && !features.unifiedMemory && availableParallelism() >= 4;
-  const profile = { hasPtx, hasRelay, style, groupSize, unroll, ...sizing, ...changes };
+  const hasScalarMath = device.type === 'cpu' && features.fp64 && device.platform.name.startsWith('Portable');
+  const profile = { hasPtx, hasScalarMath, hasRelay, style, groupSize, unroll, ...sizing, ...changes };
   profiles.set(device, profile);
   overrides.set(device, changes);
   return profile;

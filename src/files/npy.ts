@@ -1,9 +1,10 @@
 // NumPy's .npy format, versions 1.0 to 3.0: a magic string, a header that is a Python dict, and the raw elements.
 import { endianness } from 'node:os';
 import { show } from '../arguments';
-import { allocateOnHost, dtypeNames, dtypes, partsOf, type DType, type HostArray } from '../dtype';
+import { dtypeNames, dtypes, hostArray, type DType, type HostArray } from '../dtype';
 import { ParseError } from '../errors';
 import { breathe, type Task } from '../task';
+import { capacityFor, grown } from './growth';
 import type { Parser } from './read';
 
 /** A dense array on the host. */
@@ -39,19 +40,26 @@ interface Header extends Omit<HostDense, 'values'> {
 }
 
 export class NpyParser implements Parser<HostDense> {
-  /** The elements are kept as they arrive, so that memory follows the file and not its header's claim. */
-  #chunks: Buffer[] = [];
-  #bytes = 0;
+  /** What has arrived of the header. */
+  #front = Buffer.alloc(0);
   #header?: Header;
+  #values: HostArray = new Uint8Array(0);
+  #bytes = 0;
 
   constructor(private readonly file: string) {}
 
   *push(chunk: Uint8Array): Task<void> {
-    this.#chunks.push(Buffer.from(chunk));
-    this.#bytes += chunk.length;
-    this.#header ??= this.#takeHeader();
-    if (this.#header && this.#bytes > this.#header.bytes)
+    const data = this.#header ? chunk : this.#afterHeader(chunk);
+    if (!this.#header) return;
+    const [filled, { bytes: declared }] = [this.#bytes + data.length, this.#header];
+    if (filled > declared)
       this.fail('There is more data than the header declares. Save each array to a file of its own.');
+    if (filled > this.#values.byteLength) {
+      const length = (bytes: number): number => Math.ceil(bytes / this.#values.BYTES_PER_ELEMENT);
+      this.#values = yield* grown(this.#values, length(this.#bytes), length(capacityFor(filled, declared)));
+    }
+    new Uint8Array(this.#values.buffer, this.#bytes, data.length).set(data);
+    this.#bytes = filled;
     yield* breathe();
   }
 
@@ -63,15 +71,8 @@ export class NpyParser implements Parser<HostDense> {
         `The header declares ${bytes} bytes of data, but ${this.#bytes} follow. The file is truncated.`,
       );
 
-    const partBytes = dtypes[dtype].bytes / partsOf(dtype);
-    const values = allocateOnHost<HostArray>(dtypes[dtype].array, bytes / partBytes);
-    let at = 0;
-    for (const chunk of this.#chunks) {
-      new Uint8Array(values.buffer, at, chunk.length).set(chunk);
-      at += chunk.length;
-      yield* breathe();
-    }
-    const swap = isSwapped && swaps.get(partBytes as 2);
+    const values = this.#values;
+    const swap = isSwapped && swaps.get(values.BYTES_PER_ELEMENT as 2);
     for (let start = 0; swap && start < bytes; start += CHUNK_BYTES) {
       Buffer.from(values.buffer, start, Math.min(CHUNK_BYTES, bytes - start))[swap]();
       yield* breathe();
@@ -83,11 +84,10 @@ export class NpyParser implements Parser<HostDense> {
     throw new ParseError(this.file, 1, cause);
   }
 
-  /** Once the whole header is here, takes it off the front of the chunks. */
-  #takeHeader(): Header | undefined {
-    if (this.#bytes < PREAMBLE_BYTES) return undefined;
-    const front = Buffer.concat(this.#chunks);
-    this.#chunks = [front];
+  /** Reads the header once all of it is here, and gives the part of the chunk that follows it. */
+  #afterHeader(chunk: Uint8Array): Uint8Array {
+    const front = (this.#front = Buffer.concat([this.#front, chunk]));
+    if (front.length < PREAMBLE_BYTES) return new Uint8Array(0);
     if (!front.subarray(0, NPY_MAGIC.length).equals(NPY_MAGIC))
       this.fail('This is neither a NumPy nor a Matrix Market file.');
     const version = front[NPY_MAGIC.length];
@@ -96,10 +96,11 @@ export class NpyParser implements Parser<HostDense> {
     const [start, length] = version === 1 ? [10, front.readUInt16LE(8)] : [12, front.readUInt32LE(8)];
     if (length > MAX_HEADER_BYTES)
       this.fail(`The header claims ${length} bytes, which no array of numbers needs.`);
-    if (front.length < start + length) return undefined;
-    this.#chunks = [front.subarray(start + length)];
-    this.#bytes -= start + length;
-    return this.#parseHeader(front.toString('latin1', start, start + length));
+    if (front.length >= start + length) {
+      this.#header = this.#parseHeader(front.toString('latin1', start, start + length));
+      this.#values = hostArray(this.#header.dtype, 0);
+    }
+    return front.subarray(start + length);
   }
 
   #parseHeader(text: string): Header {

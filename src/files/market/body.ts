@@ -1,25 +1,12 @@
 import { show } from '../../arguments';
 import { allocateOnHost, partsOf } from '../../dtype';
 import type { Task } from '../../task';
+import { capacityFor, grown } from '../growth';
 import { MAX_SPARSE_SIZE } from '../sparse-data';
 import { inBlocks } from '../../pacing';
 import type { MarketData, MarketDType } from './data';
 import { mirrorSigns, type Header } from './header';
 import type { Lines } from './lines';
-
-/** Steep, so that little is copied. The room not yet written to takes no physical memory. */
-const GROWTH = 16;
-
-function* grown<T extends Int32Array | Float64Array>(
-  Type: new (length: number) => T,
-  old: T,
-  used: number,
-  length: number,
-): Task<T> {
-  const array = allocateOnHost(Type, length);
-  yield* inBlocks(used, (start, end) => array.set(old.subarray(start, end), start));
-  return array;
-}
 
 /** Collects the lines that follow the header. Its arrays grow with the data, whatever the header claims. */
 export class Body {
@@ -76,13 +63,11 @@ export class Body {
     const needed = Math.min(declared, this.#stored + Math.ceil(bytes / 2) * copies);
     if (needed * parts <= this.#values.length) return;
 
-    // Counting down from the declared size makes the last step land on it.
-    let capacity = declared;
-    while (capacity >= needed * GROWTH) capacity = Math.ceil(capacity / GROWTH);
-    this.#values = yield* grown(Float64Array, this.#values, this.#stored * parts, capacity * parts);
+    const capacity = capacityFor(needed, declared);
+    this.#values = yield* grown(this.#values, this.#stored * parts, capacity * parts);
     if (this.#header.layout === 'array') return;
-    this.#rows = yield* grown(Int32Array, this.#rows, this.#stored, capacity);
-    this.#columns = yield* grown(Int32Array, this.#columns, this.#stored, capacity);
+    this.#rows = yield* grown(this.#rows, this.#stored, capacity);
+    this.#columns = yield* grown(this.#columns, this.#stored, capacity);
   }
 
   #readEntries(lines: Lines): void {

@@ -3,6 +3,7 @@ import { isComplex, isFloat, realOf, type DType } from '../../dtype';
 import { DTypeError } from '../../errors';
 import { arithmetic, converted, literal } from '../arithmetic';
 import { ranks } from '../ranks';
+import { branchlessFunctions, hasBranchlessForm } from './branchless';
 import { complexFunctions } from './complex';
 import { integerHelpers, meanings, realHelpers } from './functions';
 import type { Node } from './syntax';
@@ -26,8 +27,12 @@ const asBool = ({ code, kind }: Value): string =>
 /** Writes the expressions of one kernel, which computes in one dtype. */
 export class Expressions {
   #callsComplexFunctions = false;
+  #callsBranchlessFunctions = false;
 
-  constructor(private readonly dtype: DType) {}
+  constructor(
+    private readonly dtype: DType,
+    private readonly hasScalarMath = false,
+  ) {}
 
   /** The C that everything written so far depends on. */
   get prelude(): string {
@@ -36,6 +41,7 @@ export class Expressions {
       realHelpers,
       isFloat(this.dtype) ? ranks(realOf(this.dtype)) : integerHelpers,
       this.#callsComplexFunctions ? complexFunctions(this.dtype) : '',
+      this.#callsBranchlessFunctions ? branchlessFunctions : '',
     ].join('\n');
   }
 
@@ -76,6 +82,13 @@ export class Expressions {
     return { code: literal(this.dtype, value), kind: 'real' };
   }
 
+  /** A faster call than the driver's own, if there is one. */
+  #branchless(name: string, domain: string, operands: string[]): string | undefined {
+    if (!this.hasScalarMath || !hasBranchlessForm(name, domain, this.dtype)) return undefined;
+    this.#callsBranchlessFunctions = true;
+    return `(real)branchless_${name}(${domain === 'complex' ? `convert_double2(${operands[0]})` : operands.join(', ')})`;
+  }
+
   #apply(name: string, args: Value[]): Value {
     const [a, b, c] = args;
     if (name === '!') return { code: `(!${asBool(a)})`, kind: 'bool' };
@@ -98,7 +111,8 @@ export class Expressions {
       : isFloat(this.dtype)
         ? 'float'
         : 'integer';
-    const code = meaning?.[domain]?.(...args.map(domain === 'complex' ? asComplex : asReal));
+    const operands = args.map(domain === 'complex' ? asComplex : asReal);
+    const code = this.#branchless(name, domain, operands) ?? meaning?.[domain]?.(...operands);
     if (!meaning || code === undefined) {
       const remedy =
         domain === 'complex' ? 'Take real(), imag() or abs() first' : "Convert with .astype('float64')";

@@ -55,7 +55,7 @@ class FusedKernel {
     private readonly profile: Profile,
     private readonly pass: Pass,
   ) {
-    this.#expressions = new Expressions(pass.dtype);
+    this.#expressions = new Expressions(pass.dtype, profile.hasScalarMath);
   }
 
   text(): KernelText {

@@ -1,0 +1,21 @@
+// Arrays that grow with the data that arrives, whatever a header claims.
+import { allocateOnHost, type HostArray } from '../dtype';
+import { inBlocks } from '../pacing';
+import type { Task } from '../task';
+
+/** Steep, so that little is copied. The room not yet written to takes no physical memory. */
+const GROWTH = 16;
+
+/** Room for `needed` of the `declared` items. Counting down from the declared size makes the last step land on it. */
+export function capacityFor(needed: number, declared: number): number {
+  let capacity = declared;
+  while (capacity >= needed * GROWTH) capacity = Math.ceil(capacity / GROWTH);
+  return capacity;
+}
+
+/** A longer array that begins with the first `used` numbers of `old`. */
+export function* grown<T extends HostArray>(old: T, used: number, length: number): Task<T> {
+  const array = allocateOnHost(old.constructor as new (length: number) => T, length);
+  yield* inBlocks(used, (start, end) => array.set(old.subarray(start, end) as never, start));
+  return array;
+}
