@@ -45,6 +45,9 @@ export abstract class Command implements Work {
 
   abstract encode(list: CommandList): CommandList;
 
+  /** One command that does the same as this one several times over, if there is such. */
+  repeated?(times: number): Command | undefined;
+
   enqueue(queue: Queue): void {
     queue.post(this.name, this.encode(scratch.clear()), this.writes);
   }

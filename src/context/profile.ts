@@ -13,6 +13,8 @@ export interface Profile {
   readonly grain: number;
   /** Enough groups to fill the device. Kernels loop over what is left. */
   readonly maxGroups: number;
+  /** Up to so many groups' worth of work, one group is through an iteration sooner than several launches are. */
+  readonly soloGroups: number;
   /** Whether its compiler takes NVIDIA's inline assembly. */
   readonly hasPtx: boolean;
   /** Whether its built-in `log` and `pow` keep a loop out of the SIMD lanes, and it has the doubles to do better. */
@@ -46,8 +48,12 @@ export function setProfile(device: Device, changes: Partial<Profile>): Profile {
   const unroll = changes.unroll ?? 2;
   const sizing =
     style === 'cpu'
-      ? { grain: 16384, maxGroups: 8 * computeUnits }
-      : { grain: groupSize * unroll, maxGroups: isLlvmpipe ? 256 : 4 * computeUnits };
+      ? { grain: 16384, maxGroups: 8 * computeUnits, soloGroups: 3 }
+      : {
+          grain: groupSize * unroll,
+          maxGroups: isLlvmpipe ? 256 : 4 * computeUnits,
+          soloGroups: isLlvmpipe ? 0 : 8,
+        };
   const hasPtx =
     device.platform.vendor.includes('NVIDIA') && device.extensions.includes('cl_nv_device_attribute_query');
   const hasRelay = device.type === 'gpu' && !features.unifiedMemory && availableParallelism() >= 4;

@@ -67,6 +67,8 @@ export class Recording implements Disposable {
     if (commands.length === 0) return;
     const active = this.#context.queue;
     const queue = active.device.root === this.#queue.device.root ? active : this.#queue;
+    const whole = !dispatcher.isRecording && this.repeated(times);
+    if (whole) return dispatcher.run(whole, queue);
     if (dispatcher.isRecording || tracer) {
       for (let round = 0; round < times; round++)
         for (const command of commands) dispatcher.run(command, queue);
@@ -85,6 +87,12 @@ export class Recording implements Disposable {
         queue,
       );
     }
+  }
+
+  /** @internal One command that stands for so many replays, if there is such. */
+  repeated(times: number): Command | undefined {
+    const { commands } = this;
+    return commands.length === 1 ? commands[0].repeated?.(times) : undefined;
   }
 
   /** Lets go of the operands. */

@@ -18,7 +18,12 @@ export interface Pointer {
    * buffer argument adds about 0.3 µs to a launch on NVIDIA's driver.
    */
   readonly within?: string;
+  /** Whether work-items see each other's writes through it, across barriers. It is then not `restrict`. */
+  readonly isShared?: boolean;
 }
+
+/** A kernel with this parameter does the work of so many launches in one. */
+export const REPEATS = 'repeats';
 
 export const input = (dtype: DType): Pointer => ({ dtype, isWritten: false });
 
@@ -113,12 +118,19 @@ function storagesAt(positions: readonly number[], values: readonly (Region | Num
 
 export class Launch extends Command {
   constructor(
-    readonly kernel: Pick<Kernel, 'lazy' | 'types' | 'readAt' | 'writtenAt'>,
+    readonly kernel: Pick<Kernel, 'lazy' | 'names' | 'types' | 'readAt' | 'writtenAt'>,
     private readonly groups: number,
     readonly values: readonly (Region | Numeric)[],
+    reads: readonly Storage[] = storagesAt(kernel.readAt, values),
+    writes: readonly Storage[] = storagesAt(kernel.writtenAt, values),
   ) {
-    const { readAt, writtenAt, lazy } = kernel;
-    super(lazy.name, storagesAt(readAt, values), storagesAt(writtenAt, values), [lazy]);
+    super(kernel.lazy.name, reads, writes, [kernel.lazy]);
+  }
+
+  override repeated(times: number): Command | undefined {
+    const { kernel, groups, values, reads, writes } = this;
+    const at = kernel.names.indexOf(REPEATS);
+    return at < 0 ? undefined : new Launch(kernel, groups, values.with(at, times), reads, writes);
   }
 
   /** `starts` is told the word of the list where each buffer starts, and then each of the values. */

@@ -40,7 +40,9 @@ export function signatureOf(parameters: Parameters): Signature {
       // It starts from the buffer, so it comes before the other pointer moves to its own offset.
       variables.unshift(`${pointer} ${name} = (${pointer})${type.within} + passed.${name}_offset;`);
     } else {
-      (type.isWritten ? written : read).push(`${pointerType(type)} restrict ${name}`);
+      (type.isWritten ? written : read).push(
+        `${pointerType(type)} ${type.isShared ? '' : 'restrict '}${name}`,
+      );
       variables.push(`${name} += passed.${name}_offset;`);
     }
   }

@@ -139,6 +139,7 @@ export class Refinement implements Disposable {
       target: (norm / scale) * attainable(reduction),
       flattening: attainable(flattening),
       maxIterations: limit - this.iterations,
+      isWatched: options.onProgress !== undefined,
       leeway: () => pacer?.leeway ?? Infinity,
       observe: (residuals) => {
         for (const residual of residuals) {

@@ -20,11 +20,17 @@ import { Vector } from './vector';
 
 const centre = new Formula('centred = uniform - 0.5');
 
+interface Results {
+  readonly values: Vector;
+  readonly targets: Operands;
+}
+
 /** Vectors that lie whole in one context. */
 export class DeviceSpace extends Resources implements VectorSpace {
   #monitor: Monitor | undefined;
   readonly #defined: Record<string, Operand | undefined> = {};
   readonly #workspace = new Map<string, DenseArray>();
+  readonly #results = new Map<string, Results>();
 
   constructor(
     readonly dimension: number,
@@ -89,15 +95,9 @@ export class DeviceSpace extends Resources implements VectorSpace {
   }
 
   *measure(formula: Formula, results: readonly string[], operands?: Operands): Task<number[]> {
-    using scalars = new Resources();
-    using values = Vector.allocate(results.length, realOf(this.dtype), this.context);
-    const cell = (offset: number): Scalar =>
-      scalars.own(
-        new Scalar({ storage: values.storage.retain(), offset, dtype: values.dtype, shape: [], strides: [] }),
-      );
-    const targets = Object.fromEntries(results.map((name, index) => [name, cell(index)]));
+    const { values, targets } = memo(this.#results, results.join(), () => this.#resultsFor(results));
     yield* this.#execute(formula, { ...operands, ...targets }, undefined, true);
-    return Array.from(yield* values.reading());
+    return Array.from((yield* values.reading()) as Float64Array);
   }
 
   /** Plans a formula in this workspace, for the caller to run stage by stage. */
@@ -112,11 +112,24 @@ export class DeviceSpace extends Resources implements VectorSpace {
     monitoring?: Monitoring,
     isStrict = false,
   ): Task<void> {
+    const queue = (run: () => unknown): unknown => (isStrict ? this.context.withoutBuildOptions(run) : run());
+    const values = formula.names.map(
+      (name) => (operands && name in operands ? operands : this.#defined)[name],
+    );
+    if (!monitoring && formula.canRun(values)) return void queue(() => formula.runWith(this.dtype, values));
     using execution = this.prepare(formula, operands, monitoring);
     for (const stage of execution.stages) {
-      const run = (): unknown => execution.run(stage);
-      yield* awaiting(isStrict ? this.context.withoutBuildOptions(run) : run());
+      yield* awaiting(queue(() => execution.run(stage)));
     }
+  }
+
+  /** Scalars side by side, so that one read fetches them all. */
+  #resultsFor(names: readonly string[]): Results {
+    const values = this.short(names.length, realOf(this.dtype));
+    const { storage, dtype } = values;
+    const cell = (offset: number): Scalar =>
+      this.own(new Scalar({ storage: storage.retain(), offset, dtype, shape: [], strides: [] }));
+    return { values, targets: Object.fromEntries(names.map((name, index) => [name, cell(index)])) };
   }
 
   #temporary(name: string, { role, dtype }: SymbolType, length: number): DenseArray {

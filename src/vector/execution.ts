@@ -68,7 +68,8 @@ export class Execution implements Disposable {
   ) {}
 
   get stages(): Plan['stages'] {
-    const { joined, stages } = this.plan;
+    const { joined, circuit, stages } = this.plan;
+    if (circuit && this.#suitsOneGroup(circuit)) return [circuit];
     return joined && this.walk.count <= JOINED_GRAINS * this.walk.context.profile.grain ? [joined] : stages;
   }
 
@@ -107,6 +108,17 @@ export class Execution implements Disposable {
 
   [Symbol.dispose](): void {
     this.dispose();
+  }
+
+  #suitsOneGroup({ product }: Pass): boolean {
+    const { shape, fusion } = this.operands[product?.operator ?? ''] as LinearOperator;
+    const rows = fusion as RowProduct;
+    const { profile } = this.walk.context;
+    return (
+      shape[0] === shape[1] &&
+      !rows.prepare &&
+      Math.max(rows.groups, shape[0] / profile.grain) <= profile.soloGroups
+    );
   }
 
   #call(call: Call): unknown {

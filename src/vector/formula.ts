@@ -82,6 +82,15 @@ export class Formula {
     );
   }
 
+  /** Whether `run` will do: no operator needs a call, and nothing that it assigns must be kept for later. */
+  canRun(values: readonly (Operand | undefined)[]): boolean {
+    return values.every((value, index) =>
+      value === undefined
+        ? index >= this.#targets.length || this.names[index].startsWith('_')
+        : !isOperator(value) || value.fusion !== undefined,
+    );
+  }
+
   /** For callers that keep the temporaries, watch a stop flag or await operators. */
   prepare(dtype: DType, given: Operands, temporaries?: Temporaries, monitoring?: Monitoring): Execution {
     let operands = withOperators(given, this.#callees);

@@ -22,7 +22,7 @@ export class Monitor implements Disposable {
   /** The most iterations that may run between two polls. */
   static readonly capacity = HISTORY_LENGTH;
 
-  readonly args: { readonly status: Region; readonly history: Region };
+  readonly args: { readonly status: Region; readonly history: Region; readonly repeats: number };
   readonly #words: Vector<'uint32'>;
   readonly #status: Vector<'uint32'>;
   readonly #real: FloatDType;
@@ -35,7 +35,11 @@ export class Monitor implements Disposable {
     const length = STATUS.WORDS + HISTORY_LENGTH * wordsEach + (MAX_SCALARS * CELL_BYTES) / 4;
     this.#words = Vector.allocate(length, 'uint32', context);
     const status = (this.#status = this.#words.slice(0, STATUS.WORDS));
-    this.args = { status, history: { storage: status.storage, offset: STATUS.WORDS / wordsEach } };
+    this.args = {
+      status,
+      history: { storage: status.storage, offset: STATUS.WORDS / wordsEach },
+      repeats: 1,
+    };
   }
 
   /** A scalar that kernels which watch the flag can use. */

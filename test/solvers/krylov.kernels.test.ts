@@ -1,7 +1,8 @@
-import { solve, solveSync } from '../../src';
-import { deviceDTypes, sized } from '../support/device';
+import { currentDevice, solve, solveSync } from '../../src';
+import { profileOf, setProfile } from '../../src/context/profile';
+import { deviceDTypes, real, sized } from '../support/device';
 import * as host from '../support/numbers';
-import { banded, download, relativeResidual, uploadMatrix } from '../support/sparse';
+import { banded, download, relativeResidual, tridiagonal, uploadMatrix } from '../support/sparse';
 
 /** Diagonally dominant with uneven diagonals, so well conditioned but worth preconditioning. */
 function problem(dtype, isHermitian, n = sized(1500, 70)) {
@@ -13,6 +14,9 @@ function problem(dtype, isHermitian, n = sized(1500, 70)) {
   });
   return { matrix, b: host.randomValues(dtype, n, 4) };
 }
+
+const usual = profileOf(currentDevice());
+afterEach(() => setProfile(currentDevice(), usual));
 
 const twoDTypes = sized([deviceDTypes[0], deviceDTypes.at(-1)], ['float64']);
 /** Complex arithmetic can go wrong in every way that real arithmetic can. */
@@ -32,7 +36,10 @@ describe.each([
       const rtol = host.isSingle(dtype) ? 1e-5 : 1e-8;
       const run = (call, preconditioner) =>
         call(A, host.flat(dtype, b), { method, preconditioner, restart: 11 });
-      const [plain, jacobi] = [await run(solve, 'none'), await run(solve, 'jacobi')];
+      const plain = await run(solve, 'none');
+      // From here on, an iteration takes several launches, as on a large matrix.
+      setProfile(currentDevice(), { ...usual, soloGroups: 0 });
+      const jacobi = await run(solve, 'jacobi');
       for (const result of [plain, jacobi]) {
         const residual = relativeResidual(matrix, download(result.x), b);
         expect(result).toMatchObject({ converged: true, reason: 'tolerance', method });
@@ -45,4 +52,19 @@ describe.each([
       expect(run(solveSync, 'jacobi').x.readSync()).toEqual(jacobi.x.readSync());
     });
   });
+});
+
+test.each(['csr', 'sell'])('a small %s solve takes a launch for each batch of iterations', (format) => {
+  const n = sized(300, 24);
+  setProfile(currentDevice(), { ...usual, soloGroups: usual.soloGroups && n });
+  const A = uploadMatrix(real, tridiagonal(n)).toFormat(format);
+  const b = Array.from({ length: n }, (_, i) => Number(i === 0));
+  const run = () =>
+    solveSync(A, b, { method: 'cg', preconditioner: 'none', maxIterations: n - 1, onFailure: 'return' });
+  run();
+  const before = A.context.stats.launches;
+  const { history } = run();
+  // CG's residual on this system is 1 / (k + 1) after k iterations.
+  expect(history).toEqual(Array.from({ length: n }, (_, k) => expect.closeTo(1 / (k + 1), 4)));
+  expect(A.context.stats.launches - before < n).toBe(usual.soloGroups > 0);
 });

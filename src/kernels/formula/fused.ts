@@ -3,12 +3,13 @@ import type { Profile } from '../../context/profile';
 import { dtypes, isFloat, type DType } from '../../dtype';
 import { conjugatedIf } from '../arithmetic';
 import { forEachCell } from '../grid';
-import { defineKernel, input, output, type KernelText, type Pointer } from '../kernel';
+import { defineKernel, input, output, REPEATS, type KernelText, type Pointer } from '../kernel';
 import { forEach, type LoopOptions } from '../map';
 import { gate, gateParameters, readFlag, report, reportParameters } from '../monitor';
 import { rankDType } from '../ranks';
 import { accumulate, blockwise, declare, gatherPartials, reduceGroup, type Accumulator } from '../reduce';
 import { lines } from '../text';
+import { Circuit } from './circuit';
 import { Expressions, kindOf, type Value } from './expression';
 import type { Pass, Reduction } from './pass';
 import type { Node } from './syntax';
@@ -18,8 +19,42 @@ import type { Node } from './syntax';
  * layout needs; for each reduction, `partials_ID` and `partials_ID_count`; and those of the monitor and the traversal.
  */
 export const fusedKernel = defineKernel('fused', (profile: Profile, pass: Pass) =>
-  new FusedKernel(profile, pass).text(),
+  pass instanceof Circuit ? circuitText(profile, pass) : new FusedKernel(profile, pass).text(),
 );
+
+const LOCAL_ARRAYS = /\blocal \w+ \w+\[[^;]*;/g;
+
+function circuitText(profile: Profile, circuit: Circuit): KernelText {
+  const expressions = new Expressions(circuit.dtype, profile.hasScalarMath);
+  const parameters: Record<string, Pointer | DType> = { [REPEATS]: 'uint32' };
+  const bodies = lines(circuit.passes, (pass) => {
+    const text = new FusedKernel(profile, pass, expressions, true).text();
+    for (const [name, type] of Object.entries(text.parameters)) {
+      if (typeof type === 'object' && type.isWritten)
+        parameters[name] = { ...type, isShared: profile.style === 'gpu' };
+      else parameters[name] ??= type;
+    }
+    return `
+      ${lines(pass.reductions.map(accumulatorOf), declare)}
+      {
+        ${text.body}
+      }
+      ${profile.style === 'gpu' ? 'barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);' : ''}`;
+  });
+  return {
+    parameters,
+    prelude: preludeOf(profile, circuit, expressions),
+    // OpenCL allows local arrays only at a kernel's top level.
+    body: `
+      ${[...new Set(bodies.match(LOCAL_ARRAYS))].join('\n')}
+      for (uint lap = 0; lap < ${REPEATS}; lap++) {
+        ${bodies.replace(LOCAL_ARRAYS, '')}
+      }`,
+  };
+}
+
+const preludeOf = (profile: Profile, { product }: Pass, expressions: Expressions): string =>
+  expressions.prelude + (product?.traversal.prelude?.(profile) ?? '');
 
 /** The least and greatest of floats are found among their ranks. */
 const isRanked = ({ dtype, reducer }: Reduction): boolean => reducer !== 'sum' && isFloat(dtype);
@@ -43,7 +78,6 @@ function totalOf(reduction: Reduction): Value {
 }
 
 class FusedKernel {
-  readonly #expressions: Expressions;
   readonly #parameters: Record<string, Pointer | DType> = {};
   /** Values that are the same for every element, and the loads that fetch them. */
   readonly #uniforms = new Map<string, Value>();
@@ -54,15 +88,16 @@ class FusedKernel {
   constructor(
     private readonly profile: Profile,
     private readonly pass: Pass,
-  ) {
-    this.#expressions = new Expressions(pass.dtype, profile.hasScalarMath);
-  }
+    private readonly expressions = new Expressions(pass.dtype, profile.hasScalarMath),
+    /** If so, its reductions' totals stay in variables that the circuit declares. */
+    private readonly isInCircuit = false,
+  ) {}
 
   text(): KernelText {
     const { pass } = this;
     const reports = pass.report !== undefined;
     if (pass.gated) Object.assign(this.#parameters, reports ? reportParameters(pass.dtype) : gateParameters);
-    const totals = pass.finishesItself ? '' : this.#totals();
+    const totals = pass.finishesItself || this.isInCircuit ? '' : this.#totals();
     const scalars = this.#scalars();
     const elements = pass.hasElements ? this.#elements() : '';
     const body = `
@@ -74,7 +109,7 @@ class FusedKernel {
       ${pass.finishesItself ? `${elements}\n${scalars}` : `${scalars}\n${elements}`}`;
     return {
       parameters: this.#parameters,
-      prelude: this.#expressions.prelude + (pass.product?.traversal.prelude?.(this.profile) ?? ''),
+      prelude: preludeOf(this.profile, pass, this.expressions),
       body,
     };
   }
@@ -104,7 +139,7 @@ class FusedKernel {
       if (!this.pass.unstored.has(target))
         code.push(`if (group == 0 && lane == 0) *${this.#pointer(target)} = ${stored};`);
     };
-    const write = (node: Node): Value => this.#expressions.write(node, (name) => this.#uniform(name));
+    const write = (node: Node): Value => this.expressions.write(node, (name) => this.#uniform(name));
     for (const { target, reduction } of totals) assign(target, totalOf(reduction));
     for (const { target, value } of scalars) assign(target, write(value));
     if (this.pass.report)
@@ -131,6 +166,7 @@ class FusedKernel {
           finishRow: (product) => this.#element(product),
         })
       : forEachRow(this.#element());
+    if (this.isInCircuit) return `${loop}\n${reduceGroup(profile, accumulators)}`;
     const storePartial = (reduction: Reduction): string =>
       `if (lane == 0) partials_${reduction.id}[group] = ${accumulatorOf(reduction).name};`;
     this.#declarePartials(pass.reductions, output);
@@ -164,9 +200,9 @@ class FusedKernel {
       stores.set(target, this.#assigned(target, { code: product, kind: kindOf(pass.dtype) }, current, code));
     }
     for (const part of pass.elements) {
-      const value = this.#expressions.write(part.value, variable);
+      const value = this.expressions.write(part.value, variable);
       if ('target' in part) stores.set(part.target, this.#assigned(part.target, value, current, code));
-      else code.push(takeIn(part, this.#expressions.store(value, part.dtype)));
+      else code.push(takeIn(part, this.expressions.store(value, part.dtype)));
     }
     for (const name of pass.unstored) stores.delete(name);
     return [
@@ -182,11 +218,11 @@ class FusedKernel {
     if (role === 'scalar')
       return this.#loaded(name, `*${this.#pointer(name)}`, this.#uniforms, this.#uniformLoads);
     this.#parameters[`${name}_data`] = dtype;
-    return this.#expressions.load(`${name}_data`, dtype);
+    return this.expressions.load(`${name}_data`, dtype);
   }
 
   #assigned(name: string, value: Value, scope: Map<string, Value>, code: string[]): string {
-    return this.#define(name, this.#expressions.store(value, this.pass.symbol(name).dtype), scope, code)
+    return this.#define(name, this.expressions.store(value, this.pass.symbol(name).dtype), scope, code)
       .variable;
   }
 
@@ -203,7 +239,7 @@ class FusedKernel {
   ): { variable: string; value: Value } {
     const { dtype } = this.pass.symbol(name);
     const variable = `${name}_v${this.#variables++}`;
-    const value = this.#expressions.load(variable, dtype);
+    const value = this.expressions.load(variable, dtype);
     code.push(`const ${dtypes[dtype].c} ${variable} = ${stored};`);
     scope.set(name, value);
     return { variable, value };

@@ -4,6 +4,7 @@
 // adds those up itself, so a reduction ends a kernel but costs no launch of its own.
 import type { DType } from '../../dtype';
 import type { Reducer } from '../reduce';
+import { Circuit } from './circuit';
 import { Expressions, kindOf } from './expression';
 import { expand } from './macros';
 import { Pass, type Assignment, type Reduction, type Symbols, type SymbolType, type Traversal } from './pass';
@@ -41,6 +42,8 @@ export interface Plan {
   readonly stages: readonly (Pass | Call)[];
   /** All stages in one kernel for one work-group, if they can be. That suits short arrays. */
   readonly joined?: Pass;
+  /** The same for the stages of an iteration. */
+  readonly circuit?: Circuit;
   /** Also holds the temporaries: names that were assigned without being given. */
   readonly symbols: Symbols;
 }
@@ -123,7 +126,8 @@ class Planner {
       );
       if (users.length === 1 && users[0] instanceof Pass) users[0].unstored.add(name);
     }
-    return { stages: this.#stages, joined: this.#joined(), symbols: this.#symbols };
+    const [stages, symbols] = [this.#stages, this.#symbols];
+    return { stages, joined: this.#joined(), circuit: Circuit.of(stages, symbols), symbols };
   }
 
   /** Joins a sweep over the elements to a pass that only finishes its reductions. */

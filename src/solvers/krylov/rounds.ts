@@ -17,6 +17,8 @@ export interface RoundRequest {
   /** For least squares, the round also ends once ‖Aᴴr‖ / ‖r‖ has fallen by this factor. */
   readonly flattening: number;
   readonly maxIterations: number;
+  /** Whether somebody wants to hear of progress before the end. */
+  readonly isWatched: boolean;
   /** How many more iterations may run before it is asked again. 0 ends the round. */
   leeway(): number;
   /** Hears of each batch's residuals, and may throw to end the solve. */
@@ -72,7 +74,7 @@ export class Rounds extends Resources {
         request.leeway(),
         method.patience - trend.iterationsWithoutGain,
       );
-      const batch = this.isRecordable ? Math.min(allowed, this.#worthQueuing(trend, request.target)) : 1;
+      const batch = this.isRecordable ? Math.min(allowed, this.#worthQueuing(trend, request)) : 1;
       const began = performance.now();
       yield* this.#queue(trend.iterations, batch);
       const { state, residuals, milliseconds = performance.now() - began } = yield* space.monitor.poll();
@@ -95,10 +97,12 @@ export class Rounds extends Resources {
   }
 
   /** Kernels launched after the stop do nothing, but they still take time. A few are cheaper than one more wait. */
-  #worthQueuing(trend: Trend, target: number): number {
+  #worthQueuing(trend: Trend, { target, isWatched }: RoundRequest): number {
     // Ranks differ in their launches, but must not in their batches.
-    const launches = this.space.isSplit ? Infinity : this.#recording(0).commands.length;
-    const spare = Math.floor(WAIT_LAUNCHES / 2 / Math.max(1, launches));
+    const step = this.space.isSplit ? undefined : this.#recording(0);
+    // One launch for all iterations simply ends at the stop.
+    if (step?.repeated(1)) return isWatched ? this.#batch : Monitor.capacity;
+    const spare = step ? Math.floor(WAIT_LAUNCHES / 2 / Math.max(1, step.commands.length)) : 0;
     return Math.min(this.#batch, trend.iterationsTo(target) + spare);
   }
 

@@ -96,7 +96,7 @@ class Diagonals implements Arrangement {
     offsets.forEach((offset, d) =>
       Object.assign(args, { [`offset_${d}`]: offset, [`constant_${d}`]: constants[d] }),
     );
-    const groups = groupsFor(context.profile, shape[0]);
+    const groups = context.profile.style === 'cpu' ? pattern.rowGroups : groupsFor(context.profile, shape[0]);
     return {
       form: 'rows',
       traversal: kernels.diagonalProduct(sources, codec),

@@ -1,0 +1,37 @@
+import { Pass, type Symbols } from './pass';
+
+/**
+ * All passes of an iteration in one kernel for one work-group, with barriers in place of launches. It can go round many
+ * times, so a small solve costs a launch for each batch.
+ */
+export class Circuit extends Pass {
+  override finishesItself = true;
+  #key: string | undefined;
+
+  private constructor(
+    readonly passes: readonly Pass[],
+    symbols: Symbols,
+  ) {
+    super(passes[0].dtype, symbols, true);
+    this.product = passes.find(({ product }) => product)?.product;
+  }
+
+  /** The passes must watch a stop flag, and apply one operator, since they share its arguments. */
+  static of(stages: readonly object[], symbols: Symbols): Circuit | undefined {
+    if (!stages.every((stage) => stage instanceof Pass) || stages.length < 2) return undefined;
+    const operators = new Set(stages.flatMap(({ product }) => product?.operator ?? []));
+    return stages[0].gated && operators.size === 1 ? new Circuit(stages, symbols) : undefined;
+  }
+
+  override get targets(): string[] {
+    return this.passes.flatMap(({ targets }) => targets);
+  }
+
+  override get names(): string[] {
+    return [...new Set(this.passes.flatMap(({ names }) => names))];
+  }
+
+  override get key(): string {
+    return (this.#key ??= this.passes.map(({ key }) => key).join());
+  }
+}
