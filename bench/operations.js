@@ -61,12 +61,12 @@ function gapTable(problem, results) {
     const twin = results.find((other) => other.task === task && other.peer !== SUBJECT);
     const [toPeer, toLimit] = [seconds / twin?.seconds, (seconds * bandwidth) / bytes];
     const cells = [task, ...[first, seconds, twin?.seconds].map(milliseconds), times(toPeer), times(toLimit)];
-    return { gap: toPeer || toLimit || 0, cells };
+    return { toPeer: toPeer || 0, toLimit: toLimit || 0, cells };
   });
   return markdownTable(
     `${problem} elements, in ms. The limit is the ${formatNumber(bandwidth / 1e9)} GB/s of the best of clone, add and axpy`,
     ['', 'first call', 'Prater', 'peer', 'Prater / peer', 'Prater / limit'],
-    rows.sort((a, b) => b.gap - a.gap).map(({ cells }) => cells),
+    rows.sort((a, b) => b.toPeer - a.toPeer || b.toLimit - a.toLimit).map(({ cells }) => cells),
   );
 }
 

@@ -82,6 +82,7 @@ const transforms = {
   fft: [({ smooth }) => prater.fft(smooth), 4],
   'fft of an odd length': [({ complex }) => prater.fft(complex), 4],
   rfft: [({ smoothReal }) => prater.rfft(smoothReal), 2],
+  irfft: [({ smooth }) => prater.irfft(smooth, { n: 2 * smooth.length }), 4],
   fft2: [({ A }) => prater.fft2(A), 3],
   'convolve with 31': [({ x, taps }) => prater.convolve(x, taps), 2],
   convolve: [({ x, y }) => prater.convolve(x, y), 4],
@@ -100,6 +101,10 @@ const cubic = {
   inv: [({ definite }) => prater.inv(definite)],
   slogdet: [({ A }) => prater.slogdet(A).log],
   'dense solve': [({ A, v }) => prater.solve(A, v)],
+  '20 steps of nmf': [
+    async ({ positives }) =>
+      through(await prater.nmf(positives, { k: 8, maxIterations: 20, onFailure: 'return' }), ({ residual }) => residual),
+  ],
   eigh: [({ symmetric }) => prater.eigh(symmetric)],
   'eigh values': [({ symmetric }) => prater.eigh(symmetric, { vectors: false })],
   svd: [({ square }) => prater.svd(square)],
@@ -117,6 +122,7 @@ const sparse = {
   'sparse product': [({ S, b }) => S.matvec(b), 1.5],
   'sparse × 8 columns': [({ S, B }) => S.matmul(B), 2.5],
   'sparse transpose': [({ S }) => through(S.clone(), (copy) => through(copy.T, (T) => T.clone())), 3],
+  toFormat: [({ S, b }) => through(S.toFormat('sell'), (sliced) => sliced.matvec(b)), 4.5],
   'sparse add': [({ S, scrambled }) => S.add(scrambled), 6],
   'sparse mul': [({ S }) => S.mul(2), 2],
   scaleColumns: [({ S, b }) => S.scaleColumns(b), 2.5],
@@ -149,6 +155,11 @@ const solvers = {
   lsqr: [({ tall, b }) => prater.solve(tall, b, { method: 'lsqr', preconditioner: 'none' })],
   eigsh: [({ T }) => prater.eigsh(T, { k: 4 })],
   svds: [({ T }) => prater.svds(T, { k: 4 })],
+  lobpcg: [({ T }) => prater.lobpcg(T, { k: 4, which: 'largest' })],
+  powerIteration: [async ({ positives }) => through(await prater.powerIteration(positives), ({ value }) => value)],
+  'solve on a group of one': [
+    ({ T, c }) => through(prater.distribute(T, prater.deviceGroup([0])), (parts) => prater.solveSync(parts, c)),
+  ],
   'ilut set-up': [({ T, c }) => applied(prater.ilut(T), c)],
 };
 

@@ -61,6 +61,7 @@ const shared = {
   definite: () => symmetrized(get('A')).add(Matrix.identity(side).mul(2 * side)),
   thinned: () => evaluate(expr`${get('A')} > 0.9 ? ${get('A')} : 0`),
   square: () => square(smallSide),
+  positives: () => get('A').abs(),
   symmetric: () => symmetrized(get('square')),
 
   csr: () => csrNamed('S'),

@@ -231,6 +231,7 @@ operations = {
     "fft": lambda complex: fft.fft(complex[:smooth_length]),
     "fft of an odd length": lambda complex: fft.fft(complex),
     "rfft": lambda x: fft.rfft(x[:smooth_length]),
+    "irfft": lambda complex: fft.irfft(complex[:smooth_length], 2 * smooth_length),
     "fft2": lambda A: fft.fft2(A),
     "convolve with 31": lambda x, taps: xp.convolve(x, taps),
     "convolve": lambda x, y: signal.fftconvolve(x, y),
