@@ -32,7 +32,7 @@ function sets(device) {
   return {
     fourier: [
       ...each('fft', [64, 512, 1000, 1009, 1024, 2 ** 16, 2 ** 20, 10 ** 6, 1000003, large]),
-      ...each('fft', ['16384x64', `${side}x1024`]),
+      ...each('fft', ['16384x64', `${side}x1024`, `${side}x1023`, `${side}x1009`]),
       ...each('rfft', [2 ** 20, `${side}x1024`]),
       ...each('fft2', ['256x256', '512x512', '1000x1000', `${side}x${side}`]),
     ],

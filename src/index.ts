@@ -77,7 +77,7 @@ export type { FileSource } from './files/read';
 export type { FileTarget, WriteOptions } from './files/write';
 
 export { convolve, type ConvolveOptions } from './vector/fft/convolve';
-export { fft, fft2, ifft, ifft2, irfft, rfft } from './matrix/fft';
+export { fft, fft2, ifft, ifft2, irfft, irfft2, rfft, rfft2 } from './matrix/fft';
 export type { ComplexOf, FFT2Options, FFTNorm, FFTOptions, Spectrum, Transformed } from './matrix/fft';
 export type { StructuredOperator } from './matrix/structured/operator';
 export { circulant, hankel, toeplitz } from './matrix/structured/toeplitz';

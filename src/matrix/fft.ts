@@ -53,10 +53,9 @@ export function ifft<X extends Vector | Matrix>(x: X, options: FFTOptions = {}):
 /** The ⌊n/2⌋ + 1 terms of the transform of real data that determine the rest. */
 export function rfft<X extends Vector | Matrix>(x: X, options: FFTOptions = {}): Spectrum<X> {
   const transform = describe(x, 'forward', options);
-  if (isComplex(x.dtype))
-    throw new DTypeError(`rfft needs real data, not ${x.dtype}. Use fft, or take .real() first.`);
+  checkReal(x, 'fft');
   const { axis, length } = transform;
-  const shape = withLength(x.shape, axis, length && Math.floor(length / 2) + 1);
+  const shape = withLength(x.shape, axis, termsFor(length));
   return computed(x, shape, spectrumDType(x), (result) => transformReal(x, result, transform)) as Spectrum<X>;
 }
 
@@ -65,10 +64,7 @@ export function irfft<X extends Vector | Matrix>(
   x: X,
   options: FFTOptions = {},
 ): Transformed<X, RealOf<X['dtype']>> {
-  const transform = describe(x, 'inverse', options, (terms) => {
-    if (terms === 1) throw new ArgumentError('irfft cannot tell the length from one term. Pass { n: 1 }.');
-    return Math.max(0, 2 * (terms - 1));
-  });
+  const transform = describe(x, 'inverse', options, (terms) => lengthFor(terms, 'n: 1'));
   const shape = withLength(x.shape, transform.axis, transform.length);
   return computed(x, shape, realOf(x.dtype), (result) =>
     transformSymmetric(x, result, transform),
@@ -77,12 +73,49 @@ export function irfft<X extends Vector | Matrix>(
 
 /** The two-dimensional discrete Fourier transform. */
 export function fft2<D extends DType>(A: Matrix<D>, options: FFT2Options = {}): Matrix<ComplexOf<D>> {
-  return planeTransform(A, 'forward', options);
+  const both = describePlane(A, 'forward', options);
+  return rowsFirst(A, both, both[1].length) as Matrix<ComplexOf<D>>;
 }
 
 /** The inverse of `fft2`. */
 export function ifft2<D extends DType>(A: Matrix<D>, options: FFT2Options = {}): Matrix<ComplexOf<D>> {
-  return planeTransform(A, 'inverse', options);
+  const both = describePlane(A, 'inverse', options);
+  return rowsFirst(A, both, both[1].length) as Matrix<ComplexOf<D>>;
+}
+
+/** The ⌊n/2⌋ + 1 columns of the two-dimensional transform of real data that determine the rest. */
+export function rfft2<D extends DType>(A: Matrix<D>, options: FFT2Options = {}): Matrix<ComplexOf<D>> {
+  const both = describePlane(A, 'forward', options);
+  checkReal(A, 'fft2');
+  return rowsFirst(A, both, termsFor(both[1].length), transformReal) as Matrix<ComplexOf<D>>;
+}
+
+/** The inverse of `rfft2`. From m columns it gives 2(m − 1), so pass `shape` for an odd width. */
+export function irfft2<D extends DType>(A: Matrix<D>, options: FFT2Options = {}): Matrix<RealOf<D>> {
+  const [down, across] = describePlane(A, 'inverse', options, (terms) =>
+    lengthFor(terms, 'shape: [rows, 1]'),
+  );
+  using kept = A.slice([0, A.shape[0]], [0, termsFor(across.length)]);
+  using columns = Matrix.allocate([down.length, kept.shape[1]], spectrumDType(A), A.context);
+  transformLines(kept, columns, down);
+  return computed(A, [down.length, across.length], realOf(A.dtype), (result) =>
+    transformSymmetric(columns, result, across),
+  ) as Matrix<RealOf<D>>;
+}
+
+function checkReal({ dtype }: Vector | Matrix, instead: string): void {
+  if (isComplex(dtype))
+    throw new DTypeError(`r${instead} needs real data, not ${dtype}. Use ${instead}, or take .real() first.`);
+}
+
+/** How many terms determine the spectrum of a real line. */
+const termsFor = (length: number): number => length && Math.floor(length / 2) + 1;
+
+/** The even length of a real line with so many terms. */
+function lengthFor(terms: number, option: string): number {
+  if (terms === 1)
+    throw new ArgumentError(`One term does not tell the length of real data. Pass { ${option} }.`);
+  return Math.max(0, 2 * (terms - 1));
 }
 
 const spectrumDType = ({ dtype }: Vector | Matrix): DType =>
@@ -144,25 +177,25 @@ function complexTransform<X extends Vector | Matrix>(x: X, transform: Transform)
   ) as Spectrum<X>;
 }
 
-function planeTransform<D extends DType>(
-  A: Matrix<D>,
+/** Like `describe`, for the columns and for the rows. */
+function describePlane(
+  A: Matrix,
   direction: Direction,
   options: FFT2Options,
-): Matrix<ComplexOf<D>> {
-  const { shape: given, norm } = checkOptions(options, ['shape', 'norm']);
+  defaultWidth = (extent: number): number => extent,
+): [down: Transform, across: Transform] {
   const { shape: extents } = checkMatrix(A);
-  const shape = given === undefined ? extents : checkShape(given);
-  checkTransformSize(sizeOf(shape));
-  const down = along(0, shape[0], direction, norm);
-  const across = along(1, shape[1], direction, norm);
-  return computed(A, shape, spectrumDType(A), (result) => {
-    // Rows that are cut are never transformed, and those of zeros are added afterwards.
-    using rows = Matrix.allocate(
-      withLength(shape, 0, Math.min(extents[0], shape[0])) as Shape,
-      result.dtype,
-      A.context,
-    );
-    transformLines(A, rows, across);
-    transformLines(rows, result, down);
-  }) as Matrix<ComplexOf<D>>;
+  const { shape, norm } = checkOptions(options, ['shape', 'norm']);
+  const [height, width] = shape === undefined ? [extents[0], defaultWidth(extents[1])] : checkShape(shape);
+  checkTransformSize(height * width);
+  return [along(0, height, direction, norm), along(1, width, direction, norm)];
+}
+
+/** Transforms the rows, which gives each so many terms, and then the columns. */
+function rowsFirst(A: Matrix, [down, across]: Transform[], terms: number, method = transformLines): Matrix {
+  const dtype = spectrumDType(A);
+  // Rows that are cut are never transformed, and those of zeros are added afterwards.
+  using rows = Matrix.allocate([Math.min(A.shape[0], down.length), terms], dtype, A.context);
+  method(A, rows, across);
+  return computed(A, [down.length, terms], dtype, (result) => transformLines(rows, result, down)) as Matrix;
 }

@@ -5,7 +5,7 @@ import { flat, randomValues } from '../support/numbers';
 
 const dtype = real === 'float64' ? 'complex128' : 'complex64';
 
-test.each([105, 29])('length %i transforms both ways', (n) => {
+test.each([105, 34, 131])('length %i transforms both ways', (n) => {
   const values = randomValues(dtype, n, n);
   const x = Vector.from(flat(dtype, values), { dtype });
   expectNear(fft(x), dft(values));

@@ -8,8 +8,10 @@ import {
   ifft,
   ifft2,
   irfft,
+  irfft2,
   Matrix,
   rfft,
+  rfft2,
   Vector,
 } from '../../src';
 import { convolution, dft, expectNear } from '../support/fourier';
@@ -34,7 +36,7 @@ test('any length agrees with the definition', () => {
   fc.assert(fc.property(fc.integer({ min: 1, max: 300 }), agrees), {
     seed: 1,
     numRuns: 25,
-    examples: [[1], [2], [4], [8], [49], [512]],
+    examples: [[1], [2], [4], [8], [49], [127], [512], [17 * 31]],
   });
 });
 
@@ -113,6 +115,7 @@ test('views, lengths and norms', () => {
 test.each([
   [11, 16],
   [12, 13],
+  [131, 3],
   [1, 5],
 ])('a %i×%i matrix transforms along each axis and both', (m, n) => {
   const [A, rows] = randomMatrix(m, n);
@@ -130,7 +133,7 @@ test.each([
   expectNear(fft2(A, { shape: [4, 15] }), byColumn(fitted).flat());
 });
 
-test.each([1, 2, 3, 32, 13, 26])('real data of length %i', (n) => {
+test.each([1, 2, 3, 32, 13, 26, 131, 262])('real data of length %i', (n) => {
   const values = randomValues('float64', n, n);
   const x = vector(values, 'float64');
   expectNear(fft(x), dft(values));
@@ -151,6 +154,19 @@ test('real rows transform from any offset, and to any length', () => {
   );
   expectNear(irfft(rfft(A)), rows.flat());
   expectNear(irfft(Vector.from([32], { dtype: 'float64' }), { n: 32 }), Array(32).fill([1, 0]));
+});
+
+test.each([
+  [6, 50],
+  [17, 9],
+  [1, 2],
+])('a real %i×%i matrix transforms in two dimensions', (m, n) => {
+  const rows = Array.from({ length: m }, (_, i) => randomValues('float64', n, i + 1));
+  const A = Matrix.from(rows.map((row) => flat('float64', row)));
+  const halves = rows.map((row) => dft(row).slice(0, Math.floor(n / 2) + 1));
+  expectNear(rfft2(A), transpose(transpose(halves).map((line) => dft(line))).flat());
+  expectNear(irfft2(rfft2(A), n % 2 ? { shape: [m, n] } : {}), rows.flat());
+  expectNear(irfft2(fft2(A, { norm: 'ortho' }), { shape: [m, n], norm: 'ortho' }), rows.flat());
 });
 
 test('irfft works by column, and ignores the imaginary parts that symmetry forbids', () => {
@@ -225,7 +241,7 @@ test('tables are made once, and give way to arrays', () => {
 
 test('new lengths need no new kernels', () => {
   const transformAll = (lengths) => lengths.forEach((n) => fft(Vector.ones(n, { dtype })).dispose());
-  transformAll([8, 15, 11, 17, 19]);
+  transformAll([8, 15, 11, 131, 251]);
   const before = currentContext().stats.programsBuilt;
   transformAll([4096, 1000, 1001, 6000, 997, 2053]);
   expect(currentContext().stats.programsBuilt).toBe(before);

@@ -226,6 +226,12 @@ const calls = [
       fft: [x, { n: 4, axis: -1, norm: 'ortho' }],
       irfft: [x, { n: 4 }],
       fft2: [A, { shape: [4, 4] }],
+      rfft2: [A, { shape: [4, 4] }],
+      irfft2: [A, { shape: [4, 4], norm: 'ortho' }],
+      nmf: [
+        Matrix.ones(4, 4),
+        { ...iterating, k: 1, seed: 1, w0: undefined, h0: [[1, 1, 1, 1]], onFailure: 'return' },
+      ],
       convolve: [x, x, { mode: 'same' }],
       circulant: [x, where],
       toeplitz: [x, x, where],

@@ -6,18 +6,18 @@
 import type { Profile } from '../../context/profile';
 import { dtypes, type FloatDType } from '../../dtype';
 import { defineKernel } from '../kernel';
-import { lines, repeat } from '../text';
-import { butterfly } from './butterfly';
+import { repeat } from '../text';
 import { packs } from './pack';
 import { portParameters, ports } from './ports';
 import { ROOT, rootParameters } from './roots';
+import { steps, type Radix } from './steps';
 
 /** What a stage's kernel is specialized on. */
 export interface StageShape {
   readonly key: string;
   readonly dtype: FloatDType;
   /** The butterflies that it has. */
-  readonly radices: readonly number[];
+  readonly radices: readonly Radix[];
   /** How many packs a tile holds; a power of two. */
   readonly capacity: number;
 }
@@ -25,25 +25,20 @@ export interface StageShape {
 /** How many loads a GPU's work-item keeps in flight. */
 const BATCH = 8;
 
-/** The radices of a stage as one argument: four bits each, from the first on. */
-export const encodeRadices = (radices: readonly number[]): number =>
-  radices.reduceRight((code, radix) => 16 * code + radix - 1, 0);
-
 /**
- * The table `roots` is described in roots.ts. At `twiddles_at` it goes on with `length` factors for the butterflies,
- * and then with 16-bit numbers that tell in which row of the tile each term ends up.
+ * The table `roots` is described in roots.ts. At `twiddles_at` it goes on with room for 2 · `length` factors for
+ * the butterflies, and then with 16-bit numbers that tell in which row of the tile each term ends up.
  */
 export const stageKernel = defineKernel('fft_stage', (profile, shape: StageShape, hasWeights: boolean) => {
   const { dtype, radices, capacity } = shape;
   const isCpu = profile.style === 'cpu';
-  const barrier = isCpu ? '' : 'barrier(CLK_LOCAL_MEM_FENCE);';
   return {
     parameters: {
       blocks: 'uint32',
       length: 'uint32',
       span: 'uint32',
       stride: 'uint32',
-      radices: 'uint32',
+      radices: 'int64',
       width_bits: 'uint32',
       twiddles_at: 'uint32',
       ...rootParameters(dtype),
@@ -60,15 +55,8 @@ export const stageKernel = defineKernel('fft_stage', (profile, shape: StageShape
       local pack tile[${capacity}];
       ${LOCATE}
       ${isCpu ? LOAD_ON_CPU : LOAD_ON_GPU}
-      ${barrier}
-      global const element* twiddles = roots + twiddles_at;
-      global const ushort* row_of = (global const ushort*)(twiddles + length);
-      for (uint rest = radices, reach = length; rest > 0; rest >>= 4) {
-        const uint radix = (rest & 15) + 1;
-        ${lines(radices, (radix) => step(dtype, radix))}
-        twiddles += (radix - 1) * reach;
-        ${barrier}
-      }
+      ${steps(profile, dtype, radices)}
+      global const ushort* row_of = (global const ushort*)(roots + twiddles_at + 2 * length);
       if (writes_along) {
         ${storeAlong(profile)}
       } else {
@@ -143,33 +131,6 @@ const LOAD_ON_CPU = `
       cell(i) = entering(fetch(block, at, true), weight(at));
     }
   }`;
-
-/** Splits each transform of `reach` rows into `radix` shorter ones, which lie one after another. */
-function step(dtype: FloatDType, radix: number): string {
-  const cell = (k: number): string => `cell(at + ${k} * apart)`;
-  const { code, outputs } = butterfly(
-    dtype,
-    Array.from({ length: radix }, (_, j) => cell(j)),
-  );
-  const twiddled = (value: string, k: number): string =>
-    k === 0 ? value : `times(${value}, twiddles[${k - 1} * pitch + row])`;
-  return `
-    if (radix == ${radix}) {
-      reach /= ${radix};
-      const uint per_reach = reciprocal(reach);
-      const place apart = reach << width_bits, pitch = reach;
-      for (uint i = lane; i < cells / ${radix}; i += GROUP_SIZE) {
-        const uint batch = quotient(i >> width_bits, per_reach), row = (i >> width_bits) - batch * reach;
-        const place at = i + batch * ${radix - 1} * apart;
-        ${code}
-        if (reach == 1) {
-          ${lines(outputs, (value, k) => `${cell(k)} = ${value};`)}
-        } else {
-          ${lines(outputs, (value, k) => `${cell(k)} = ${twiddled(value, k)};`)}
-        }
-      }
-    }`;
-}
 
 /** All lines of the tile have the same twiddle factors. */
 const storeAcross = (batch: number): string => `

@@ -24,7 +24,7 @@ export function circulant<D extends DType = DType>(
   const first = vectorOperand(column, inputs, options);
   const { length } = first;
   const above = inputs.own(first.slice(1));
-  const period = isComplex(first.dtype) && isSmooth(length) ? length : undefined;
+  const period = isComplex(first.dtype) && isSmooth(length, first.context) ? length : undefined;
   return new StructuredOperator(byDiagonals(first, above, length, memory, period), memory);
 }
 

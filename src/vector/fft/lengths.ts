@@ -1,21 +1,24 @@
 // Which lengths transform quickly.
+import type { Context } from '../../context/context';
+import type { Profile } from '../../context/profile';
 import { UnsupportedError } from '../../errors';
+import { largestRadix } from '../../kernels/fft/steps';
 
 /** Kernels index with 32 bits, because a GPU works on those much faster. */
 const MAX_ELEMENTS = 2 ** 31;
-const PRIMES = [13, 11, 7, 5, 3, 2];
 
-/** From the largest down, or nothing if one is above 13. */
-export function primeFactors(length: number): number[] | undefined {
+/** From the largest down, or nothing if one has no butterfly. */
+export function primeFactors(length: number, profile: Profile): number[] | undefined {
   const factors: number[] = [];
   let rest = length;
-  for (const prime of PRIMES) for (; rest > 1 && rest % prime === 0; rest /= prime) factors.push(prime);
-  return rest === 1 ? factors : undefined;
+  for (let factor = 2; rest > 1 && factor <= largestRadix(profile); factor++)
+    for (; rest % factor === 0; rest /= factor) factors.push(factor);
+  return rest === 1 ? factors.reverse() : undefined;
 }
 
 /** Whether butterflies alone can transform it. */
-export const isSmooth = (length: number): boolean =>
-  (length > 0 && (length & (length - 1)) === 0) || primeFactors(length) !== undefined;
+export const isSmooth = (length: number, { profile }: Context): boolean =>
+  primeFactors(length, profile) !== undefined;
 
 /** A quick length to pad to: 1, 3, 5 or 7 times a power of two, which adds under a quarter. */
 export function paddedLength(least: number): number {

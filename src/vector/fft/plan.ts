@@ -3,7 +3,8 @@ import type { Context } from '../../context/context';
 import { floorPowerOfTwo, type Profile } from '../../context/profile';
 import { dtypes, type FloatDType } from '../../dtype';
 import { packWidth } from '../../kernels/fft/pack';
-import { encodeRadices, type StageShape } from '../../kernels/fft/stage';
+import type { StageShape } from '../../kernels/fft/stage';
+import { encodeRadices, type Radix } from '../../kernels/fft/steps';
 import { memo, Trie } from '../../memo';
 import { primeFactors } from './lengths';
 import type { Batch } from './port';
@@ -14,7 +15,7 @@ const MAX_PLANS = 256;
 const DRIVER_BYTES = 256;
 const EVEN_RADICES = [8, 4, 2];
 /** A kernel has the butterflies for one of these sets, since each that it does not need costs time and registers. */
-const ODD_RADICES: readonly (readonly number[])[] = [[], [7, 5, 3], [13, 11, 7, 5, 3]];
+const ODD_RADICES: readonly (readonly Radix[])[] = [[], [3, 5, 7], [3, 5, 7, 11, 13, 'loop']];
 
 /**
  * A tile takes at most `bytes`. It is widened to `least` packs in any case, and to `usual` if that leaves enough groups.
@@ -59,8 +60,8 @@ function split(primes: readonly number[], longest: number): number[] {
   }
 }
 
-function radicesOf(length: number): number[] {
-  const primes = primeFactors(length) as number[];
+function radicesOf(length: number, profile: Profile): number[] {
+  const primes = primeFactors(length, profile) as number[];
   const twos = primes.filter((prime) => prime === 2);
   const evens = twos.length > 0 ? split(twos, EVEN_RADICES[0]).reverse() : [];
   return [...primes.filter((prime) => prime > 2), ...evens];
@@ -77,7 +78,7 @@ function stageOf(batch: Batch, capacity: number, length: number, span: number): 
   const cells = Math.min(capacity, usual, Math.max(least, (2 * length * packs) / profile.maxGroups));
   const widest = Math.ceil(Math.log2(choices / packWidth(profile)));
   const widthBits = Math.max(0, Math.min(widest, Math.floor(Math.log2(cells / length))));
-  const radices = radicesOf(length);
+  const radices = radicesOf(length, profile);
   const roots = span > 1 ? new RootTable(length * span, length) : new RootTable(1);
   return {
     length,
@@ -106,11 +107,10 @@ function stageLengths(
 
 function newPlan(batch: Batch): Plan {
   const { context, dtype, length } = batch;
-  const primes = primeFactors(length) as number[];
+  const primes = primeFactors(length, context.profile) as number[];
   const capacity = tileCapacity(context, dtype);
-  const odd = ODD_RADICES.find((set) =>
-    primes.every((prime) => prime === 2 || set.includes(prime)),
-  ) as number[];
+  const [largest = 2] = primes;
+  const odd = ODD_RADICES[largest === 2 ? 0 : largest <= 7 ? 1 : 2];
   const radices = [...EVEN_RADICES, ...odd];
   let span = length;
   return {

@@ -52,7 +52,7 @@ function pairsOf({ shape, dtype, context }: DenseArray, { axis, length }: Transf
 /** Whether one kernel at the full length costs less than two at half of it. */
 function isOneSweep({ context, dtype, blocks, length }: Batch): boolean {
   if (context.profile.style === 'cpu') return 2 * blocks * length <= FEW_ELEMENTS;
-  return 2 * length <= tileCapacity(context, dtype) && isSmooth(length);
+  return 2 * length <= tileCapacity(context, dtype) && isSmooth(length, context);
 }
 
 const inPairs = ({ storage, offset }: DenseArray, { length }: Batch): Port =>

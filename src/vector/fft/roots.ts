@@ -4,6 +4,7 @@ import type { Region, Storage } from '../../context/storage';
 import { upload } from '../../context/transfer';
 import { hostArray, type FloatDType } from '../../dtype';
 import { FINE_MARGIN } from '../../kernels/fft/roots';
+import { LARGEST_UNROLLED } from '../../kernels/fft/steps';
 
 /** exp(−2πij / order). Whole quarter turns come off in integers, so that no angle loses digits. */
 function root(j: number, order: number): [re: number, im: number] {
@@ -49,11 +50,12 @@ export function stageTable(
   dtype: FloatDType,
 ): Float32Array | Float64Array {
   // A complex number has room for at least four row numbers, and a pack may look past the last.
-  const table = roots.compute(dtype, length + Math.ceil(length / 4) + 2);
-  const rowOf = new Uint16Array(table.buffer, 2 * (roots.size + length) * table.BYTES_PER_ELEMENT);
+  const table = roots.compute(dtype, 2 * length + Math.ceil(length / 4) + 2);
+  const rowOf = new Uint16Array(table.buffer, 2 * (roots.size + 2 * length) * table.BYTES_PER_ELEMENT);
   let [at, reach, done] = [roots.size, length, 1];
   for (const radix of radices) {
     reach /= radix;
+    if (radix > LARGEST_UNROLLED) for (let j = 0; j < radix; j++) table.set(root(j, radix), 2 * at++);
     for (let k = 1; k < radix; k++) {
       for (let row = 0; row < reach; row++) table.set(root(k * row, radix * reach), 2 * at++);
       for (let term = 0; term < done; term++) rowOf[k * done + term] = rowOf[term] + k * reach;

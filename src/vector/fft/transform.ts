@@ -27,7 +27,7 @@ export function transformPorts(
   scale: number,
 ): void {
   const isInverse = direction === 'inverse';
-  const method = isSmooth(batch.length) ? stockham : bluestein;
+  const method = isSmooth(batch.length, batch.context) ? stockham : bluestein;
   method(batch, source.conjugatedIf(isInverse), target.conjugatedIf(isInverse), scale);
 }
 
@@ -37,7 +37,7 @@ export function transformLines(x: DenseArray, target: DenseArray, transform: Tra
   const { shape, context } = target;
   if (sizeOf(shape) === 0) return;
   const inner = innerOf(shape, axis);
-  if (inner > 1 && !isSmooth(length)) return transformAsRows(x, target, transform);
+  if (inner > 1 && !isSmooth(length, context)) return transformAsRows(x, target, transform);
   if (!isPortable(x, axis)) return transformCopy(x, target, transform);
   const dtype = complexOf(target.dtype as FloatDType);
   const batch = { context, dtype, blocks: axis === 0 ? 1 : shape[0], length, inner };
