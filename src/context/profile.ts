@@ -17,7 +17,7 @@ export interface Profile {
   readonly soloGroups: number;
   /** Whether its compiler takes NVIDIA's inline assembly. */
   readonly hasPtx: boolean;
-  /** Whether its built-in `log` and `pow` keep a loop out of the SIMD lanes, and it has the doubles to do better. */
+  /** Whether its built-in functions keep a loop out of the SIMD lanes, and it has the doubles and the vector forms to do better. */
   readonly hasScalarMath: boolean;
   /** Whether a run of launches reaches its driver through another thread, which needs a core to spare. */
   readonly hasRelay: boolean;

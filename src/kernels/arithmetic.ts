@@ -8,7 +8,7 @@ export function arithmetic(dtype: DType): string {
   const types = `
     typedef ${dtypes[dtype].c} element;
     typedef ${dtypes[realOf(dtype)].c} real;`;
-  return types + (isComplex(dtype) ? complexArithmetic : realArithmetic(dtype));
+  return types + (isComplex(dtype) ? magnitudeOf(dtype) + complexArithmetic : realArithmetic(dtype));
 }
 
 const realArithmetic = (dtype: DType): string => `
@@ -21,11 +21,27 @@ const realArithmetic = (dtype: DType): string => `
   #define divide(a, b) ((a) / (b))
   static inline real squared(element a) { return a * a; }`;
 
+/** A CPU driver's `hypot` takes ten times as long as scaling by a power of two, which also keeps the squares in range. */
+function magnitudeOf(dtype: DType): string {
+  const [big, shrink, grow] = isDouble(dtype) ? [500, -600, 700] : [50, -70, 90];
+  const power = (exponent: number): string => literal(dtype, 2 ** exponent);
+  return `
+    static inline real magnitude(element a) {
+      #if defined(__x86_64__) || defined(__aarch64__)
+      const real x = fabs(a.x), y = fabs(a.y), larger = x > y ? x : y;
+      if (x + y < ${power(big)} && larger > ${power(-big)}) return sqrt(x * x + y * y);
+      const real scale = larger > 1 ? ${power(shrink)} : ${power(grow)};
+      return isinf(x) || isinf(y) ? INFINITY : sqrt((x * scale) * (x * scale) + (y * scale) * (y * scale)) / scale;
+      #else
+      return hypot(a.x, a.y);
+      #endif
+    }`;
+}
+
 const complexArithmetic = `
   static inline element from_real(real a) { return (element)(a, (real)0); }
   static inline real real_part(element a) { return a.x; }
   static inline element conjugate(element a) { return (element)(a.x, -a.y); }
-  static inline real magnitude(element a) { return hypot(a.x, a.y); }
   static inline real peak(element a) { return fmax(fabs(a.x), fabs(a.y)); }
   static inline real squared(element a) { return a.x * a.x + a.y * a.y; }
   static inline element multiply(element a, element b) {
@@ -34,12 +50,12 @@ const complexArithmetic = `
   // Smith's method, which never squares the divisor.
   static inline element divide(element a, element b) {
     if (b.y == 0) return a / b.x;
-    if (fabs(b.x) >= fabs(b.y)) {
-      const real ratio = b.y / b.x;
-      return (element)(a.x + a.y * ratio, a.y - a.x * ratio) / (b.x + b.y * ratio);
-    }
-    const real ratio = b.x / b.y;
-    return (element)(a.x * ratio + a.y, a.y * ratio - a.x) / (b.x * ratio + b.y);
+    // Turning both by a right angle makes the divisor's real part the larger, with no branch to mispredict.
+    const element turn = (element)(1, -1);
+    a = select(a.yx * turn, a, (element)fabs(b.x) >= fabs(b.y));
+    b = select(b.yx * turn, b, (element)fabs(b.x) >= fabs(b.y));
+    const real ratio = b.y / b.x;
+    return (element)(a.x + a.y * ratio, a.y - a.x * ratio) / (b.x + b.y * ratio);
   }`;
 
 /** A constant of the real type of `dtype`, written so that a device without doubles accepts it. */

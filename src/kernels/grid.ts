@@ -1,10 +1,13 @@
 import type { Profile } from '../context/profile';
-import type { AroundBlock } from './map';
+import { inOrder, unrolled, type AroundBlock, type ElementWork } from './map';
+import type { SimdLoop } from './simd';
 
 export interface GridOptions {
   /** Whether some operand runs down the columns. Tiles are then square, so that it uses every cache line it loads. */
   readonly isCrossed: boolean;
   readonly aroundBlock?: AroundBlock;
+  /** For a CPU. */
+  readonly simd: SimdLoop;
 }
 
 /** Base-2 logarithms of the elements in a CPU's tile, of those for each GPU work-item, and of a square tile's side. */
@@ -13,10 +16,15 @@ const [CPU_TILE_BITS, DEPTH_BITS, SIDE_BITS] = [12, 2, 5];
 const bitsFor = (extent: string): string => `(int)(64 - clz(${extent} - 1))`;
 
 /**
- * A loop that runs `body` once for each element of a grid with `count` elements and `columns` to a row, given its `row`,
+ * A loop that does the work once for each element of a grid with `count` elements and `columns` to a row, given its `row`,
  * `column` and flat index `i`. It goes tile by tile, and divides only once for each.
  */
-export function forEachCell(profile: Profile, body: string, { isCrossed, aroundBlock }: GridOptions): string {
+export function forEachCell(
+  profile: Profile,
+  work: ElementWork,
+  { isCrossed, aroundBlock, simd }: GridOptions,
+): string {
+  const body = inOrder(work);
   const isCpu = profile.style === 'cpu';
   const widest = isCrossed ? `clamp(tile_bits - ${bitsFor('rows')}, ${SIDE_BITS}, 63)` : 'tile_bits';
   const tiling = `
@@ -33,11 +41,7 @@ export function forEachCell(profile: Profile, body: string, { isCrossed, aroundB
         const long bottom = min(top + (1 << height_bits), rows), right = min(left + (1 << width_bits), columns);
         ${aroundBlock?.before ?? ''}
         for (long row = top; row < bottom; row++) {
-          #pragma clang loop vectorize(assume_safety) vectorize_width(8) interleave_count(1)
-          for (long column = left; column < right; column++) {
-            const long i = row * columns + column;
-            ${body}
-          }
+          ${simd.over({ index: 'column', first: 'left', end: 'right', locate: 'const long i = row * columns + column;' }, body)}
         }
         ${aroundBlock?.after ?? ''}
       }
@@ -53,11 +57,7 @@ export function forEachCell(profile: Profile, body: string, { isCrossed, aroundB
     for (long tile = group; tile < tiles; tile += groups) {
       ${corner}
       if (top + (1 << height_bits) <= rows && left + (1 << width_bits) <= columns) {
-        #pragma unroll
-        for (int part = 0; part < ${2 ** DEPTH_BITS}; part++) {
-          ${cell}
-          ${body}
-        }
+        ${unrolled(2 ** DEPTH_BITS, cell, work)}
       } else {
         for (int part = 0; part < ${2 ** DEPTH_BITS}; part++) {
           ${cell}

@@ -6,6 +6,7 @@ import { defineKernel, input, output } from './kernel';
 import { forEach } from './map';
 import { ranks } from './ranks';
 import { reduceGroup } from './reduce';
+import { SimdLoop } from './simd';
 
 /** Leaves the group's best `key`, and the least `index` that has it, in `best` and `first`. */
 const vote = (profile: Profile): string => `
@@ -19,10 +20,13 @@ export const candidatesKernel = defineKernel(
   'iamax_candidates',
   (profile, dtype: DType, isStrided: boolean) => {
     const element = isStrided ? 'x[(i) * stride]' : 'x[i]';
+    const simd = new SimdLoop();
+    const inBlock = isStrided && profile.style === 'cpu' ? simd.gathered(dtype, element) : element;
     // A CPU finds each block's greatest key in SIMD lanes, and looks for its place only in the best block.
     const search =
       profile.style === 'cpu'
-        ? `${forEach(profile, 'count', 'greatest = max(greatest, KEY(i));', {
+        ? `${forEach(profile, 'count', `greatest = max(greatest, key_of(${inBlock}));`, {
+            simd,
             aroundBlock: {
               before: 'ulong greatest = 0;',
               after: 'if (greatest > key || index == LONG_MAX) { key = greatest; index = block; }',
@@ -42,7 +46,8 @@ export const candidatesKernel = defineKernel(
       prelude: `
       ${arithmetic(dtype)}
       ${isFloat(dtype) ? ranks(realOf(dtype)) : ''}
-      #define KEY(i) (ulong)${isFloat(dtype) ? `rank_of(magnitude(${element}), GREATEST_RANK)` : `abs(${element})`}`,
+      #define key_of(value) (ulong)${isFloat(dtype) ? 'rank_of(magnitude(value), GREATEST_RANK)' : 'abs(value)'}
+      #define KEY(i) key_of(${element})`,
       body: `
       ulong key = 0;
       long index = LONG_MAX;

@@ -5,6 +5,7 @@ import { dtypes, type DType } from '../dtype';
 import { converted } from './arithmetic';
 import { defineKernel, input, output } from './kernel';
 import { forEach } from './map';
+import { SimdLoop } from './simd';
 import { blockwise, declare, reduceGroup, type Accumulator } from './reduce';
 
 /** Elements for each work-item in a tile. An odd number keeps their runs in local memory on different banks. */
@@ -16,22 +17,38 @@ const sumIn = (name: string, dtype: DType): Accumulator => ({ name, dtype, reduc
 const ownChunk = 'const long first = group * share, length = min(share, count - first);';
 const alone = ['0', '1'] as const;
 
+const elementOf = (array: 'x' | 'y', index: string, isStrided: boolean): string =>
+  isStrided ? `${array}[(${index}) * ${array}_stride]` : `${array}[${index}]`;
+
 /** Leaves the sum of each chunk of `share` elements in `totals`. */
-export const chunkSumsKernel = defineKernel('chunk_sums', (profile, from: DType, dtype: DType) => {
-  const total = [sumIn('total', dtype)];
-  return {
-    parameters: { x: input(from), totals: output(dtype), count: 'int64', share: 'int64' },
-    body: `
+export const chunkSumsKernel = defineKernel(
+  'chunk_sums',
+  (profile, from: DType, dtype: DType, isStrided: boolean) => {
+    const total = [sumIn('total', dtype)];
+    const simd = new SimdLoop();
+    const element = elementOf('x', 'first + i', isStrided);
+    const load = isStrided && profile.style === 'cpu' ? simd.gathered(from, element) : element;
+    return {
+      parameters: {
+        x: input(from),
+        x_stride: 'int64',
+        totals: output(dtype),
+        count: 'int64',
+        share: 'int64',
+      },
+      body: `
       ${ownChunk}
       ${declare(total[0])}
-      ${forEach(profile, 'length', `total += ${converted('x[first + i]', from, dtype)};`, {
+      ${forEach(profile, 'length', `total += ${converted(load, from, dtype)};`, {
         share: alone,
         aroundBlock: blockwise(total),
+        simd,
       })}
       ${reduceGroup(profile, total)}
       if (lane == 0) totals[group] = total;`,
-  };
-});
+    };
+  },
+);
 
 /**
  * Scans `count` elements of `x` into `y`. With no `from`, it scans `y` in place. If `keeps_total` is set, the sum of all
@@ -39,17 +56,21 @@ export const chunkSumsKernel = defineKernel('chunk_sums', (profile, from: DType,
  */
 export const scanKernel = defineKernel(
   'scan',
-  (profile, from: DType | undefined, dtype: DType, isExclusive: boolean) => {
-    const load = (index: string): string => (from ? converted(`x[${index}]`, from, dtype) : `y[${index}]`);
+  (profile, from: DType | undefined, dtype: DType, isExclusive: boolean, isStrided: boolean) => {
+    const target = (index: string): string => elementOf('y', index, isStrided);
+    const load = (index: string): string =>
+      from ? converted(elementOf('x', index, isStrided), from, dtype) : target(index);
     const carry = sumIn('carry', dtype);
-    const step = (value: string, target: string, base: string): string => `
+    const step = (value: string, place: string, base: string): string => `
       const element value = ${value};
-      ${target} = ${base} + ${isExclusive ? 'running' : '(running + value)'};
+      ${place} = ${base} + ${isExclusive ? 'running' : '(running + value)'};
       running += value;`;
     return {
       parameters: {
         ...(from && { x: input(from) }),
+        x_stride: 'int64',
         y: output(dtype),
+        y_stride: 'int64',
         totals: input(dtype),
         count: 'int64',
         share: 'int64',
@@ -61,27 +82,28 @@ export const scanKernel = defineKernel(
         ${declare(carry)}
         for (uint before = lane; before < group; before += GROUP_SIZE) carry += totals[before];
         ${reduceGroup(profile, [carry])}
-        ${(profile.style === 'cpu' ? sweep : tiles)({ load, step }, profile)}
-        if (keeps_total && group == groups - 1 && lane == 0) y[count] = carry;`,
+        ${(profile.style === 'cpu' ? sweep : tiles)({ load, target, step }, profile)}
+        if (keeps_total && group == groups - 1 && lane == 0) ${target('count')} = carry;`,
     };
   },
 );
 
 interface Steps {
   readonly load: (index: string) => string;
+  readonly target: (index: string) => string;
   /** Takes a value into `running`, and writes its prefix sum, counted from `base`. */
-  readonly step: (value: string, target: string, base: string) => string;
+  readonly step: (value: string, place: string, base: string) => string;
 }
 
-const sweep = ({ load, step }: Steps, profile: Profile): string =>
-  forEach(profile, 'length', step(load('first + i'), 'y[first + i]', 'carry'), {
+const sweep = ({ load, target, step }: Steps, profile: Profile): string =>
+  forEach(profile, 'length', step(load('first + i'), target('first + i'), 'carry'), {
     share: alone,
     vectorize: false,
     aroundBlock: { before: 'element running = 0;', after: 'carry += running;' },
   });
 
 /** Each work-item scans a run of the tile; the runs' sums are scanned by teams, and the teams' sums by everybody. */
-const tiles = ({ load, step }: Steps): string => `
+const tiles = ({ load, target, step }: Steps): string => `
   #define TEAM (GROUP_SIZE < 16 ? GROUP_SIZE : 16)
   local element tile[${RUN} * GROUP_SIZE], runs[GROUP_SIZE], teams[GROUP_SIZE / TEAM];
   for (long start = 0; start < length; start += ${RUN} * GROUP_SIZE) {
@@ -118,6 +140,6 @@ const tiles = ({ load, step }: Steps): string => `
     #pragma unroll
     for (int part = 0; part < ${RUN}; part++) {
       const uint k = lane + part * GROUP_SIZE;
-      if (start + k < length) y[first + start + k] = tile[k];
+      if (start + k < length) ${target('first + start + k')} = tile[k];
     }
   }`;

@@ -1,7 +1,7 @@
 import { groupsFor, JOINED_GRAINS } from '../context/profile';
 import { dtypes } from '../dtype';
 import { chunkSumsKernel, scanKernel } from '../kernels/scan';
-import { isPacked, mayOverlap } from './layout';
+import { mayOverlap } from './layout';
 import { withShortcut } from './shortcut';
 import type { Vector } from './vector';
 
@@ -10,15 +10,21 @@ import type { Vector } from './vector';
  * An exclusive scan may have one more element in `y`, which gets the total: that turns counts into row pointers.
  */
 export const scan = withShortcut((kind: 'inclusive' | 'exclusive', x: Vector, y: Vector): void => {
-  if (!isPacked(y)) {
+  if (y.conjugated) {
     using packed = y.blank();
     scan(kind, x, packed);
     y.copyFrom(packed);
     return;
   }
   const { context, dtype } = y;
-  const isInPlace = isPacked(x) && x.storage === y.storage && x.offset === y.offset && x.dtype === dtype;
-  using copy = isInPlace || (isPacked(x) && !mayOverlap(x, y)) ? undefined : x.clone();
+  const isInPlace =
+    x.storage === y.storage &&
+    x.offset === y.offset &&
+    x.dtype === dtype &&
+    x.strides[0] === y.strides[0] &&
+    !x.conjugated;
+  using copy = isInPlace || !(x.conjugated || mayOverlap(x, y)) ? undefined : x.clone();
+  const [[x_stride], [y_stride]] = [(copy ?? x).strides, y.strides];
 
   const count = x.length;
   const { profile } = context;
@@ -26,12 +32,17 @@ export const scan = withShortcut((kind: 'inclusive' | 'exclusive', x: Vector, y:
   const share = Math.ceil(count / wanted / 64) * 64;
   const groups = count > 0 ? Math.ceil(count / share) : 1;
   using storage = context.runtime.pool.allocate(groups * dtypes[dtype].bytes);
-  const common = { x: copy ?? x, totals: { storage, offset: 0 }, count, share };
+  const common = { x: copy ?? x, x_stride, totals: { storage, offset: 0 }, count, share };
   // No chunk comes after the last, so nobody needs its sum.
-  if (groups > 1) chunkSumsKernel(context, x.dtype, dtype).launch(groups - 1, common);
-  scanKernel(context, isInPlace ? undefined : x.dtype, dtype, kind === 'exclusive').launch(groups, {
-    ...common,
-    y,
-    keeps_total: Number(y.length > count),
-  });
+  if (groups > 1) chunkSumsKernel(context, x.dtype, dtype, x_stride !== 1).launch(groups - 1, common);
+  const isStrided = x_stride !== 1 || y_stride !== 1;
+  scanKernel(context, isInPlace ? undefined : x.dtype, dtype, kind === 'exclusive', isStrided).launch(
+    groups,
+    {
+      ...common,
+      y,
+      y_stride,
+      keeps_total: Number(y.length > count),
+    },
+  );
 });

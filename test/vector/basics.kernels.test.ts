@@ -1,4 +1,4 @@
-import { expr, Vector } from '../../src';
+import { expr, sum, Vector } from '../../src';
 import { deviceDTypes, real, sized } from '../support/device';
 import * as host from '../support/numbers';
 import { expectClose } from '../support/numbers';
@@ -33,4 +33,10 @@ test('strided, overlapping views and random values', () => {
   x.assign(expr`2 * ${x.slice(undefined, undefined, -1)}`);
   expect(x.readSync()).toEqual(before.toReversed().map((value) => 2 * value));
   expect(x.max()).toBe(2 * Math.max(...before));
+});
+
+test('an elementary function of a view, summed', () => {
+  const x = Vector.random(length, { dtype: real, seed: 2 }).slice(1, undefined, 2);
+  const expected = [...x.readSync()].reduce((total, value) => total + Math.log1p(value), 0);
+  expectClose([[sum(expr`log1p(${x})`), 0]], [[expected, 0]], 16 * host.epsilon(real) * length);
 });

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { blas, Vector } from '../../src';
 import { scan } from '../../src/vector/scan';
 
-const lengths = fc.constantFrom(0, 1, 2, 63, 64, 65, 223, 224, 225, 1791, 1792, 1793, 16385, 40009);
+const lengths = fc.constantFrom(0, 1, 2, 63, 64, 65, 223, 224, 225, 1791, 1792, 1793, 16385, 70009);
 const counts = (length) => Array.from({ length }, (_, i) => (i * 7919) % 5);
 
 /** One more than there are values: the first is 0 and the last is the total. */
@@ -16,7 +16,7 @@ test.each(['int32', 'float64'])('scans of %s agree with a loop, in place and bet
     fc.property(
       lengths,
       fc.boolean(),
-      fc.constantFrom('same', 'reversed', 'shifted'),
+      fc.constantFrom('same', 'reversed', 'shifted', 'spaced'),
       (n, inclusive, how) => {
         using whole = Vector.from(counts(n + 1), { dtype });
         using x = whole.slice(0, n);
@@ -24,11 +24,27 @@ test.each(['int32', 'float64'])('scans of %s agree with a loop, in place and bet
           same: () => x.slice(),
           reversed: () => x.slice(undefined, undefined, -1),
           shifted: () => whole.slice(1),
+          spaced: () => Vector.zeros(3 * n, { dtype }).slice(undefined, undefined, -3),
         }[how]();
         (inclusive ? blas.inclusiveScan : blas.exclusiveScan)(x, y);
         expect([...y.readSync()]).toEqual(prefixes(counts(n)).slice(+inclusive, n + +inclusive));
       },
     ),
+  );
+});
+
+test('a strided view is scanned in place, and its gaps are left alone', () => {
+  fc.assert(
+    fc.property(lengths, (n) => {
+      using whole = Vector.from(counts(n).flatMap((count) => [count, -1]));
+      blas.inclusiveScan(whole.slice(0, undefined, 2));
+      expect([...whole.readSync()]).toEqual(
+        prefixes(counts(n))
+          .slice(1)
+          .flatMap((total) => [total, -1]),
+      );
+    }),
+    { numRuns: 8 },
   );
 });
 

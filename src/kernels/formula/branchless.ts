@@ -6,7 +6,6 @@ const realNames = new Set('log log2 log10 log1p exp2 expm1 pow sinh cosh hypot'.
 
 /** Whether `branchless_NAME` stands in for the built-in function. In single precision, PoCL's own tanh is the faster. */
 export function hasBranchlessForm(name: string, domain: string, dtype: DType): boolean {
-  if (domain === 'complex') return name === 'abs';
   return domain === 'float' && (realNames.has(name) || (name === 'tanh' && isDouble(dtype)));
 }
 
@@ -119,8 +118,7 @@ const lengths = `
     const double unscale = size > 0x1p500 ? 0x1p600 : size < 0x1p-500 ? 0x1p-600 : 1;
     const double a = x * scale, b = y * scale, length = sqrt(fma(a, a, b * b)) * unscale;
     return (fabs(x) == INFINITY) | (fabs(y) == INFINITY) ? INFINITY : length;
-  }
-  INLINED double branchless_abs(double2 z) { return branchless_hypot(z.x, z.y); }`;
+  }`;
 
 export const branchlessFunctions = `
   #define INLINED static inline __attribute__((always_inline))

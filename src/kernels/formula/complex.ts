@@ -27,11 +27,10 @@ export function complexFunctions(dtype: DType): string {
       const real smaller = fabs(z.y) / (2 * larger);
       return z.x >= 0 ? (element)(larger, copysign(smaller, z.y)) : (element)(smaller, copysign(larger, z.y));
     }
-    static inline element complex_exp(element z) {
-      const real length = exp(z.x);
-      if (length == 0) return (element)0;
-      return (element)(length * cos(z.y), scaled(sin(z.y), length));
+    static inline element from_polar(real length, real cosine, real sine) {
+      return length == 0 ? (element)0 : (element)(length * cosine, scaled(sine, length));
     }
+    static inline element complex_exp(element z) { return from_polar(exp(z.x), cos(z.y), sin(z.y)); }
     static inline element complex_log(element z) {
       const real larger = peak(z), smaller = fmin(fabs(z.x), fabs(z.y)), scale = range_scale(z);
       const real length = larger > HALF && larger < 2 && !any(isnan(z))

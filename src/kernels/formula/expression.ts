@@ -24,6 +24,9 @@ const asComplex = (value: Value): string =>
 const asBool = ({ code, kind }: Value): string =>
   kind === 'bool' ? code : kind === 'real' ? `(${code} != 0)` : `any(${code} != (element)0)`;
 
+/** For a costly node, it may give a way to have built-in functions of real arguments computed beforehand. */
+export type Stager = (node: Node) => ((builtIn: string, args: string[]) => string) | undefined;
+
 /** Writes the expressions of one kernel, which computes in one dtype. */
 export class Expressions {
   #callsComplexFunctions = false;
@@ -64,13 +67,25 @@ export class Expressions {
     return converted(asReal(value), this.dtypeOf(value.kind), stored);
   }
 
-  write(node: Node, variable: (name: string) => Value): Value {
+  write(node: Node, variable: (name: string) => Value, stage?: Stager): Value {
     if (node.kind === 'name') return variable(node.name);
     if (node.kind === 'number') return this.#number(node.value);
-    return this.#apply(
-      node.name,
-      node.args.map((arg) => this.write(arg, variable)),
-    );
+    const args = node.args.map((arg) => this.write(arg, variable, stage));
+    const stager = this.#isCostly(node.name) ? stage?.(node) : undefined;
+    if (stager && args.every(({ kind }) => kind !== 'complex'))
+      return { code: stager(node.name, args.map(asReal)), kind: 'real' };
+    if (!stager || node.name !== 'exp') return this.#apply(node.name, args);
+    this.#callsComplexFunctions = true;
+    const [re, im] = ['x', 'y'].map((part) => [`(${args[0].code}).${part}`]);
+    return {
+      code: `from_polar(${stager('exp', re)}, ${stager('cos', im)}, ${stager('sin', im)})`,
+      kind: 'complex',
+    };
+  }
+
+  #isCostly(name: string): boolean {
+    const isSlow = this.hasScalarMath && isFloat(this.dtype) && meanings.get(name)?.isCostly === true;
+    return isSlow && !hasBranchlessForm(name, 'float', this.dtype);
   }
 
   #number(value: number): Value {
@@ -86,7 +101,7 @@ export class Expressions {
   #branchless(name: string, domain: string, operands: string[]): string | undefined {
     if (!this.hasScalarMath || !hasBranchlessForm(name, domain, this.dtype)) return undefined;
     this.#callsBranchlessFunctions = true;
-    return `(real)branchless_${name}(${domain === 'complex' ? `convert_double2(${operands[0]})` : operands.join(', ')})`;
+    return `(real)branchless_${name}(${operands.join(', ')})`;
   }
 
   #apply(name: string, args: Value[]): Value {

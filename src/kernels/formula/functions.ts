@@ -13,6 +13,8 @@ export interface Meaning {
   readonly complex?: Code;
   /** Whether the complex form is in complex.ts. */
   readonly isElementary?: boolean;
+  /** Whether the float form is a built-in function of the same name that a CPU should call on whole vectors. */
+  readonly isCostly?: boolean;
 }
 
 const infix =
@@ -28,7 +30,10 @@ const same: Code = (a) => a;
 const ordered = (arity: number, code: Code): Meaning => ({ arity, float: code, integer: code });
 const universal = (arity: number, code: Code): Meaning => ({ ...ordered(arity, code), complex: code });
 const comparison = (operator: string): Meaning => ({ ...ordered(2, infix(operator)), gives: 'bool' });
-const builtIn = (name: string, arity = 1): [string, Meaning] => [name, { arity, float: calling(name) }];
+const builtIn = (name: string, arity = 1): [string, Meaning] => [
+  name,
+  { arity, float: calling(name), isCostly: true },
+];
 const rounding = (name: string): Meaning => ({
   arity: 1,
   float: calling(name),
@@ -40,6 +45,8 @@ const elementary = (name: string, arity = 1): Meaning => ({
   float: calling(name),
   complex: calling(`complex_${name}`),
   isElementary: true,
+  // PoCL 3.1's vector form of `pow` gives wrong values beside an extreme one.
+  isCostly: !['sqrt', 'sign', 'pow'].includes(name),
 });
 
 const absolute: Meaning = {

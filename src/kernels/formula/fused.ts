@@ -1,18 +1,19 @@
 // Writes the kernel for one pass of a formula.
 import type { Profile } from '../../context/profile';
-import { dtypes, isFloat, type DType } from '../../dtype';
+import { dtypes, isComplex, isFloat, realOf, type DType } from '../../dtype';
 import { conjugatedIf } from '../arithmetic';
 import { forEachCell } from '../grid';
 import { defineKernel, input, output, REPEATS, type KernelText, type Pointer } from '../kernel';
-import { forEach, type LoopOptions } from '../map';
+import { forEach, inOrder, type AroundBlock, type ElementWork, type LoopOptions } from '../map';
 import { gate, gateParameters, readFlag, report, reportParameters } from '../monitor';
 import { rankDType } from '../ranks';
 import { accumulate, blockwise, declare, gatherPartials, reduceGroup, type Accumulator } from '../reduce';
+import { SimdLoop } from '../simd';
 import { lines } from '../text';
 import { Circuit } from './circuit';
-import { Expressions, kindOf, type Value } from './expression';
-import type { Pass, Reduction } from './pass';
-import type { Node } from './syntax';
+import { Expressions, kindOf, type Stager, type Value } from './expression';
+import type { Layout, Pass, Reduction } from './pass';
+import { namesIn, type Node } from './syntax';
 
 /**
  * Its parameters are `count` and `columns`; for each name, `NAME_data` with `NAME_stride` and `NAME_row_stride` as its
@@ -77,13 +78,14 @@ function totalOf(reduction: Reduction): Value {
   return { code: isRanked(reduction) ? `ranked(${bounded})` : name, kind: kindOf(reduction.dtype) };
 }
 
+const isScattered = (layout: Layout): boolean => layout === 'strided' || layout === 'grid';
+
 class FusedKernel {
   readonly #parameters: Record<string, Pointer | DType> = {};
   /** Values that are the same for every element, and the loads that fetch them. */
   readonly #uniforms = new Map<string, Value>();
   readonly #uniformLoads: string[] = [];
   #variables = 0;
-  #isCrossed = false;
 
   constructor(
     private readonly profile: Profile,
@@ -150,12 +152,11 @@ class FusedKernel {
   #elements(): string {
     const { profile, pass } = this;
     const accumulators = pass.reductions.map(accumulatorOf);
-    const forEachRow = (body: string, options?: LoopOptions): string => {
-      const aroundBlock = blockwise(accumulators, options?.aroundBlock);
-      return 'columns' in this.#parameters && !pass.product
-        ? forEachCell(profile, body, { aroundBlock, isCrossed: this.#isCrossed })
-        : forEach(profile, 'count', body, { ...options, aroundBlock });
-    };
+    const forEachRow = (body: string, options?: LoopOptions): string =>
+      forEach(profile, 'count', body, {
+        ...options,
+        aroundBlock: blockwise(accumulators, options?.aroundBlock),
+      });
     this.#parameters.count = 'int64';
     Object.assign(this.#parameters, pass.product?.traversal.parameters);
     const loop = pass.product
@@ -163,9 +164,9 @@ class FusedKernel {
           profile,
           x: this.#pointer(pass.product.input),
           forEachRow,
-          finishRow: (product) => this.#element(product),
+          finishRow: (product) => inOrder(this.#element(product)),
         })
-      : forEachRow(this.#element());
+      : this.#plainLoop(blockwise(accumulators));
     if (this.isInCircuit) return `${loop}\n${reduceGroup(profile, accumulators)}`;
     const storePartial = (reduction: Reduction): string =>
       `if (lane == 0) partials_${reduction.id}[group] = ${accumulatorOf(reduction).name};`;
@@ -177,6 +178,27 @@ class FusedKernel {
       ${pass.finishesItself ? '' : lines(pass.reductions, storePartial)}`;
   }
 
+  #plainLoop(aroundBlock: AroundBlock): string {
+    const { profile, pass } = this;
+    const layouts = pass.names.map((name) => this.#layoutOf(name));
+    const isGrid = layouts.some((layout) => layout !== 'dense' && layout !== 'strided');
+    const simd = new SimdLoop(isGrid ? 1 : 2);
+    simd.isScattered = pass.reductions.length === 0 && layouts.some(isScattered);
+    const body = this.#element(undefined, profile.style === 'cpu' ? simd : undefined);
+    return isGrid
+      ? forEachCell(profile, body, { aroundBlock, simd, isCrossed: layouts.includes('grid') })
+      : forEach(profile, 'count', body, { aroundBlock, simd, unroll: this.#unroll });
+  }
+
+  /** A reduction has few groups, so over few or narrow arrays it needs more loads in flight in each. */
+  get #unroll(): number {
+    const { pass, profile } = this;
+    if (pass.reductions.length === 0 || pass.finishesItself) return profile.unroll;
+    const arrays = pass.names.map((name) => pass.symbol(name)).filter(({ role }) => role === 'array');
+    const bytes = arrays.reduce((total, { dtype }) => total + dtypes[dtype].bytes, 0);
+    return profile.unroll * (bytes <= 4 ? 4 : bytes <= 8 ? 2 : 1);
+  }
+
   /** The reductions of one pass keep equally many partial results, in one buffer. */
   #declarePartials(reductions: readonly Reduction[], access: typeof input): void {
     reductions.forEach((reduction, index) => {
@@ -186,29 +208,38 @@ class FusedKernel {
   }
 
   /** The work for element `i`. Each array is loaded at most once, and stored at most once. */
-  #element(product?: string): string {
+  #element(product?: string, simd?: SimdLoop): ElementWork {
     const { pass } = this;
     const code: string[] = [];
     const current = new Map<string, Value>();
+    const intakes: string[] = [];
     const stores = new Map<string, string>();
     const variable = (name: string): Value => {
       if (pass.symbol(name).role !== 'array') return this.#uniform(name);
-      return current.get(name) ?? this.#loaded(name, this.#viewed(name, this.#address(name)), current, code);
+      return (
+        current.get(name) ?? this.#loaded(name, this.#viewed(name, this.#load(name, simd)), current, code)
+      );
     };
+    const stage: Stager = (node) =>
+      simd && namesIn(node).some((name) => pass.symbol(name).role === 'array')
+        ? (builtIn, args) => simd.called(realOf(pass.dtype), builtIn, args, code.join('\n'))
+        : undefined;
     if (pass.product && product) {
       const { target } = pass.product;
       stores.set(target, this.#assigned(target, { code: product, kind: kindOf(pass.dtype) }, current, code));
     }
     for (const part of pass.elements) {
-      const value = this.expressions.write(part.value, variable);
+      const value = this.expressions.write(part.value, variable, stage);
       if ('target' in part) stores.set(part.target, this.#assigned(part.target, value, current, code));
-      else code.push(takeIn(part, this.expressions.store(value, part.dtype)));
+      else intakes.push(takeIn(part, this.expressions.store(value, part.dtype)));
     }
     for (const name of pass.unstored) stores.delete(name);
-    return [
-      ...code,
-      ...[...stores].map(([name, stored]) => `${this.#address(name)} = ${this.#viewed(name, stored)};`),
-    ].join('\n');
+    const results = [...stores].map(([name, stored]) => ({
+      dtype: pass.symbol(name).dtype,
+      address: this.#address(name),
+      value: this.#viewed(name, stored),
+    }));
+    return { statements: [...code, ...intakes].join('\n'), stores: results };
   }
 
   #uniform(name: string): Value {
@@ -259,10 +290,21 @@ class FusedKernel {
     return conjugatedIf(symbol.role === 'array' && symbol.conjugated, code, symbol.dtype);
   }
 
-  #address(name: string): string {
+  #layoutOf(name: string): Layout {
     const symbol = this.pass.symbol(name);
+    return symbol.role === 'array' ? symbol.layout : 'dense';
+  }
+
+  /** A reduction needs a CPU's vectors even for scattered elements, so it gathers those first. */
+  #load(name: string, simd: SimdLoop | undefined): string {
+    const { dtype } = this.pass.symbol(name);
+    const isGathered = simd && !simd.isScattered && isScattered(this.#layoutOf(name)) && !isComplex(dtype);
+    return isGathered ? simd.gathered(dtype, this.#address(name)) : this.#address(name);
+  }
+
+  #address(name: string): string {
     const pointer = this.#pointer(name);
-    const layout = symbol.role === 'array' ? symbol.layout : 'dense';
+    const layout = this.#layoutOf(name);
     const parameter = (part: string): string => {
       this.#parameters[`${name}_${part}`] = 'int64';
       return `${name}_${part}`;
@@ -270,7 +312,6 @@ class FusedKernel {
     if (layout === 'dense') return `${pointer}[i]`;
     if (layout === 'strided') return `${pointer}[i * ${parameter('stride')}]`;
     this.#parameters.columns = 'int64';
-    this.#isCrossed ||= layout === 'grid';
     const along =
       layout === 'grid' ? ` + column * ${parameter('stride')}` : layout === 'rows' ? ' + column' : '';
     return `${pointer}[row * ${parameter('row_stride')}${along}]`;

@@ -39,20 +39,24 @@ test.each(['complex64', 'complex128'])(
   },
 );
 
-test.each(['float32', 'float64'])('%s functions agree with Math', (dtype) => {
+test.each(['float32', 'float64'])('%s functions agree with Math, beside extreme elements too', (dtype) => {
   const names =
     'abs sqrt cbrt exp expm1 log log1p log2 log10 floor ceil trunc sign sin cos tan asin acos atan sinh cosh tanh asinh atanh'.split(
       ' ',
     );
-  const values = [2 ** -20, 0.125, 0.5, 0.9375];
+  const extremes = [1e30, -1e-30, Infinity, NaN, 0, -3, 1e-40];
+  const isOrdinary = (_, i) => i % 5 > 0;
+  const values = Array.from({ length: 600 }, (_, i) =>
+    i % 5 > 0 ? [2 ** -20, 0.125, 0.5, 0.9375][(i % 5) - 1] : extremes[i % 7],
+  );
   const results = computed(
     [...names.map((name) => `${name}(x)`), 'x ** 2', 'x ** x'],
     Vector.from(values, { dtype }),
   );
   [...names.map((name) => Math[name]), (x) => x * x, (x) => x ** x].forEach((oracle, k) => {
     expectClose(
-      results[k],
-      values.map((x) => [oracle(x), 0]),
+      results[k].filter(isOrdinary),
+      values.filter(isOrdinary).map((x) => [oracle(x), 0]),
       (value) => 16 * host.epsilon(dtype) * host.abs(value),
     );
   });
@@ -85,4 +89,19 @@ test('integer division, powers and signs never trap', () => {
     [1, -1, -1, 1],
   ]);
   expect(() => evaluate(expr`sqrt(${x})`)).toThrow(failure('DTypeError', /sqrt.*astype/));
+});
+
+test.each([
+  ['complex64', -126, 124],
+  ['complex128', -1022, 1020],
+])('%s magnitudes neither overflow nor underflow', (dtype, least, most) => {
+  const scales = Array.from({ length: most - least + 1 }, (_, k) => 2 ** (least + k));
+  const z = Vector.from(
+    scales.flatMap((scale) => [-3 * scale, 4 * scale]),
+    { dtype },
+  );
+  const ratios = [...z.abs().readSync()].map((size, k) => [size / scales[k], 0]);
+  expectClose(ratios, Array(scales.length).fill([5, 0]), 20 * host.epsilon(dtype));
+  const special = Vector.from([0, 0, NaN, -Infinity, 1, NaN, NaN, 0], { dtype });
+  expect([...special.abs().readSync()]).toEqual([0, Infinity, NaN, NaN]);
 });
