@@ -25,7 +25,7 @@ export const declare = (accumulator: Accumulator): string =>
 /** Takes one more value in. As in NumPy, a NaN wins a minimum or maximum. */
 export function accumulate({ name, dtype, reducer }: Accumulator, value: string): string {
   if (reducer === 'sum') return `${name} += ${value};`;
-  if (!isFloat(dtype)) return `${name} = ${reducer}(${name}, ${value});`;
+  if (!isFloat(dtype)) return `${name} = ${reducer}(${name}, (${dtypes[dtype].c})(${value}));`;
   const wins = `next ${reducer === 'min' ? '<' : '>'} ${name} || next != next`;
   return `{ const ${dtypes[dtype].c} next = ${value}; ${name} = ${wins} ? next : ${name}; }`;
 }

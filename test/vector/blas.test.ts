@@ -96,6 +96,11 @@ test.each(dtypeNames.filter((dtype) => dtype.includes('int')))('%s wraps as its 
   expect(blas.iamax(x)).toBe(sizes.indexOf(sizes.reduce((a, b) => (a > b ? a : b))));
 });
 
+test.each(['int8', 'uint16'])('the extremes of a %s vector are found across work-groups', (dtype) => {
+  const x = Vector.full(70_000, 5, { dtype }).set(69_000, 2).set(40_000, 100);
+  expect([x.min(), x.max()]).toEqual([2, 100]);
+});
+
 test('iamax takes the first of equals, and a NaN before all', () => {
   expect(blas.iamax(Vector.from([2, -7, 7, 1]))).toBe(1);
   expect(blas.iamax(Vector.from(Int8Array.of(127, -128)))).toBe(1);
