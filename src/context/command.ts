@@ -90,6 +90,8 @@ export class Fill extends Command {
 
   encode(list: CommandList): CommandList {
     if (this.bytes === 0) return list;
-    return list.fill(this.writes[0].block.buffer, this.offset, this.bytes, this.dtype, this.value);
+    // Drivers fill fastest with a single byte.
+    const dtype = Object.is(this.value, 0) ? 'uint8' : this.dtype;
+    return list.fill(this.writes[0].block.buffer, this.offset, this.bytes, dtype, this.value);
   }
 }

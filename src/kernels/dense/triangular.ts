@@ -84,30 +84,55 @@ export const smallTriangleKernel = defineKernel('small_triangle', (profile, dtyp
   };
 });
 
-/** For few right-hand sides: a group for each, and a work-item for each row. */
+/** On a GPU, a work-item for each row. */
+const rowByWorkItem = `
+  #define AHEAD (GROUP_SIZE < 16 ? GROUP_SIZE : 16)
+  local element solution[${LARGE_TRIANGLE}];
+  for (int top = 0; top < size; top += GROUP_SIZE) {
+    const int i = top + lane;
+    const element pivot = i < size && !is_unit ? entry(i, i) : from_real((real)1);
+    element rest = i < size ? x[i * x_row] : (element)0;
+    for (int start = 0; start < min(top + GROUP_SIZE, size); start += AHEAD) {
+      element row[AHEAD];
+      #pragma unroll
+      for (int q = 0; q < AHEAD; q++) row[q] = start + q < i && i < size ? entry(i, start + q) : (element)0;
+      #pragma unroll
+      for (int q = 0; q < AHEAD; q++) {
+        if (i == start + q) solution[i] = rest = is_unit ? rest : divide(rest, pivot);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (i > start + q) rest -= multiply(row[q], solution[start + q]);
+      }
+    }
+    if (i < size) x[i * x_row] = rest;
+  }`;
+
+/** On a CPU, several rows at a time, whose sums do not wait for each other. The last band repeats the last row. */
+const rowsInBands = `
+  #define BAND 8
+  for (int top = 0; top < size; top += BAND) {
+    element rest[BAND];
+    for (int q = 0; q < BAND; q++) rest[q] = x[min(top + q, size - 1) * x_row];
+    #pragma clang loop vectorize(disable)
+    for (int j = 0; j < top; j++) {
+      const element known = x[j * x_row];
+      #pragma unroll
+      for (int q = 0; q < BAND; q++) rest[q] -= multiply(entry(min(top + q, size - 1), j), known);
+    }
+    #pragma unroll
+    for (int q = 0; q < BAND; q++) {
+      const int i = top + q;
+      if (i >= size) break;
+      #pragma unroll
+      for (int before = 0; before < q; before++) rest[q] -= multiply(entry(i, top + before), rest[before]);
+      x[i * x_row] = rest[q] = is_unit ? rest[q] : divide(rest[q], entry(i, i));
+    }
+  }`;
+
+/** For few right-hand sides: a group for each. */
 export const largeTriangleKernel = defineKernel('large_triangle', (profile, dtype: DType) => ({
   parameters: parametersFor(dtype),
-  prelude: `
-    ${preludeFor(dtype)}
-    #define AHEAD (GROUP_SIZE < 16 ? GROUP_SIZE : 16)`,
+  prelude: preludeFor(dtype),
   body: `
-    local element solution[${LARGE_TRIANGLE}];
     x += group * x_column;
-    for (int top = 0; top < size; top += GROUP_SIZE) {
-      const int i = top + lane;
-      const element pivot = i < size && !is_unit ? entry(i, i) : from_real((real)1);
-      element rest = i < size ? x[i * x_row] : (element)0;
-      for (int start = 0; start < min(top + GROUP_SIZE, size); start += AHEAD) {
-        element row[AHEAD];
-        #pragma unroll
-        for (int q = 0; q < AHEAD; q++) row[q] = start + q < i && i < size ? entry(i, start + q) : (element)0;
-        #pragma unroll
-        for (int q = 0; q < AHEAD; q++) {
-          if (i == start + q) solution[i] = rest = is_unit ? rest : divide(rest, pivot);
-          ${meet(profile, 'LOCAL')}
-          if (i > start + q) rest -= multiply(row[q], solution[start + q]);
-        }
-      }
-      if (i < size) x[i * x_row] = rest;
-    }`,
+    ${profile.style === 'gpu' ? rowByWorkItem : rowsInBands}`,
 }));

@@ -34,7 +34,7 @@ export function multiply(given: Product): void {
   const { profile } = context;
   const isTiny =
     profile.style === 'cpu'
-      ? m * n * k <= Math.max(125, 4096 / items)
+      ? m * n * k <= Math.max(125, 1000 / items)
       : k <= 16 && (k <= 4 || Math.min(m, n) <= 16);
   const { alpha, a, b, beta, c } = product;
   const isMatvec = n === 1 && k > 0 && !product.batch && !b.conjugated && alpha !== 0;
