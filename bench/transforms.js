@@ -8,8 +8,8 @@ const { SAMPLES, expectedSamples, factorError, pattern } = require('./problems/t
 const TOLERANCE = 1e-9;
 /** A factorization is timed until ‖A − WH‖ is this part of ‖A‖. */
 const NMF_GOAL = 0.03;
-/** ViennaCL transforms any length but a power of two in O(n²). */
-const LONGEST_SLOW = 5000;
+/** ViennaCL transforms any length but a power of two in O(n²), and is spared more than so many terms. */
+const MOST_SLOW_TERMS = 2.5e7;
 /** ViennaCL's result in two dimensions is wrong for longer columns, which it reorders as if they were rows. */
 const LONGEST_SIDE = 512;
 
@@ -61,13 +61,13 @@ function caseOf(task) {
   return { operation, m, n, k };
 }
 
-const isQuick = (length) => length <= LONGEST_SLOW || Number.isInteger(Math.log2(length));
+const isQuick = (m, n) => m * n * n <= MOST_SLOW_TERMS || Number.isInteger(Math.log2(n));
 
 function canRun(peer, { operation, m, n }) {
   if (peer !== 'viennacl-opencl') return peer === 'prater' || operation !== 'nmf';
   if (operation === 'fft2') return Math.max(m, n) <= LONGEST_SIDE;
   if (operation === 'vandermonde') return m === n;
-  return ['convolve', 'nmf'].includes(operation) || isQuick(n);
+  return ['convolve', 'nmf'].includes(operation) || isQuick(m, n);
 }
 
 function prepare(problem, options) {
