@@ -114,11 +114,8 @@ export class Execution implements Disposable {
     const { shape, fusion } = this.operands[product?.operator ?? ''] as LinearOperator;
     const rows = fusion as RowProduct;
     const { profile } = this.walk.context;
-    return (
-      shape[0] === shape[1] &&
-      !rows.prepare &&
-      Math.max(rows.groups, shape[0] / profile.grain) <= profile.soloGroups
-    );
+    const load = Math.max(rows.groups, rows.load ?? 0, shape[0] / profile.grain);
+    return shape[0] === shape[1] && !rows.prepare && load <= profile.soloGroups;
   }
 
   #call(call: Call): unknown {

@@ -36,6 +36,8 @@ export interface RowProduct {
   readonly groups: number;
   /** For a kernel without reductions, in which more groups cost nothing. */
   readonly plainGroups?: number;
+  /** The work in groups' worth, where a group's share takes much longer than that of a plain sweep. */
+  readonly load?: number;
   /** For the traversal's parameters. */
   readonly args: Arguments;
   /** Work that must come before each product. */

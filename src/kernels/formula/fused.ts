@@ -25,14 +25,22 @@ export const fusedKernel = defineKernel('fused', (profile: Profile, pass: Pass) 
 
 const LOCAL_ARRAYS = /\blocal \w+ \w+\[[^;]*;/g;
 
+/** A lone group has no others to hide its waits for memory behind. */
+const CIRCUIT_UNROLL = 4;
+
 function circuitText(profile: Profile, circuit: Circuit): KernelText {
+  const isGPU = profile.style === 'gpu';
   const expressions = new Expressions(circuit.dtype, profile.hasScalarMath);
   const parameters: Record<string, Pointer | DType> = { [REPEATS]: 'uint32' };
+  const isShared = (name: string): boolean =>
+    name === 'status' ||
+    !circuit.product?.traversal.keepsOwners ||
+    circuit.passes.some(({ product }) => product && name === `${product.input}_data`);
   const bodies = lines(circuit.passes, (pass) => {
-    const text = new FusedKernel(profile, pass, expressions, true).text();
+    const text = new FusedKernel({ ...profile, unroll: CIRCUIT_UNROLL }, pass, expressions, true).text();
     for (const [name, type] of Object.entries(text.parameters)) {
       if (typeof type === 'object' && type.isWritten)
-        parameters[name] = { ...type, isShared: profile.style === 'gpu' };
+        parameters[name] = { ...type, isShared: isGPU && isShared(name) };
       else parameters[name] ??= type;
     }
     return `
@@ -40,7 +48,7 @@ function circuitText(profile: Profile, circuit: Circuit): KernelText {
       {
         ${text.body}
       }
-      ${profile.style === 'gpu' ? 'barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);' : ''}`;
+      ${isGPU ? 'barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);' : ''}`;
   });
   return {
     parameters,

@@ -33,6 +33,8 @@ export interface RowLoop {
 export interface Traversal {
   readonly key: string;
   readonly parameters: Parameters;
+  /** Whether each row falls to the work-item that a plain sweep gives its element to. */
+  readonly keepsOwners?: boolean;
   prelude?(profile: Profile): string;
   /** Stands at the kernel's top level, with kernels/arithmetic.ts in scope. */
   loop(rows: RowLoop): string;

@@ -18,6 +18,9 @@ import type { Arrangement } from './format';
 /** Slots for each entry up to which diagonals still move fewer bytes than indexed formats. */
 const MAX_PADDING = 1.6;
 
+/** So many entries take about as long as one element of an iteration's other work. */
+const ENTRIES_PER_ELEMENT = 8;
+
 export function* arrangeDiagonals(
   pattern: Pattern,
   owner: Resources,
@@ -101,6 +104,7 @@ class Diagonals implements Arrangement {
       form: 'rows',
       traversal: kernels.diagonalProduct(sources, codec),
       groups,
+      load: groupsFor(context.profile, pattern.nnz / ENTRIES_PER_ELEMENT),
       args,
       rounded(dtype, roundedOwner) {
         roundedOwner.own(pattern.retain());

@@ -1,6 +1,6 @@
 // Three formats that differ only in how many entries of each row go to an ELLPACK head, while the rows that have more
 // keep the rest as compressed rows: `ell` has no rest, `dcsr` no head, and `hyb` both.
-import { groupsForChains } from '../../../context/profile';
+import { groupsFor, groupsForChains } from '../../../context/profile';
 import type { Region } from '../../../context/storage';
 import type { DType, FloatDType } from '../../../dtype';
 import { UnsupportedError } from '../../../errors';
@@ -87,6 +87,7 @@ function* split(
         form: 'rows',
         traversal: hybridProduct(values.dtype, head?.codec, rest ? 'some' : 'none'),
         groups: groupsForChains(pattern.context.profile, pattern.shape[0]),
+        load: groupsFor(pattern.context.profile, pattern.nnz),
         args: { ...head?.args, ...rest?.args },
         prepare: rest?.prepare,
       };

@@ -68,7 +68,13 @@ export function* arrangeSlices(
         coded: allocateCoded(coding, columns * SLICE_ROWS, valuesOwner),
       };
       kernels.packSliceValues(context, coding.codec).launch(rowGroups, { ...args, values });
-      return { form: 'rows', traversal: kernels.slicedProduct(coding.codec), groups, args };
+      return {
+        form: 'rows',
+        traversal: kernels.slicedProduct(coding.codec),
+        groups,
+        load: groupsFor(profile, nnz),
+        args,
+      };
     },
   };
 }
