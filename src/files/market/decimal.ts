@@ -1,4 +1,5 @@
 /** Decimal text to the nearest double, read straight from bytes. */
+import { MAX_POWER, powerHeads, powerTails, productError } from './powers';
 
 const ZERO = 0x30;
 const PLUS = 0x2b;
@@ -11,34 +12,8 @@ const LETTER_E = 0x65;
 /** 10²² is the last power of ten that a double holds exactly. */
 const MAX_EXACT_POWER = 22;
 
-/** Within this range no step of `roundProduct` overflows or becomes subnormal. */
-const MAX_POWER = 270;
-
 /** Covers the digits dropped after the 27th (2⁻⁸⁶) and the rounding of double-doubles (2⁻¹⁰²). */
 const RELATIVE_ERROR = 2 ** -80;
-
-const SPLITTER = 2 ** 27 + 1;
-
-/** 10ᵏ is `powerHeads[k + MAX_POWER] + powerTails[k + MAX_POWER]`, to 106 bits. */
-const powerHeads = new Float64Array(2 * MAX_POWER + 1);
-const powerTails = new Float64Array(2 * MAX_POWER + 1);
-for (let power = -MAX_POWER; power <= MAX_POWER; power++) {
-  const magnitude = 10n ** BigInt(Math.abs(power));
-  const shift = 120 - Math.floor(power * Math.log2(10));
-  const scaled = power < 0 ? (1n << BigInt(shift)) / magnitude : magnitude << BigInt(shift);
-  const head = Number(scaled);
-  powerHeads[power + MAX_POWER] = head / 2 ** shift;
-  powerTails[power + MAX_POWER] = Number(scaled - BigInt(head)) / 2 ** shift;
-}
-
-/** Exactly `a * b - product`, where `product` is the rounded `a * b` (Dekker 1971). */
-function productError(a: number, b: number, product: number): number {
-  const aHigh = SPLITTER * a - (SPLITTER * a - a);
-  const bHigh = SPLITTER * b - (SPLITTER * b - b);
-  const aLow = a - aHigh;
-  const bLow = b - bHigh;
-  return aHigh * bHigh - product + aHigh * bLow + aLow * bHigh + aLow * bLow;
-}
 
 /** The double nearest to `(leading * scale + trailing) * 10 ** power`, or NaN if that is too close to call. */
 function roundProduct(leading: number, scale: number, trailing: number, power: number): number {

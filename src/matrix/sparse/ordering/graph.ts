@@ -66,20 +66,24 @@ export function* graphOf(pattern: Pattern): Task<Graph> {
 export function* subgraph(graph: Graph, vertices: Int32Array): Task<Graph> {
   const size = vertices.length;
   const labels = positionsIn(vertices, graph.size);
-  const forEachEdge = (visit: (from: number, to: number) => void): Task<void> =>
-    forEachIndex(size, (label) => {
-      const vertex = vertices[label];
-      for (let p = graph.pointers[vertex]; p < graph.pointers[vertex + 1]; p++) {
-        const other = labels[graph.neighbors[p]];
-        if (other !== NONE) visit(label, other);
-      }
-      return degreeOf(graph, vertex);
-    });
-
+  const { pointers: oldPointers, neighbors: oldNeighbors } = graph;
   const pointers = new Int32Array(size + 1);
-  yield* forEachEdge((from) => pointers[from + 1]++);
+  yield* forEachRow(oldPointers, (vertex, start, end) => {
+    if (labels[vertex] === NONE) return;
+    let degree = end - start;
+    if (size < graph.size) for (let p = start; p < end; p++) if (labels[oldNeighbors[p]] === NONE) degree--;
+    pointers[labels[vertex] + 1] = degree;
+  });
+
   const next = accumulate(pointers).slice();
   const neighbors = new Int32Array(pointers[size]);
-  yield* forEachEdge((from, to) => (neighbors[next[to]++] = from));
+  yield* forEachIndex(size, (label) => {
+    const vertex = vertices[label];
+    for (let p = oldPointers[vertex], end = oldPointers[vertex + 1]; p < end; p++) {
+      const other = labels[oldNeighbors[p]];
+      if (other !== NONE) neighbors[next[other]++] = label;
+    }
+    return degreeOf(graph, vertex);
+  });
   return { size, pointers, neighbors };
 }

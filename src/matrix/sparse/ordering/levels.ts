@@ -22,7 +22,7 @@ export class LevelSearch {
   private searches = 0;
 
   constructor(readonly graph: Graph) {
-    this.queue = new Int32Array(graph.size);
+    this.queue = new Int32Array(graph.size + 1);
     this.seenIn = new Int32Array(graph.size);
   }
 
@@ -40,12 +40,16 @@ export class LevelSearch {
       () => head < tail,
       () => {
         const vertex = queue[head++];
-        for (let p = pointers[vertex]; p < pointers[vertex + 1]; p++) {
+        let next = tail;
+        for (let p = pointers[vertex], end = pointers[vertex + 1]; p < end; p++) {
           const other = neighbors[p];
-          if (seenIn[other] === search || allowed?.(other) === false) continue;
+          if (allowed?.(other) === false) continue;
+          // Whether a neighbor is new cannot be predicted, so it is queued without a branch and perhaps overwritten.
+          queue[next] = other;
+          next += (seenIn[other] - search) >>> 31;
           seenIn[other] = search;
-          queue[tail++] = other;
         }
+        tail = next;
         if (head === starts[starts.length - 1] && head < tail) {
           starts.push(tail);
           width = Math.max(width, tail - head);
@@ -61,7 +65,11 @@ export class LevelSearch {
     let near = yield* this.from(root);
     for (;;) {
       const trials: Levels[] = [];
-      for (const end of this.farEnds(near)) trials.push(yield* this.from(end));
+      for (const end of this.farEnds(near)) {
+        const trial = yield* this.from(end);
+        trials.push(trial);
+        if (trial.starts.length > near.starts.length) break;
+      }
       const [far] = trials.sort((a, b) => b.starts.length - a.starts.length || a.width - b.width);
       if (far.starts.length === near.starts.length) return [near, far];
       near = far;
