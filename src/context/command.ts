@@ -90,8 +90,9 @@ export class Fill extends Command {
 
   encode(list: CommandList): CommandList {
     if (this.bytes === 0) return list;
-    // Drivers fill fastest with a single byte.
-    const dtype = Object.is(this.value, 0) ? 'uint8' : this.dtype;
-    return list.fill(this.writes[0].block.buffer, this.offset, this.bytes, dtype, this.value);
+    const [{ block, context }] = this.writes;
+    // A CPU's driver fills fastest with a single byte, and a GPU's slowest.
+    const dtype = Object.is(this.value, 0) && context.device.type === 'cpu' ? 'uint8' : this.dtype;
+    return list.fill(block.buffer, this.offset, this.bytes, dtype, this.value);
   }
 }
