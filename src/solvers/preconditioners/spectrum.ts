@@ -11,19 +11,21 @@ import { greatestFor, splitOf } from '../split';
 const greatestRowSum = new Formula('result = max(d == 0 ? 0 : abs(d) * rowNorms)');
 
 // The Lanczos process on the Hermitian matrix √|D| A √|D|. v is kept multiplied by √|D|, and u divided by it.
+const turn = `
+  beta = sqrt(sum(abs2(sqrt(abs(d)) * w)))
+  previous = u
+  u = w / beta
+  v = abs(d) * u`;
 const firstVector = new Formula(`
   w = d == 0 ? 0 : (w - 0.5) / sqrt(abs(d))
   u = 0
-  beta = sqrt(sum(abs(d) * abs2(w)))
+  ${turn}
 `);
 const nextVector = new Formula(`
-  previous = u
-  u = w / before
-  v = abs(d) * u
   w = A(v) - before * previous
   alpha = sum(real(conj(v) * w))
   w -= alpha * u
-  beta = sqrt(sum(abs2(sqrt(abs(d)) * w)))
+  ${turn}
 `);
 
 const LANCZOS_STEPS = 10;
@@ -57,7 +59,7 @@ function* lanczos(A: LinearOperator<FloatDType>, d: Vector): Task<number> {
   const found = memory.own(Vector.allocate(2 * LANCZOS_STEPS + 1, realOf(dtype), context));
   const cells = Array.from({ length: found.length }, (_, index) => memory.own(found.cells(index, [], [])));
   const space = memory.own(splitOf(A)?.space() ?? new DeviceSpace(length, dtype, context));
-  yield* space.run(firstVector, { w, u, d, beta: cells[0] });
+  yield* space.run(firstVector, { previous, u, v, w, d, beta: cells[0] });
   for (let at = 0; at < 2 * LANCZOS_STEPS; at += 2) {
     const [before, alpha, beta] = cells.slice(at, at + 3);
     yield* space.run(nextVector, { previous, u, v, w, d, A, before, alpha, beta });
