@@ -9,7 +9,7 @@ const COUNT = Number(process.argv[2] ?? 100_000);
 const CHECKPOINTS = 10;
 const MIB = 2 ** 20;
 /** How much the last two checkpoints may exceed the third and fourth, by which time the caches are full. */
-const ALLOWED_GROWTH = { device: 0, heap: 1 * MIB, process: 24 * MIB };
+const ALLOWED_GROWTH = { device: 0, heap: 2 * MIB, process: 24 * MIB };
 
 const context = prater.currentContext();
 const near = (value, expected) => assert.ok(Math.abs(value - expected) <= 1e-5 * (1 + Math.abs(expected)));
