@@ -126,8 +126,10 @@ export type {
   SplitSolveOptions,
   SplitSolver,
 } from './solvers/split';
+export { eigs, eigsSync, type EigsOptions, type EigsResult } from './solvers/spectral/iterative/eigs';
 export { eigsh, eigshSync, type EigshOptions } from './solvers/spectral/iterative/eigsh';
-export type { LanczosOptions } from './solvers/spectral/iterative/lanczos';
+export type { LanczosOptions } from './solvers/spectral/iterative/search';
+export type { ShiftOptions } from './solvers/spectral/iterative/shift-invert';
 export { lobpcg, lobpcgSync, type LobpcgOptions } from './solvers/spectral/iterative/lobpcg';
 export type { EigshResult } from './solvers/spectral/iterative/pairs';
 export { powerIteration, powerIterationSync } from './solvers/spectral/iterative/power';

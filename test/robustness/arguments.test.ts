@@ -220,6 +220,7 @@ const calls = [
       svd: [A, { vectors: false }],
       eigvalshTridiagonal: [x, x.slice(1), { indices: [0, 1] }],
       eigsh: [S, { ...iterating, k: 1, which: 'largest', basisSize: 4, seed: 1, solver: undefined }],
+      eigs: [S, { ...iterating, k: 1, basisSize: 4, seed: 1, solver: undefined }],
       svds: [S, { k: 1 }],
       lobpcg: [S, { k: 1, x0: undefined, preconditioner: undefined }],
       powerIteration: [S, { rtol: 0.1, x0: x }],

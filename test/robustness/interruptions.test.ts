@@ -7,6 +7,7 @@ import { setImmediate } from 'node:timers/promises';
 import {
   createContext,
   currentDevice,
+  eigs,
   eigsh,
   gallery,
   lobpcg,
@@ -41,6 +42,7 @@ describe('an abort at any moment rejects with its reason, and leaves no memory b
       'GMRES with AMG': (signal) => solve(A, b, { signal, method: 'gmres', preconditioner: 'amg' }),
       'the direct method': (signal) => solve(A, b, { signal, method: 'direct' }),
       eigsh: (signal) => eigsh(A, { signal, k: 1, rtol: 1e-3 }),
+      eigs: (signal) => eigs(A, { signal, k: 1, rtol: 1e-3 }),
       svds: (signal) => svds(A, { signal, k: 1, rtol: 1e-3 }),
       lobpcg: (signal) => lobpcg(A, { signal, k: 1, which: 'largest', rtol: 1e-2 }),
       load: (signal) => SparseMatrix.load(file, { signal, context: context.id }),

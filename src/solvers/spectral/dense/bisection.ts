@@ -1,21 +1,17 @@
 import { checkOptions, show } from '../../../arguments';
 import type { Context } from '../../../context/context';
-import { checkFloatDType, dtypes, isComplex, type DType } from '../../../dtype';
+import { checkFloatDType, isComplex, type DType } from '../../../dtype';
 import { ArgumentError, DTypeError, ShapeError } from '../../../errors';
-import { bisectionKernel, bisectionLanes } from '../../../kernels/dense/spectral';
-import { roundUp } from '../../../matrix/dense/blocks';
 import { type Task } from '../../../task';
 import { Vector } from '../../../vector/vector';
-import { catchingUp, normalizing, rescaled } from './working-copy';
+import { multisecting } from './multisection';
+import { normalizing, rescaled } from './working-copy';
 
 /** The options of `eigvalshTridiagonal`. */
 export interface TridiagonalOptions {
   /** Which values to find, counted from 0 in ascending order: from `start` up to but not including `end`. By default, all. */
   indices?: readonly [start: number, end: number];
 }
-
-/** The entries of a normalized matrix are below 4, so its eigenvalues are below this in size. */
-const REACH = 16;
 
 function contextOf(diagonal: Vector, offDiagonal: Vector): Context {
   for (const given of [diagonal, offDiagonal] as unknown[]) {
@@ -52,25 +48,16 @@ function* bisecting<D extends DType>(
   options: TridiagonalOptions,
 ): Task<Vector<D>> {
   const { length: size, dtype, context } = diagonal;
-  const [start, end] = checkIndices(options, size);
-  // The off-diagonal comes second, after a zero.
-  using entries = Vector.allocate(2 * size, dtype, context);
-  using first = entries.assign(0).slice(0, size);
-  using second = entries.slice(size + 1);
+  const indices = checkIndices(options, size);
+  using entries = Vector.allocate(size + offDiagonal.length, dtype, context);
+  using first = entries.slice(0, size);
+  using second = entries.slice(size);
   first.copyFrom(diagonal);
   second.copyFrom(offDiagonal);
   const scale = yield* normalizing(entries);
-
-  const lanes = bisectionLanes(context.profile);
-  using lows = Vector.allocate(roundUp(end - start, lanes), dtype, context);
-  const pieces = lows.assign(-REACH).length / lanes;
-  const groups = Math.ceil(pieces / context.profile.groupSize);
-  for (let half = REACH; pieces > 0 && half >= dtypes[dtype].epsilon / 4; half /= 2) {
-    bisectionKernel(context, dtype).launch(groups, { entries, size, lows, pieces, start, half_width: half });
-    yield* catchingUp(lows);
-  }
-  const found = (yield* lows.reading()) as Float64Array;
-  return rescaled(Float64Array.from(found.subarray(0, end - start)), scale, dtype, context);
+  const both = new Float64Array((yield* entries.reading()) as Float64Array);
+  const values = yield* multisecting(both.subarray(0, size), both.subarray(size), indices, dtype, context);
+  return rescaled(values, scale, dtype, context);
 }
 
 /** The eigenvalues of a real symmetric tridiagonal matrix, in ascending order, by bisection on the device. */

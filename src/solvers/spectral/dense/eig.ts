@@ -1,19 +1,21 @@
-import { complexOf, isComplex, partsOf, type DType, type FloatDType } from '../../../dtype';
+import { complexOf, type DType, type FloatDType } from '../../../dtype';
+import { schurVectorsKernel } from '../../../kernels/spectral/schur';
 import { checkMatrix } from '../../../matrix/dense/blocks';
+import { workspace } from '../../../matrix/dense/factor/workspace';
 import { Matrix } from '../../../matrix/dense/matrix';
 import type { ComplexOf } from '../../../matrix/fft';
-import { forEachIndex } from '../../../pacing';
 import { Resources } from '../../../resources';
 import { runSync, type Task } from '../../../task';
-import type { Vector } from '../../../vector/vector';
-import { solvingHessenberg } from '../host/hessenberg';
-import { SplitMatrix } from '../host/schur';
+import { Vector } from '../../../vector/vector';
+import { flattened } from '../host/complex';
+import { Multishift } from './multishift';
 import { reducingToHessenberg, reflectBack } from './reduction';
 import {
   checkEigenproblem,
   delivering,
   normalizing,
   rescaled,
+  setIdentity,
   workingCopy,
   type EigOptions,
 } from './working-copy';
@@ -28,60 +30,50 @@ export interface EigResult<D extends DType = DType, Vectors extends boolean = tr
   dispose(): void;
 }
 
-function* readingHessenberg(a: Matrix): Task<SplitMatrix> {
-  const [size] = a.shape;
-  const parts = partsOf(a.dtype);
-  using columns = a.T;
-  const entries = (yield* columns.reading()) as Float64Array;
-  const h = new SplitMatrix(size, parts === 1);
-  yield* forEachIndex(size, (column) => {
-    for (let row = 0; row < Math.min(column + 2, size); row++) {
-      const at = parts * (column * size + row);
-      h.set(row, column, { re: entries[at], im: parts === 2 ? entries[at + 1] : 0 });
-    }
-    return column;
-  });
-  return h;
+/** The eigenvectors of Z·T·Zᴴ, where T is a Schur form with these values. */
+function vectorsOf(z: Matrix, t: Matrix, found: Float64Array): Matrix {
+  const { shape, context } = t;
+  const dtype = t.dtype as FloatDType;
+  using values = Vector.upload(found, complexOf(dtype), context);
+  using x = Matrix.allocate(shape, values.dtype, context, 'column').assign(0);
+  if (shape[0] > 0)
+    schurVectorsKernel(context, dtype).launch(shape[0], {
+      t,
+      pitch: t.strides[1],
+      values,
+      x,
+      size: shape[0],
+    });
+  using schurVectors = z.astype(values.dtype);
+  return schurVectors.matmul(x);
 }
 
-/** Fills a column-major matrix, a column at a time. */
-function* writing({ re, im, size, pitch }: SplitMatrix, target: Matrix): Task<void> {
-  const parts = partsOf(target.dtype);
-  const entries = new Float64Array(size * parts);
-  yield* forEachIndex(size, (index) => {
-    for (let row = 0; row < size; row++) {
-      entries[parts * row] = re[index * pitch + row];
-      if (isComplex(target.dtype)) entries[2 * row + 1] = im[index * pitch + row];
-    }
-    using column = target.column(index);
-    column.write(entries);
-    return 16 * size;
-  });
-}
-
-function* decomposing<D extends DType, Vectors extends boolean>(
+/** The task behind `eig`. */
+export function* decomposing<D extends DType, Vectors extends boolean>(
   A: Matrix<D>,
   options: EigOptions<Vectors>,
 ): Task<EigResult<D, Vectors>> {
   const wantsVectors = checkEigenproblem(A, options, 'eig');
   using resources = new Resources();
   using a = workingCopy(A, 'eig');
-  const { shape, dtype, context } = a;
+  const {
+    shape: [size],
+    dtype,
+    context,
+  } = a;
   const complex = complexOf(dtype as FloatDType);
   const scale = yield* normalizing(a);
   const q = yield* reducingToHessenberg(a, resources);
-  const { values: found, factors } = yield* solvingHessenberg(yield* readingHessenberg(a), wantsVectors);
+  const above = wantsVectors ? size : 0;
+  using stack = workspace([above + size, size], dtype, context);
+  using z = stack.slice([0, above]);
+  using t = stack.slice([above]);
+  t.copyFrom(a);
+  a.dispose();
+  if (wantsVectors) reflectBack(q, setIdentity(z));
+  const found = flattened(yield* new Multishift(stack).run(), complex);
   using values = rescaled(found, scale, complex, context);
-  let vectors: Matrix | undefined;
-  if (factors) {
-    using z = Matrix.allocate(shape, dtype, context, 'column');
-    using x = Matrix.allocate(shape, complex, context, 'column');
-    yield* writing(factors.z, z);
-    yield* writing(factors.x, x);
-    reflectBack(q, z);
-    using schurVectors = z.astype(complex);
-    vectors = resources.own(schurVectors.matmul(x));
-  }
+  using vectors = wantsVectors ? vectorsOf(z, t, found) : undefined;
   return (yield* delivering({ values, vectors })) as EigResult<D, Vectors>;
 }
 

@@ -7,9 +7,9 @@ import { runSync, type Task } from '../../../task';
 import { Formula } from '../../../vector/formula';
 import type { Vector } from '../../../vector/vector';
 import { ascendingOrder } from '../host/rotations';
-import { diagonalizingTridiagonal } from '../host/tridiagonal';
+import { arrange, conqueringTridiagonal } from './divide';
+import { multisecting } from './multisection';
 import { reflectBack, tridiagonalizing } from './reduction';
-import { RotatedIdentity } from './rotated';
 import {
   checkEigenproblem,
   delivering,
@@ -55,14 +55,17 @@ function* decomposing<D extends DType, Vectors extends boolean>(
   const scale = yield* normalizing(a);
   yield* symmetrizing(a);
 
-  const { d, e, left: q } = yield* tridiagonalizing(a, resources);
-  using rotated = wantsVectors ? new RotatedIdentity(shape[0], dtype, context) : undefined;
-  yield* diagonalizingTridiagonal(d, e, rotated);
-  using values = rescaled(d.toSorted(), scale, realOf(dtype), context);
-  using vectors = rotated && Matrix.allocate(shape, dtype, context);
+  const condensed = yield* tridiagonalizing(a, resources);
+  a.dispose();
+  const conquest = wantsVectors ? yield* conqueringTridiagonal(condensed, resources) : undefined;
+  const found =
+    conquest?.values ??
+    (yield* multisecting(condensed.d, condensed.e, [0, shape[0]], realOf(dtype), context));
+  using values = rescaled(found.toSorted(), scale, realOf(dtype), context);
+  using vectors = conquest && Matrix.allocate(shape, dtype, context, 'column');
   if (vectors) {
-    rotated.unpack(vectors, q.phases, ascendingOrder(d));
-    reflectBack(q, vectors);
+    arrange(conquest.right, ascendingOrder(found), condensed.right, vectors);
+    reflectBack(condensed.right, vectors);
   }
   return (yield* delivering({ values, vectors })) as EighResult<D, Vectors>;
 }

@@ -7,10 +7,10 @@ import { Matrix } from '../../../matrix/dense/matrix';
 import { Resources } from '../../../resources';
 import { runSync, type Task } from '../../../task';
 import type { Vector } from '../../../vector/vector';
-import { diagonalizingBidiagonal } from '../host/bidiagonal';
 import { ascendingOrder } from '../host/rotations';
-import { bidiagonalizing, reflectBack } from './reduction';
-import { RotatedIdentity } from './rotated';
+import { arrange, conqueringBidiagonal } from './divide';
+import { multisecting } from './multisection';
+import { bidiagonalizing, reflectBack, type Condensed } from './reduction';
 import { checkFlag, delivering, normalizing, rescaled, workingCopy } from './working-copy';
 
 /** The options of `svd`. */
@@ -36,6 +36,20 @@ export interface SvdResult<D extends DType = DType, Vectors extends boolean = tr
 /** From this ratio of rows to columns, it pays to start with a QR factorization, which runs at the speed of gemm. */
 const TALL = 2;
 
+/** The tridiagonal matrix with a zero diagonal, and d and e in turn beside it, has the eigenvalues ±s. */
+function* singularValuesOf({ d, e }: Condensed, { dtype, context }: Matrix): Task<Float64Array> {
+  const size = 2 * d.length;
+  const beside = new Float64Array(d.length + e.length).map((_, at) => (at % 2 ? e : d)[at >> 1]);
+  const values = yield* multisecting(
+    new Float64Array(size),
+    beside,
+    [d.length, size],
+    realOf(dtype),
+    context,
+  );
+  return values.map((value) => Math.max(0, value));
+}
+
 /** A = U·diag(s)·Vᴴ for a working copy that is not wide. U gets `width` columns; without a width, there are no vectors. */
 function* decomposingUpright(
   a: Matrix,
@@ -50,23 +64,20 @@ function* decomposingUpright(
   using mirrored = core.T;
   if (q) clearUpper(mirrored);
 
-  const { d, e, left, right } = yield* bidiagonalizing(core, resources);
-  using leftRotated = width === undefined ? undefined : new RotatedIdentity(size, dtype, context);
-  using rightRotated = leftRotated && new RotatedIdentity(size, dtype, context);
-  yield* diagonalizingBidiagonal(d, e, leftRotated, rightRotated);
-  const order = ascendingOrder(d.map((value) => -Math.abs(value)));
-  const values = Float64Array.from(order, (index) => Math.abs(d[index]));
-  const s = resources.own(rescaled(values, scale, realOf(dtype), context));
-  if (width === undefined || !leftRotated || !rightRotated) return { s };
+  const condensed = yield* bidiagonalizing(core, resources);
+  const conquest = width === undefined ? undefined : yield* conqueringBidiagonal(condensed, resources);
+  const values = conquest?.values ?? (yield* singularValuesOf(condensed, a));
+  const s = resources.own(rescaled(values.toSorted().reverse(), scale, realOf(dtype), context));
+  if (width === undefined || !conquest) return { s };
 
-  const u = resources.own(Matrix.allocate([rows, width], dtype, context));
-  leftRotated.unpack(u, left.phases, order);
-  reflectBack(left, q ? block(u, 0, size, 0, size) : u);
+  const order = ascendingOrder(values).reverse();
+  const u = resources.own(Matrix.allocate([rows, width], dtype, context, 'column'));
+  arrange(conquest.left, order, condensed.left, u);
+  reflectBack(condensed.left, q ? block(u, 0, size, 0, size) : u);
   q?.apply(u, false);
-  const v = resources.own(Matrix.allocate([size, size], dtype, context));
-  const signs = order.map((index) => (d[index] < 0 ? -1 : 1));
-  rightRotated.unpack(v, right.phases, order, signs);
-  reflectBack(right, v);
+  const v = resources.own(Matrix.allocate([size, size], dtype, context, 'column'));
+  arrange(conquest.right, order, condensed.right, v);
+  reflectBack(condensed.right, v);
   return { s, u, v };
 }
 

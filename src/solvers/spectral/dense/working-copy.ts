@@ -9,7 +9,7 @@ import type { Task } from '../../../task';
 import type { DenseArray } from '../../../vector/array';
 import { Formula } from '../../../vector/formula';
 import { Vector } from '../../../vector/vector';
-import { binade } from '../host/rotations';
+import { binade, largestMagnitude, multiples } from '../host/rotations';
 
 const measuring = new Formula('largest = max(maximum(abs(real(a)), abs(imag(a))))');
 const scaling = new Formula('a = factor * a');
@@ -40,6 +40,12 @@ export function checkEigenproblem(
 export const workingCopy = (A: Matrix, what: string): Matrix =>
   workspace<DType>(A.shape, checkFloatDType(A.dtype, what), A.context).filled((a) => a.copyFrom(A));
 
+export function setIdentity(a: Matrix): Matrix {
+  using diagonal = a.assign(0).diagonal();
+  diagonal.assign(1);
+  return a;
+}
+
 /** Divides a matrix by a power of two, which it gives, so that no sum of squares overflows or loses anything of note. */
 export function* normalizing(a: DenseArray): Task<number> {
   const { context, dtype } = a;
@@ -64,8 +70,9 @@ export function rescaled<D extends DType>(
   dtype: D,
   context: Context,
 ): Vector<D> {
-  const scaled = values.map((value) => value * scale);
-  if (scaled.every((value) => Number.isFinite(isDouble(dtype) ? value : Math.fround(value))))
+  const scaled = multiples(scale, values);
+  const largest = largestMagnitude(scaled);
+  if (Number.isFinite(isDouble(dtype) ? largest : Math.fround(largest)))
     return Vector.upload(scaled, dtype, context);
   throw new ArgumentError(`The matrix's largest value overflows ${realOf(dtype)}. Scale the matrix down.`);
 }

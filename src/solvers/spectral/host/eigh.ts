@@ -1,7 +1,7 @@
 // The Hermitian eigenproblem on the host, for the small matrices that Krylov methods project onto.
 import type { Complex } from '../../../dtype';
 import { ArgumentError } from '../../../errors';
-import { breathe, runSync, type Task } from '../../../task';
+import { breathe, type Task } from '../../../task';
 import { ascendingOrder, binade, Givens, largestMagnitude } from './rotations';
 import { diagonalizingTridiagonal } from './tridiagonal';
 
@@ -33,19 +33,23 @@ export function addMultiple(y: Float64Array, re: number, im: number, x: Float64A
   }
 }
 
-/** Overwrites x with the v for which I − v·vᴴ takes x to norm·phase·e₁. */
-function makeReflector(x: Float64Array, parts: Parts): { norm: number; phase: Complex } {
+/** Overwrites x with the v for which I − v·vᴴ takes x to norm·phase·e₁, unless it is of that form. */
+function makeReflector(x: Float64Array, parts: Parts): { norm: number; phase: Complex; isNeeded: boolean } {
+  if (largestMagnitude(x.subarray(parts)) === 0) {
+    const phase = new Givens();
+    const norm = phase.aim(x[0], parts === 2 ? x[1] : 0);
+    return { norm, phase: { re: phase.c, im: phase.s }, isNeeded: false };
+  }
   const scale = binade(largestMagnitude(x));
-  x.set(x.map((entry) => entry / scale));
+  for (let i = 0; i < x.length; i++) x[i] /= scale;
   const norm = Math.sqrt(dot(x, x, 1).re);
-  if (norm === 0) return { norm, phase: { re: 1, im: 0 } };
   const direction = new Givens();
   const head = direction.aim(x[0], parts === 2 ? x[1] : 0);
   x[0] += norm * direction.c;
   if (parts === 2) x[1] += norm * direction.s;
   const length = Math.sqrt(norm * (norm + head));
-  x.set(x.map((entry) => entry / length));
-  return { norm: norm * scale, phase: { re: -direction.c, im: -direction.s } };
+  for (let i = 0; i < x.length; i++) x[i] /= length;
+  return { norm: norm * scale, phase: { re: -direction.c, im: -direction.s }, isNeeded: true };
 }
 
 /** A ← H·A·H for H = I − v·vᴴ, on the columns of a Hermitian matrix. */
@@ -62,20 +66,26 @@ function reflectBothSides(columns: readonly Float64Array[], v: Float64Array, par
 
 /** The columns of the Hermitian part of a matrix, over `scale`. */
 function hermitianColumns(a: Float64Array, size: number, parts: Parts, scale: number): Float64Array[] {
-  return Array.from({ length: size }, (_, j) =>
-    new Float64Array(size * parts).map((_, at) => {
-      const part = at % parts;
-      const mirrored = a[(at - part) * size + j * parts + part] / scale;
-      return (a[j * size * parts + at] / scale + (part ? -mirrored : mirrored)) / 2;
-    }),
-  );
+  const all = new Float64Array(size * size * parts);
+  for (let j = 0, at = 0; j < size; j++) {
+    for (let i = 0; i < size; i++, at += parts) {
+      const mirrored = (i * size + j) * parts;
+      all[at] = (a[at] / scale + a[mirrored] / scale) / 2;
+      if (parts === 2) all[at + 1] = (a[at + 1] / scale - a[mirrored + 1] / scale) / 2;
+    }
+  }
+  return Array.from({ length: size }, (_, j) => all.subarray(j * size * parts, (j + 1) * size * parts));
 }
 
-/** `hostEigh` as a task, which lets the event loop turn. */
+/**
+ * The eigenpairs of the Hermitian part of a `size`×`size` matrix, which is column-major with both triangles filled, and
+ * interleaved if complex. The matrix is not changed.
+ */
 export function* hostEighTask(a: Float64Array, size: number, isComplex = false): Task<HostEigenpairs> {
   const parts = isComplex ? 2 : 1;
-  const scale = binade(largestMagnitude(a));
-  if (!a.every(Number.isFinite))
+  const largest = largestMagnitude(a);
+  const scale = binade(largest);
+  if (!Number.isFinite(largest))
     throw new ArgumentError('The matrix is not finite. Check it for NaN and infinity.');
   const columns = hermitianColumns(a, size, parts, scale);
   const trailing = (matrix: Float64Array[], k: number): Float64Array[] =>
@@ -84,16 +94,19 @@ export function* hostEighTask(a: Float64Array, size: number, isComplex = false):
   // Q starts as the diagonal of phases that makes the tridiagonal matrix real.
   const q = columns.map((column) => new Float64Array(column.length));
   const e = new Float64Array(Math.max(0, size - 1));
+  const reflected: number[] = [];
   if (size > 0) q[0][0] = 1;
   for (let k = 1; k < size; k++) {
     const v = columns[k - 1].subarray(k * parts);
-    const { norm, phase } = makeReflector(v, parts);
+    const { norm, phase, isNeeded } = makeReflector(v, parts);
     e[k - 1] = norm;
     addMultiple(q[k].subarray(k * parts), phase.re, phase.im, q[k - 1].subarray((k - 1) * parts, k * parts));
+    if (!isNeeded) continue;
+    reflected.push(k);
     reflectBothSides(trailing(columns, k), v, parts);
     yield* breathe();
   }
-  for (let k = size - 1; k > 0; k--) {
+  for (const k of reflected.reverse()) {
     const v = columns[k - 1].subarray(k * parts);
     for (const column of trailing(q, k)) {
       const { re, im } = dot(v, column, parts);
@@ -103,25 +116,9 @@ export function* hostEighTask(a: Float64Array, size: number, isComplex = false):
   }
 
   const d = Float64Array.from(columns, (column, k) => column[k * parts]);
-  yield* diagonalizingTridiagonal(d, e, {
-    rotate(first, c, s) {
-      const [x, y] = [q[first], q[first + 1]];
-      for (let i = 0; i < x.length; i++) {
-        const held = x[i];
-        x[i] = c * held + s * y[i];
-        y[i] = c * y[i] - s * held;
-      }
-    },
-  });
+  yield* diagonalizingTridiagonal(d, e, q);
   const order = ascendingOrder(d);
   const vectors = new Float64Array(size * size * parts);
   order.forEach((from, to) => vectors.set(q[from], to * size * parts));
   return { values: Float64Array.from(order, (from) => d[from] * scale), vectors };
 }
-
-/**
- * The eigenpairs of the Hermitian part of a `size`×`size` matrix, which is column-major with both triangles filled, and
- * interleaved if complex. The matrix is not changed.
- */
-export const hostEigh = (a: Float64Array, size: number, isComplex = false): HostEigenpairs =>
-  runSync(hostEighTask(a, size, isComplex));

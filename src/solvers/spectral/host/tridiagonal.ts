@@ -1,12 +1,34 @@
 // The implicit QR iteration with Wilkinson's shift (Golub and Van Loan, "Matrix Computations", section 8.3).
-import type { Task } from '../../../task';
-import { deflating, Givens, wilkinsonShift, type Rotated } from './rotations';
+import { ConvergenceError } from '../../../errors';
+import { breathe, type Task } from '../../../task';
+import { Givens } from './rotations';
+
+/** About two are usual. */
+const MAX_SWEEPS_PER_VALUE = 60;
+
+/** The eigenvalue of [a b; b c] that is nearer to c, for b ≠ 0. */
+function wilkinsonShift(a: number, b: number, c: number): number {
+  const gap = (a - c) / 2;
+  return c - b ** 2 / (gap + (gap < 0 ? -1 : 1) * Math.hypot(gap, b));
+}
+
+function rotate(x: Float64Array, y: Float64Array, { c, s }: Givens): void {
+  for (let i = 0; i < x.length; i++) {
+    const held = x[i];
+    x[i] = c * held + s * y[i];
+    y[i] = c * y[i] - s * held;
+  }
+}
 
 /**
- * Overwrites the diagonal `d` of a real symmetric tridiagonal matrix with its eigenvalues, in no order, and destroys the
- * off-diagonal `e`. The columns of `vectors` are multiplied by the eigenvectors.
+ * Overwrites the diagonal `d` of a real symmetric tridiagonal matrix whose largest entries are not far from 1 with its
+ * eigenvalues, in no order, and destroys the off-diagonal `e`. The `columns` are multiplied by the eigenvectors.
  */
-export function diagonalizingTridiagonal(d: Float64Array, e: Float64Array, vectors?: Rotated): Task<void> {
+export function* diagonalizingTridiagonal(
+  d: Float64Array,
+  e: Float64Array,
+  columns: readonly Float64Array[],
+): Task<void> {
   const givens = new Givens();
   const sweep = (first: number, last: number): void => {
     let lead = d[first] - wilkinsonShift(d[last - 1], e[last - 1], d[last]);
@@ -23,8 +45,21 @@ export function diagonalizingTridiagonal(d: Float64Array, e: Float64Array, vecto
         bulge = s * e[i + 1];
         e[i + 1] *= c;
       }
-      vectors?.rotate(i, c, s);
+      rotate(columns[i], columns[i + 1], givens);
     }
   };
-  return deflating(d, e, sweep, [vectors]);
+  const isNegligible = (i: number): boolean =>
+    Math.abs(e[i]) <= (Number.EPSILON / 4) * (Math.abs(d[i]) + Math.abs(d[i + 1]) + Number.EPSILON);
+  let sweepsLeft = MAX_SWEEPS_PER_VALUE * d.length;
+  for (let last = d.length - 1; last > 0;) {
+    let first = last;
+    while (first > 0 && !isNegligible(first - 1)) first--;
+    if (first > 0) e[first - 1] = 0;
+    if (first === last) {
+      last--;
+      yield* breathe();
+    } else if (sweepsLeft-- > 0) sweep(first, last);
+    else
+      throw new ConvergenceError('The QR iteration did not end. Check the matrix for NaN and infinity.', d);
+  }
 }

@@ -8,6 +8,7 @@ import { Formula } from '../../../vector/formula';
 import { Scalar } from '../../../vector/scalar';
 import { Vector } from '../../../vector/vector';
 import type { Run } from './run';
+import type { Transform } from './steps';
 
 const centre = new Formula('centred = uniform - 0.5');
 
@@ -94,23 +95,47 @@ export class OrthonormalBasis {
     return this;
   }
 
-  /** Like `mix`, with real weights whatever the dtype. */
-  combine(start: number, weights: readonly (readonly number[])[]): void {
-    const widen = (weight: number): number[] => (partsOf(this.run.dtype) === 2 ? [weight, 0] : [weight]);
-    this.mix(
-      start,
-      weights.map((list) => list.flatMap(widen)),
+  /** Replaces the first columns by their products. For an inverse, that damps the errors that A would magnify. */
+  *refining(transform: Transform, count: number): Task<void> {
+    for (let index = 0; index < count; index++) {
+      yield* transform.apply(this.column(index), this.w);
+      this.append(index);
+    }
+  }
+
+  /** Vᴴ·T·V for the first columns V, for the caller to dispose of. */
+  *projecting(transform: Transform, count: number): Task<Matrix> {
+    using projected = Matrix.allocate([count, count], this.run.dtype, this.run.context, 'column');
+    using V = this.columns(0, count);
+    for (let index = 0; index < count; index++) {
+      yield* transform.apply(this.column(index), this.w);
+      using column = projected.column(index);
+      V.applyAdjoint(this.w, column);
+    }
+    return projected.slice();
+  }
+
+  /** Real weights as the host data of the basis's dtype. */
+  widened(weights: readonly number[]): Float64Array {
+    return Float64Array.from(
+      partsOf(this.run.dtype) === 2 ? weights.flatMap((weight) => [weight, 0]) : weights,
     );
   }
 
-  /** Replaces the columns from `start` on by combinations of them, each given by its weights. */
-  mix(start: number, weights: readonly Iterable<number>[]): void {
+  /** Makes `w` a combination of the columns from `start` on. */
+  gather(start: number, weights: readonly number[]): void {
+    using mixture = Vector.upload(this.widened(weights), this.run.dtype, this.run.context);
+    using sources = this.columns(start, start + weights.length);
+    sources.apply(mixture, this.w);
+  }
+
+  /** Replaces the columns from `start` on by `count` combinations of them, whose weights come one after another. */
+  mix(start: number, count: number, weights: Float64Array): void {
     const { dtype, context } = this.run;
-    const flat = weights.flatMap((list) => [...list]);
-    const shape = [flat.length / weights.length / partsOf(dtype), weights.length] as const;
-    using mixture = Matrix.from(flat, { shape, order: 'column', dtype, context: context.id });
+    const shape = [weights.length / count / partsOf(dtype), count] as const;
+    using mixture = Matrix.from(weights, { shape, order: 'column', dtype, context: context.id });
     using sources = this.columns(start, start + shape[0]);
-    using targets = this.columns(start, start + shape[1]);
+    using targets = this.columns(start, start + count);
     using combined = Matrix.allocate(targets.shape, dtype, context, 'column');
     gemm(1, sources, mixture, 0, combined);
     targets.copyFrom(combined);

@@ -104,7 +104,8 @@ export class Block {
       const step = weights[index].slice().fill(0, 0, this.width * parts);
       if (orthonormalize(step, weights, parts, epsilon)) weights.push(step);
     }
-    for (const columns of [this.basis, this.#images]) columns.mix(0, weights);
+    const mixture = Float64Array.from(weights.flatMap((list) => [...list]));
+    for (const columns of [this.basis, this.#images]) columns.mix(0, weights.length, mixture);
     this.values = best.map((index) => values[index]);
     this.#used = weights.length;
   }

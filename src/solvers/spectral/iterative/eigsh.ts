@@ -1,15 +1,14 @@
-import { checkOptions, show } from '../../../arguments';
 import type { Context } from '../../../context/context';
 import type { DType } from '../../../dtype';
 import { ArgumentError } from '../../../errors';
 import type { Task } from '../../../task';
 import type { LinearOperator } from '../../../vector/operator';
 import { checkSquareOperator } from '../../operators';
-import type { SolveOptions } from '../../options';
-import { checkSizes, Lanczos, type LanczosOptions, type Problem, type Sizes } from './lanczos';
+import { Lanczos, type Problem } from './lanczos';
 import { checkHermitian, concludePairs, estimateNorm, measure, signOf, type EigshResult } from './pairs';
 import { homeOf, Run } from './run';
-import { shiftInvert } from './shift-invert';
+import { checkSizes, type LanczosOptions, type Sizes } from './search';
+import { checkShift, shiftInvert, type ShiftOptions } from './shift-invert';
 
 /** Which eigenpairs `eigsh` finds, and how. */
 export interface EigshOptions<D extends DType = DType> extends LanczosOptions {
@@ -18,7 +17,7 @@ export interface EigshOptions<D extends DType = DType> extends LanczosOptions {
   /** Finds the eigenvalues nearest to this number instead, by solving systems with A − sigma·I. */
   sigma?: number;
   /** How those systems are solved. */
-  solver?: Pick<SolveOptions<D>, 'method' | 'preconditioner' | 'restart' | 'maxIterations'>;
+  solver?: ShiftOptions<D>;
 }
 
 /**
@@ -49,27 +48,19 @@ function* finding(A: LinearOperator, context: Context, options: EigshOptions): T
   return yield* run.perform(eigenpairs(run, problemFor(run, options), sizes));
 }
 
-function problemFor(run: Run, { which, sigma, solver }: EigshOptions): Problem {
-  if (sigma === undefined) {
-    if (solver !== undefined) throw new ArgumentError('solver serves only sigma. Give both, or neither.');
-    return atEnd(run, signOf(which ?? 'largest'));
-  }
-  if (!Number.isFinite(sigma))
-    throw new ArgumentError(`sigma must be a finite real number; got ${show(sigma)}.`);
-  if (which !== undefined)
-    throw new ArgumentError('sigma asks for the eigenvalues nearest to it. Leave out which, or sigma.');
-  return nearest(
-    run,
-    sigma,
-    checkOptions(solver ?? {}, ['method', 'preconditioner', 'restart', 'maxIterations']),
-  );
+function problemFor(run: Run, options: EigshOptions): Problem {
+  const { which, solver } = options;
+  const sigma = checkShift(options, false);
+  if (!sigma) return atEnd(run, signOf(which ?? 'largest'));
+  if (which === undefined) return nearest(run, sigma.re, solver);
+  throw new ArgumentError('sigma asks for the eigenvalues nearest to it. Leave out which, or sigma.');
 }
 
 function atEnd(run: Run, sign: number): Problem {
   const { operator } = run.A;
   return {
     dimension: operator.shape[0],
-    isInverse: false,
+    parts: [{ operator, row: 0, column: 0 }],
     apply: (x, y) => run.multiply(operator, x, y),
     merit: (value) => sign * value,
     goal: (value) => run.rtol * Math.abs(value),
@@ -77,8 +68,8 @@ function atEnd(run: Run, sign: number): Problem {
   };
 }
 
-function nearest(run: Run, sigma: number, options: SolveOptions): Problem {
-  const inverse = shiftInvert(run, sigma, options);
+function nearest(run: Run, sigma: number, solver: ShiftOptions | undefined): Problem {
+  const inverse = shiftInvert(run, { re: sigma, im: 0 }, solver, true);
   return {
     ...inverse,
     dimension: run.A.operator.shape[0],
@@ -86,11 +77,7 @@ function nearest(run: Run, sigma: number, options: SolveOptions): Problem {
     // With λ = σ + 1/θ, a residual ρ of the inverse becomes ρ/θ² for A.
     goal: (value) => run.rtol * Math.abs(value) * Math.min(1, Math.abs(1 + sigma * value)),
     *confirm(basis, { length }) {
-      // One more solve damps the errors along far eigenvectors, which A would magnify.
-      for (let index = 0; index < length; index++) {
-        yield* inverse.apply(basis.column(index), basis.w);
-        basis.append(index);
-      }
+      yield* basis.refining(inverse, length);
       return yield* measure(run, basis, length, yield* estimateNorm(run, basis, length));
     },
   };
@@ -98,5 +85,6 @@ function nearest(run: Run, sigma: number, options: SolveOptions): Problem {
 
 function* eigenpairs(run: Run, problem: Problem, sizes: Sizes): Task<EigshResult> {
   yield* checkHermitian(run);
-  return concludePairs(run, yield* new Lanczos(run, problem, sizes).find());
+  const lanczos = new Lanczos(run, problem, sizes);
+  return concludePairs(run, lanczos.basis, yield* lanczos.find());
 }

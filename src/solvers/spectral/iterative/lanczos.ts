@@ -1,176 +1,205 @@
-// Finds the best k eigenpairs of a Hermitian operator. One Krylov space holds only one direction of each eigenspace,
-// so the search goes in rounds: each starts at random beside the pairs found so far, until one finds nothing better.
-import { checkInteger } from '../../../arguments';
+// Lanczos's method with full reorthogonalization and the thick restart of Wu and Simon (2000). Where it converges slowly,
+// it goes over to a polynomial filter, which it sharpens as the Ritz values close in.
+import { partsOf } from '../../../dtype';
+import { SparseData } from '../../../matrix/sparse/data';
 import type { Task } from '../../../task';
-import { OrthonormalBasis } from './basis';
-import type { Findings, Verdict } from './pairs';
-import { Recurrence, type RitzPair, type Transform } from './recurrence';
-import type { Run, SpectralOptions } from './run';
+import { hostEighTask } from '../host/eigh';
+import type { OrthonormalBasis } from './basis';
+import { designFor, Filter, type Design, type Part } from './filter';
+import type { Run } from './run';
+import { Search, type Candidate, type Sizes, type Verdict } from './search';
+import type { Transform } from './steps';
 
-/** The options of the methods that are built on Lanczos. */
-export interface LanczosOptions extends SpectralOptions {
-  /** How many pairs to find; by default 6, or all if there are fewer. */
-  k?: number;
-  /** How many vectors the Krylov space grows to before a restart; by default 2k + 20. */
-  basisSize?: number;
-}
-
-export interface Sizes {
-  readonly k: number;
-  readonly basisSize: number;
-}
-
+/** A Hermitian operator, and which of its eigenvalues are wanted. */
 export interface Problem extends Transform {
   readonly dimension: number;
-  /** The greater, the more an eigenvalue of the transform is wanted. */
+  /** The operator's blocks, unless it is an inverse. One end of its spectrum is wanted then. */
+  readonly parts?: readonly Part[];
   merit(value: number): number;
-  /** The residual that the transform's eigenvector may have. */
+  /** The residual that an eigenvector may have. */
   goal(value: number): number;
   /** Measures the first columns against A itself, and may improve them first. */
   confirm(basis: OrthonormalBasis, values: readonly number[], norm: number): Task<Verdict>;
 }
 
-/** A Ritz vector whose residual is this part of its distance from the wanted values holds no more of their vectors. */
-const MISSED_PART = 1e-4;
-
-/** The eigenvalues of an inverse that are smaller than the greatest by more than this wait for a later round. */
-const INVERSE_RANGE = 100;
-
-/** Rounding errors pile up over many restarts, and a new start from the vectors found sheds them. */
-const RETRIES = 2;
-
-export function checkSizes(options: LanczosOptions, most: number): Sizes {
-  const { k = Math.min(6, most) } = options;
-  const { basisSize = 2 * checkInteger(k, 'k', 0, most) + 20 } = options;
-  return { k: checkInteger(k, 'k', 0, most), basisSize: checkInteger(basisSize, 'basisSize', k + 2) };
+interface RitzPair extends Candidate {
+  readonly value: number;
+  /** The value for the filter, if there is one. The residual of that is `coupling` times the next column. */
+  readonly image: number;
+  readonly coupling: number;
+  /** The vector, as a combination of the space's columns. */
+  readonly weights: readonly number[];
 }
 
-export class Lanczos {
-  readonly #k: number;
-  readonly #basis: OrthonormalBasis;
-  readonly #recurrence: Recurrence;
-  /** The eigenvalues of the basis's first columns, best first. */
-  #locked: number[] = [];
-  #draws = 0;
+/** A filter takes more products, so it waits for this many iterations if those may be dear. */
+const PATIENCE = 8;
+/** A filter is designed from at least so many Ritz values beyond the wanted ones. */
+const SPARE_VALUES = 10;
+/** A new filter starts a new space, which only so much greater a degree pays for. More than the limit could overflow. */
+const SHARPENING = { least: 2.5, most: 12 };
+/** The part of the spectrum's width that is added at its unwanted end, which is only estimated. */
+const MARGIN = 0.01;
+
+export class Lanczos extends Search<RitzPair, number> {
+  protected readonly suspicion = 'the operator is linear and Hermitian, or that its adjoint is right';
+  #norm = 0;
+  /** After a restart the projected matrix starts as an arrowhead. From there on it is tridiagonal, and always real. */
+  #kept: readonly RitzPair[] = [];
+  #alphas: number[] = [];
+  #betas: number[] = [];
+  #filter: Filter | undefined;
+  #mayFilter: boolean;
+  /** The merit below which no eigenvalue is expected. */
+  #floor = Infinity;
 
   constructor(
-    private readonly run: Run,
+    run: Run,
     private readonly problem: Problem,
-    { k, basisSize }: Sizes,
+    sizes: Sizes,
   ) {
-    const size = Math.min(basisSize, problem.dimension);
-    this.#k = k;
-    this.#basis = new OrthonormalBasis(run, problem.dimension, Math.min(k + size, problem.dimension) + 1);
-    this.#recurrence = new Recurrence(run, this.#basis, problem, size);
+    super(run, problem.dimension, !problem.parts, sizes);
+    this.#mayFilter = !this.isInverse;
+    run.own({ [Symbol.dispose]: () => this.#useFilter(undefined) });
   }
 
-  *find(): Task<Findings> {
-    const { run, problem } = this;
-    const basis = this.#basis;
-    if (this.#k === 0) return { basis, values: [], residuals: [], norm: 0, failure: undefined };
-    this.#draw();
-    for (let retries = 0; ; retries++) {
-      const isComplete = yield* this.#search();
-      const verdict = yield* problem.confirm(basis, this.#locked, this.#recurrence.norm);
-      const { values, residuals, norm } = verdict;
-      const failing = residuals.findIndex((size, index) => !(size <= run.tolerance(values[index], norm)));
-      if (isComplete && failing < 0) return { ...verdict, basis, failure: undefined };
-      if (run.isSpent || retries === RETRIES)
-        return { ...verdict, basis, failure: explain(isComplete, residuals[failing]) };
-      basis.combine(failing, [this.#locked.splice(failing).map(() => 1)]);
-      basis.w.copyFrom(basis.column(failing));
+  protected get norm(): number {
+    return this.isInverse ? this.steps.norm : this.#norm;
+  }
+
+  protected start(): void {
+    this.steps.start(this.locked.length);
+    [this.#kept, this.#alphas, this.#betas] = [[], [], []];
+  }
+
+  protected *extend(): Task<RitzPair[]> {
+    const { steps, problem, run } = this;
+    const filter = this.#filter;
+    const count = this.stepsToLook(filter?.design.degree);
+    const threeTermsFrom = this.isInverse ? Infinity : this.#kept.length + 1;
+    for (const { coefficients, beta } of yield* steps.take(filter ?? problem, count, threeTermsFrom)) {
+      this.#alphas.push(coefficients[coefficients.length - partsOf(run.dtype)]);
+      this.#betas.push(beta);
     }
-  }
-
-  #draw(): void {
-    this.#basis.randomize(this.run.seedOf(this.#draws++));
-  }
-
-  /** Tells whether it got to the end within the iterations allowed. */
-  *#search(): Task<boolean> {
-    for (;;) {
-      const isLast = yield* this.#round();
-      if (isLast || this.run.isSpent) return isLast;
-      this.#draw();
-    }
-  }
-
-  /** Locks what one Krylov space has to offer, and tells whether that proved the locked pairs to be the best. */
-  *#round(): Task<boolean> {
-    const { run, problem } = this;
-    const recurrence = this.#recurrence;
-    recurrence.start(this.#locked.length);
-    for (;;) {
-      const pairs = (yield* recurrence.extend()).sort(
-        (a, b) => problem.merit(b.value) - problem.merit(a.value),
-      );
-      const wanted = this.#wantedOf(pairs);
-      const watched = wanted.length > 0 ? wanted : [pairs[0]];
-      const residual = Math.max(...watched.map(({ coupling }) => Math.abs(coupling)));
-      const isSettled = residual <= (wanted.length > 0 ? this.#aim(wanted) : this.#aimOfProbe(pairs[0]));
-      run.advance(1, residual);
-      if (isSettled && wanted.length === 0) return true;
-      if (isSettled || run.isSpent) {
-        const hasSeenAll = this.#locked.length + pairs.length === problem.dimension;
-        this.#lock(wanted);
-        // Further copies of the only value wanted would change nothing.
-        const isEnough = this.#k === 1 || (hasSeenAll && !problem.isInverse);
-        return isSettled && (isEnough || this.#locked.length === problem.dimension);
-      }
-      recurrence.restart(pairs.slice(0, (watched.length + pairs.length) >> 1));
-    }
-  }
-
-  /** The pairs that belong among the best k. A tie goes to the locked pair. */
-  #wantedOf(pairs: readonly RitzPair[]): RitzPair[] {
-    const { run, problem } = this;
-    const { norm } = this.#recurrence;
-    return pairs.slice(0, this.#k).filter(({ value }, index) => {
-      if (problem.isInverse && Math.abs(value) * INVERSE_RANGE < Math.abs(pairs[0].value)) return false;
-      const rival = this.#locked.at(this.#k - 1 - index);
-      if (rival === undefined) return true;
-      return (
-        problem.merit(value) - problem.merit(rival) > Math.max(problem.goal(rival), 8 * run.epsilon * norm)
-      );
+    const order = steps.used;
+    const { values, vectors } = yield* hostEighTask(this.#projected(), order);
+    const beta = steps.isExhausted ? 0 : this.#betas[this.#betas.length - 1];
+    steps.norm = Math.max(steps.norm, -values[0], values[order - 1]);
+    const pairs = Array.from(values, (image, index) => {
+      const weights = Array.from(vectors.subarray(index * order, (index + 1) * order));
+      const coupling = beta * weights[order - 1];
+      const value = filter?.eigenvalueOf(image) ?? image;
+      const residual = filter?.residualOf(image, Math.abs(coupling)) ?? Math.abs(coupling);
+      this.#norm = Math.max(this.#norm, !filter || image > 1 ? Math.abs(value) : 0);
+      return {
+        value,
+        image,
+        coupling,
+        weights,
+        residual,
+        merit: problem.merit(value),
+        goal: problem.goal(value),
+      };
     });
+    return filter ? pairs.reverse() : pairs.sort((a, b) => b.merit - a.merit);
   }
 
-  /** The errors of all locked vectors add up in those found later, so all are held to the strictest goal. */
-  #aim(pairs: readonly RitzPair[]): number {
-    const goal = Math.min(...pairs.map(({ value }) => this.problem.goal(value)));
-    return Math.max(goal / (2 * Math.sqrt(this.#k)), this.run.epsilon * this.#recurrence.norm);
+  protected restart(pairs: readonly RitzPair[], watched: number): void {
+    const { steps, basis } = this;
+    if (steps.isExhausted) {
+      // The filter has hidden a wanted value.
+      this.prepareRetry(0);
+      this.draw();
+      return this.start();
+    }
+    const design = this.#mayFilter ? this.#betterDesign(pairs) : undefined;
+    if (design) {
+      const sum = pairs[0].weights.map((_, at) =>
+        pairs.slice(0, watched).reduce((total, { weights }) => total + weights[at], 0),
+      );
+      basis.gather(steps.offset, sum);
+      this.#useFilter(design);
+      return this.start();
+    }
+    if (steps.used < steps.size) return;
+    const kept = pairs.slice(0, (watched + pairs.length) >> 1);
+    steps.restart(kept.length, basis.widened(kept.flatMap(({ weights }) => weights)));
+    [this.#kept, this.#alphas, this.#betas] = [kept, [], []];
   }
 
-  #aimOfProbe(best: RitzPair): number {
-    const gap = this.problem.merit(this.#locked[this.#k - 1]) - this.problem.merit(best.value);
-    return Math.max(this.#aim([best]), MISSED_PART * gap);
-  }
-
-  #lock(pairs: readonly RitzPair[]): void {
-    if (pairs.length === 0) return;
+  // eslint-disable-next-line require-yield
+  protected *lock(wanted: readonly RitzPair[]): Task<void> {
     const zeros = (length: number): number[] => new Array<number>(length).fill(0);
-    const [before, after] = [zeros(this.#locked.length), zeros(pairs[0].weights.length)];
-    const best = [
-      ...this.#locked.map((value, index) => ({ value, weights: [...before.with(index, 1), ...after] })),
-      ...pairs.map(({ value, weights }) => ({ value, weights: [...before, ...weights] })),
+    const [before, after] = [zeros(this.locked.length), zeros(this.steps.used)];
+    this.locked = [
+      ...this.locked.map((pair, index) => ({ ...pair, weights: [...before.with(index, 1), ...after] })),
+      ...wanted.map((pair) => ({ ...pair, weights: [...before, ...pair.weights] })),
     ]
-      .sort((a, b) => this.problem.merit(b.value) - this.problem.merit(a.value))
-      .slice(0, this.#k);
-    this.#basis.combine(
-      0,
-      best.map(({ weights }) => weights),
-    );
-    this.#locked = best.map(({ value }) => value);
+      .sort((a, b) => b.merit - a.merit)
+      .slice(0, this.k);
+    this.basis.mix(0, this.locked.length, this.basis.widened(this.locked.flatMap(({ weights }) => weights)));
   }
-}
 
-function explain(isComplete: boolean, residual: number | undefined): string {
-  const state =
-    residual === undefined
-      ? 'The pairs found are accurate, but others may have been missed.'
-      : `A true residual is ${residual.toExponential(1)}.`;
-  const advice = isComplete
-    ? 'Check that the operator is linear and Hermitian, or that its adjoint is right; if its products are inexact, raise rtol.'
-    : 'Raise maxIterations or basisSize.';
-  return `${state} ${advice}`;
+  protected confirm(): Task<Verdict> {
+    const values = this.locked.map(({ value }) => value);
+    return this.problem.confirm(this.basis, values, this.norm);
+  }
+
+  protected sizeOf(value: number): number {
+    return Math.abs(value);
+  }
+
+  /** A filter adds rounding errors of its own. */
+  protected prepareRetry(failing: number): number {
+    this.#mayFilter = false;
+    this.#useFilter(undefined);
+    return failing;
+  }
+
+  protected override strayPart(pair: RitzPair, rival: RitzPair): number {
+    if (!this.#filter) return super.strayPart(pair, rival);
+    return Math.abs(pair.coupling) / Math.max(0, this.#filter.imageOf(rival.value) - pair.image);
+  }
+
+  #useFilter(design: Design | undefined): void {
+    this.#filter?.[Symbol.dispose]();
+    this.#filter = design && new Filter(this.run, this.problem.parts ?? [], design, this.basis.w);
+    this.steps.norm = 0;
+  }
+
+  /** Ritz values lie within the eigenvalues of the same rank, so a cut behind the k-th of them hides no wanted one. */
+  #betterDesign(pairs: readonly RitzPair[]): Design | undefined {
+    const { run, k } = this;
+    const sign = this.problem.merit(1);
+    const { degree = 1 } = this.#filter?.design ?? {};
+    const worst = pairs[pairs.length - 1];
+    const hasEscaped = this.#filter !== undefined && worst.image < -2;
+    const merits = [...this.locked, ...pairs].map(({ merit }) => merit).sort((a, b) => b - a);
+    if (!this.#filter || hasEscaped) {
+      const margin = (this.#filter ? 0 : worst.residual) + MARGIN * (merits[0] - worst.merit);
+      this.#floor = Math.min(this.#floor, worst.merit - margin);
+    }
+    if (this.#filter && hasEscaped) return { ...this.#filter.design, far: sign * this.#floor };
+    const isEarly = run.iterations < PATIENCE && !(run.A.operator instanceof SparseData) && !this.#filter;
+    if (isEarly || pairs.length < k + SPARE_VALUES) return undefined;
+    const reach = Math.max(merits[0] - merits[k], 1.2 * (merits[0] - merits[k - 1]));
+    const design = designFor(sign * this.#floor, sign * merits[0], reach, SHARPENING.most * degree);
+    return design.degree >= SHARPENING.least * degree ? design : undefined;
+  }
+
+  #projected(): Float64Array {
+    const [order, corner] = [this.steps.used, this.#kept.length];
+    const projected = new Float64Array(order * order);
+    const put = (row: number, column: number, entry: number): void => {
+      projected[row * order + column] = projected[column * order + row] = entry;
+    };
+    this.#kept.forEach(({ image, coupling }, index) => {
+      put(index, index, image);
+      put(index, corner, coupling);
+    });
+    this.#alphas.forEach((alpha, step) => {
+      put(corner + step, corner + step, alpha);
+      if (step > 0) put(corner + step, corner + step - 1, this.#betas[step - 1]);
+    });
+    return projected;
+  }
 }

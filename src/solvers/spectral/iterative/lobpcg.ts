@@ -94,7 +94,7 @@ function* iterating(run: Run, { k, sign, guesses, M }: Request): Task<EigshResul
   const width = Math.min(Math.max(k, guesses.length) + Math.max(2, k >> 2), run.A.operator.shape[0]);
   const block = new Block(run, width, sign);
   const { basis } = block;
-  if (k === 0) return concludePairs(run, { basis, values: [], residuals: [], norm: 0, failure: undefined });
+  if (k === 0) return concludePairs(run, basis, { values: [], residuals: [], norm: 0, failure: undefined });
   const preconditioner = yield* ready(M);
   const gain = yield* estimateNorm(run, basis, 0);
   yield* block.start(guesses);
@@ -117,11 +117,11 @@ function* iterating(run: Run, { k, sign, guesses, M }: Request): Task<EigshResul
     }
     const verdict = yield* measure(run, basis.polish(k), k, norm);
     const failing = verdict.residuals.find((size, index) => !(excessOf(size, verdict.values[index]) <= 1));
-    if (failing === undefined) return concludePairs(run, { ...verdict, basis, failure: undefined });
+    if (failing === undefined) return concludePairs(run, basis, { ...verdict, failure: undefined });
     if (isOver) {
       const advice = run.isSpent ? 'Raise maxIterations' : 'Check that the operator is Hermitian';
       const failure = `A true residual is ${failing.toExponential(1)}. ${advice}, or use a stronger preconditioner.`;
-      return concludePairs(run, { ...verdict, basis, failure });
+      return concludePairs(run, basis, { ...verdict, failure });
     }
     // The updated images have drifted from the true ones.
     yield* block.start(block.values.map((_, index) => basis.column(index)));

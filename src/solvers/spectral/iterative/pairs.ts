@@ -8,20 +8,7 @@ import { Formula } from '../../../vector/formula';
 import { Vector } from '../../../vector/vector';
 import type { OrthonormalBasis } from './basis';
 import type { Run, SpectralOutcome } from './run';
-
-/** What the true residuals say of the pairs, best first. */
-export interface Verdict {
-  readonly values: readonly number[];
-  readonly residuals: readonly number[];
-  /** A lower bound on ‖A‖₂. */
-  readonly norm: number;
-}
-
-export interface Findings extends Verdict {
-  /** Its first columns are the vectors. */
-  readonly basis: OrthonormalBasis;
-  readonly failure: string | undefined;
-}
+import type { Findings, Verdict } from './search';
 
 /** Some eigenpairs of a Hermitian operator. */
 export interface EigshResult<D extends DType = DType> extends SpectralOutcome {
@@ -75,7 +62,12 @@ export function* measure(run: Run, basis: OrthonormalBasis, count: number, norm:
   return { values, residuals, norm };
 }
 
-export function concludePairs(run: Run, { basis, values, residuals, failure }: Findings): EigshResult {
+/** The vectors are the basis's first columns. */
+export function concludePairs(
+  run: Run,
+  basis: OrthonormalBasis,
+  { values, residuals, failure }: Findings,
+): EigshResult {
   const { dtype, context } = run;
   const order = [...values.keys()].sort((a, b) => values[a] - values[b]);
   const sorted = (numbers: readonly number[]): number[] => order.map((index) => numbers[index]);

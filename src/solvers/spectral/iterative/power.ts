@@ -1,7 +1,7 @@
 import type { Context } from '../../../context/context';
 import { isComplex, type DType, type ValueOf } from '../../../dtype';
 import { ArgumentError } from '../../../errors';
-import type { Task } from '../../../task';
+import { runSync, type Task } from '../../../task';
 import { Formula } from '../../../vector/formula';
 import type { HostData } from '../../../vector/host';
 import type { LinearOperator } from '../../../vector/operator';
@@ -31,6 +31,12 @@ const normalize = new Formula(`
   x = length == 0 ? x : w / length
 `);
 
+const step = new Formula(`
+  w = A(x)
+  length = norm(w)
+  x = length == 0 ? x : w / length
+`);
+
 const rayleigh = new Formula(`
   value = dot(x, w)
   re = real(value)
@@ -41,7 +47,7 @@ const rayleigh = new Formula(`
 const lengthOf = new Formula('size = norm(w)');
 
 /** The products that are queued between two looks at the residual. */
-const BATCH = 16;
+const BATCH = { first: 4, least: 2, most: 64 };
 
 /**
  * The eigenvalue of greatest magnitude of any square operator, with its vector. It throws `ConvergenceError` unless the
@@ -79,22 +85,34 @@ function* finding(A: LinearOperator, context: Context, options: PowerOptions): T
 function* iterating(run: Run, w: Vector): Task<PowerResult> {
   const { space } = run;
   const x = run.own(w.clone());
-  space.define({ x, w });
+  const A = run.A.operator;
+  space.define({ x, w, A });
   const [size] = yield* space.measure(lengthOf, ['size']);
   if (!(size > 0 && size < Infinity))
     throw new ArgumentError('x0 must be finite and not zero. Correct it, or leave it out.');
-  for (;;) {
-    const steps = Math.min(BATCH, run.maxIterations - run.iterations);
-    for (let step = 0; step < steps; step++) {
-      yield* space.run(normalize);
-      yield* run.multiply(run.A.operator, x, w);
-    }
+  using recording = A.recordable ? run.context.record(() => runSync(space.run(step))) : undefined;
+  for (let [batch, earlier] = [BATCH.first, 0]; ;) {
+    const steps = Math.min(batch, run.maxIterations - run.iterations);
+    yield* space.run(normalize);
+    if (recording) recording.replay(steps - 1);
+    else for (let done = 1; done < steps; done++) yield* space.run(step);
+    yield* run.multiply(A, x, w);
     const [re, im, residual] = yield* space.measure(rayleigh, ['re', 'im', 'residual']);
     run.checkFinite([re, im, residual]);
     run.advance(steps, residual);
     const magnitude = Math.hypot(re, im);
-    const passes = residual <= run.tolerance(magnitude, magnitude);
-    if (!passes && !run.isSpent) continue;
+    const tolerance = run.tolerance(magnitude, magnitude);
+    const passes = residual <= tolerance;
+    if (!passes && !run.isSpent) {
+      // The next look comes when the present rate would have met the tolerance.
+      const expected =
+        residual < earlier ? (steps * Math.log(residual / tolerance)) / Math.log(earlier / residual) : steps;
+      [batch, earlier] = [
+        Math.max(BATCH.least, Math.min(Math.ceil(expected), 2 * steps, BATCH.most)),
+        residual,
+      ];
+      continue;
+    }
     const failure =
       `The residual is ${residual.toExponential(1)}. Another eigenvalue may have the same or nearly the same ` +
       'magnitude. Shift A, raise maxIterations, or use eigsh if A is Hermitian.';

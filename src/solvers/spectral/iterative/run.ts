@@ -23,7 +23,7 @@ export interface SpectralProgress {
 export interface SpectralOptions {
   /** Stop at ‖Ax − λx‖₂ ≤ max(rtol·|λ|, 100·ε·‖A‖₂). By default 1e-8, or 1e-5 in single precision. */
   rtol?: number;
-  /** By default ten for each row or column, and at least 10000. An iteration of Lanczos is one restart. */
+  /** By default ten for each row or column, and at least 10000. An iteration of Lanczos or Arnoldi ends with each look at the Ritz values. */
   maxIterations?: number;
   /** For the random start; 0 by default. */
   seed?: number;

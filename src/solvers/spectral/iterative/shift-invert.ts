@@ -1,5 +1,7 @@
 import { types } from 'node:util';
-import { ConvergenceError, SingularMatrixError } from '../../../errors';
+import { checkOptions, show } from '../../../arguments';
+import type { Complex, DType } from '../../../dtype';
+import { ArgumentError, ConvergenceError, SingularMatrixError } from '../../../errors';
 import { DenseSnapshot } from '../../../matrix/dense/snapshot';
 import { SparseData } from '../../../matrix/sparse/data';
 import { SparseMatrix } from '../../../matrix/sparse/sparse-matrix';
@@ -9,8 +11,15 @@ import type { LinearOperator } from '../../../vector/operator';
 import type { Vector } from '../../../vector/vector';
 import type { SolveOptions } from '../../options';
 import { createSolver } from '../../solver';
-import type { Transform } from './recurrence';
+import { scaledBy } from '../host/complex';
 import type { Run } from './run';
+import type { Transform } from './steps';
+
+/** How the systems with A − sigma·I are solved. */
+export type ShiftOptions<D extends DType = DType> = Pick<
+  SolveOptions<D>,
+  'method' | 'preconditioner' | 'restart' | 'maxIterations'
+>;
 
 /** How much more accurate the solves are than the eigenpairs. */
 const INNER_MARGIN = 1e-3;
@@ -18,14 +27,36 @@ const INNER_MARGIN = 1e-3;
 /** A solve that ends above this residual is of no use. Below it, the eigenpairs' own residuals decide. */
 const USELESS_RESIDUAL = 0.1;
 
+export function checkShift(
+  { sigma, solver }: { sigma?: unknown; solver?: unknown },
+  mayBeComplex: boolean,
+): Complex | undefined {
+  if (sigma === undefined) {
+    if (solver === undefined) return undefined;
+    throw new ArgumentError('solver serves only sigma. Give both, or neither.');
+  }
+  const { re, im } = (
+    mayBeComplex && typeof sigma === 'object' ? Object(sigma) : { re: sigma, im: 0 }
+  ) as Complex;
+  if (Number.isFinite(re) && Number.isFinite(im)) return { re, im };
+  throw new ArgumentError(
+    `sigma must be a finite ${mayBeComplex ? 'number or { re, im }' : 'real number'}; got ${show(sigma)}.`,
+  );
+}
+
 /** (A − σI)⁻¹, whose eigenvalues of greatest magnitude belong to those of A that are nearest to σ. */
-export function shiftInvert(run: Run, sigma: number, options: SolveOptions): Transform {
+export function shiftInvert(
+  run: Run,
+  sigma: Complex,
+  options: ShiftOptions = {},
+  isHermitian = false,
+): Transform {
+  checkOptions(options, ['method', 'preconditioner', 'restart', 'maxIterations']);
   const rtol = Math.max(INNER_MARGIN * run.rtol, 10 * run.epsilon);
   const settings = { ...options, rtol, signal: run.signal, onFailure: 'return' } as const;
-  const solver = run.own(createSolver(shifted(run, sigma), settings));
-  const advice = `If sigma = ${sigma} is an eigenvalue, move it a little.`;
+  const solver = run.own(createSolver(shifted(run, sigma, isHermitian), settings));
+  const advice = `If sigma = ${show(sigma.im === 0 ? sigma.re : sigma)} is an eigenvalue, move it a little.`;
   return {
-    isInverse: true,
     *apply(x: Vector, out: Vector): Task<void> {
       try {
         const { residual, reason } = yield* wait({
@@ -47,31 +78,32 @@ export function shiftInvert(run: Run, sigma: number, options: SolveOptions): Tra
 }
 
 /** A stored matrix stays one, so that the solver can precondition or factorize it. */
-function shifted(run: Run, sigma: number): LinearOperator {
+function shifted(run: Run, sigma: Complex, isHermitian: boolean): LinearOperator {
+  const term = sigma.im === 0 ? -sigma.re : scaledBy(-1, sigma);
   const { dtype, context } = run;
   const { operator } = run.A;
   if (operator instanceof SparseData) {
     using A = SparseMatrix.of(operator.retain());
     using identity = SparseMatrix.identity(A.shape[0], { dtype, context: context.id });
-    using shift = identity.mul(sigma);
-    return run.own(A.sub(shift));
+    using shift = identity.mul(term);
+    return run.own(A.add(shift));
   }
   if (operator instanceof DenseSnapshot) {
     const A = run.own(operator.copy.clone());
     using diagonal = A.diagonal();
-    using lowered = diagonal.sub(sigma);
+    using lowered = diagonal.add(term);
     diagonal.assign(lowered);
     return A;
   }
   return {
     shape: operator.shape,
     dtype,
-    hermitian: true,
+    hermitian: isHermitian,
     recordable: operator.recordable,
     apply(x, y) {
       const pending = operator.apply(x, y);
-      if (types.isPromise(pending)) return pending.then(() => axpy(-sigma, x, y));
-      axpy(-sigma, x, y);
+      if (types.isPromise(pending)) return pending.then(() => axpy(term, x, y));
+      axpy(term, x, y);
       return undefined;
     },
   };

@@ -9,8 +9,9 @@ import type { LinearOperator } from '../../../vector/operator';
 import { Vector } from '../../../vector/vector';
 import { adjointOf } from '../../operators';
 import { OrthonormalBasis } from './basis';
-import { checkSizes, Lanczos, type LanczosOptions, type Problem, type Sizes } from './lanczos';
+import { Lanczos, type Problem } from './lanczos';
 import { homeOf, Run, type SpectralOutcome } from './run';
+import { checkSizes, type LanczosOptions, type Sizes } from './search';
 
 /** The largest singular triplets, so that u·diag(s)·vt is the best approximation of its rank. */
 export interface SvdsResult<D extends DType = DType> extends SpectralOutcome {
@@ -86,7 +87,10 @@ function augmented(run: Run, left: Side, right: Side): Problem {
   ];
   return {
     dimension: left.basis.dimension + right.basis.dimension,
-    isInverse: false,
+    parts: [
+      { operator: left.operator, row: 0, column: left.basis.dimension },
+      { operator: right.operator, row: left.basis.dimension, column: 0 },
+    ],
     merit: (value) => value,
     goal: (value) => (run.rtol * Math.abs(value)) / 2,
     *apply(x, y) {

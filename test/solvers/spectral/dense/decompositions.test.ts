@@ -46,9 +46,22 @@ test.each(deviceDTypes.filter((dtype) => !dtypes.includes(dtype)))('takes %s too
   checkSvd(dtype, families.graded(dtype, 20, 18));
 });
 
-test('spans several bands of reflectors and batches of rotations', () => {
+test('spans several bands of reflectors and levels of merges', () => {
   checkEigh(real, hermitian(families.random(real, 140, 140)));
   checkSvd(real, families.random(real, 140, 135));
+});
+
+test('keeps the values of a diagonal matrix, however small', () => {
+  const A = onDevice(
+    real,
+    tabulate(4, 4, (i, j) => [i === j ? [2 ** -70, 3, 0, -1][i] : 0, 0]),
+  );
+  expect([...eighSync(A).values.readSync()]).toEqual([-1, 0, 2 ** -70, 3]);
+  expect([...svdSync(A).s.readSync()]).toEqual(
+    [3, 1, 2 ** -70, 0].map((value) =>
+      expect.closeTo(value, -Math.log10(8 * epsilon(real) * value + 1e-300)),
+    ),
+  );
 });
 
 test('takes views', () => {

@@ -1,58 +1,23 @@
 import fc from 'fast-check';
 import { eig, eigSync, Matrix } from '../../../../src';
 import { real } from '../../../support/device';
-import { at, mapEntries, onDevice, onHost, productOf, tabulate } from '../../../support/matrices';
-import {
-  abs,
-  epsilon,
-  expectClose,
-  failure,
-  isSingle,
-  minus,
-  norm,
-  plus,
-  times,
-} from '../../../support/numbers';
-import { families, scaled } from './support';
-
-/** Checks the residuals, the lengths and the trace, and gives the values. */
-function check(dtype, A, scale = 1) {
-  using matrix = onDevice(
-    dtype,
-    scaled(A, () => scale),
-  );
-  using result = eigSync(matrix);
-  const [V, { values }] = [onHost(result.vectors), scaled(onHost(result.values), () => 1 / scale)];
-  const bound = 4 * (A.rows + 2) * epsilon(dtype);
-  expectClose(
-    productOf(A, V).values,
-    mapEntries(V, (entry, _, j) => times(entry, values[j])).values,
-    bound * norm(A.values),
-  );
-  const lengths = values.map((_, j) => [norm(values.map((_, i) => at(V, i, j))), 0]);
-  expectClose(
-    lengths,
-    values.map(() => [1, 0]),
-    bound,
-  );
-  const excess = values.reduce((total, value, k) => plus(total, minus(value, at(A, k, k))), [0, 0]);
-  expect(abs(excess)).toBeLessThanOrEqual(bound * norm(A.values));
-  return values;
-}
+import { onDevice, onHost, tabulate } from '../../../support/matrices';
+import { epsilon, expectClose, failure, isSingle } from '../../../support/numbers';
+import { checkEig, families } from './support';
 
 describe.each([real, 'complex64'])('%s', (dtype) => {
   test.each(Object.keys(families))('decomposes %s matrices', (name) => {
-    check(dtype, families[name](dtype, 41, 41));
+    checkEig(dtype, families[name](dtype, 50, 50));
   });
 
   test('is safe at extreme scales', () => {
     for (const exponent of isSingle(dtype) ? [120, -100] : [1000, -950])
-      check(dtype, families.random(dtype, 9, 9), 2 ** exponent);
+      checkEig(dtype, families.random(dtype, 9, 9), 2 ** exponent);
   });
 
   test('finds the roots of unity in a cyclic shift', () => {
-    const n = 12;
-    const values = check(
+    const n = 48;
+    const values = checkEig(
       dtype,
       tabulate(n, n, (i, j) => [Number(i === (j + 1) % n), 0]),
     );
@@ -66,7 +31,7 @@ describe.each([real, 'complex64'])('%s', (dtype) => {
       maxLength: 49,
     });
     const property = fc.property(fc.integer({ min: 0, max: 7 }), entries, (n, pool) => {
-      check(
+      checkEig(
         dtype,
         tabulate(n, n, (i, j) => [pool[i * n + j], 0]),
       );
@@ -101,9 +66,11 @@ test('gives a real matrix real values and exact conjugates, with or without vect
   }
 });
 
-test('finds the same values without vectors', () => {
-  const A = onDevice(real, families.random(real, 30, 30));
-  expect(eigSync(A, { vectors: false }).values.readSync()).toEqual(eigSync(A).values.readSync());
+test('chases its bulges through several windows, with or without vectors', () => {
+  const A = families.random(real, 150, 150);
+  const order = (a, b) => a[0] - b[0] || a[1] - b[1];
+  const alone = onHost(eigSync(onDevice(real, A), { vectors: false }).values).values;
+  expectClose(alone.sort(order), checkEig(real, A).sort(order), 1e4 * epsilon(real));
 });
 
 test('refuses bad input', async () => {

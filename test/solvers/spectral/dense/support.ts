@@ -1,5 +1,5 @@
 // Hard matrices for the dense decompositions, and checks of their results on the host.
-import { eighSync, svdSync } from '../../../../src';
+import { eighSync, eigSync, svdSync } from '../../../../src';
 import {
   adjointOf,
   at,
@@ -11,7 +11,7 @@ import {
   randomMatrix,
   tabulate,
 } from '../../../support/matrices';
-import { abs, conj, epsilon, expectClose, plus } from '../../../support/numbers';
+import { abs, conj, epsilon, expectClose, minus, norm, plus, times } from '../../../support/numbers';
 
 export const scaled = (A, factor) => mapEntries(A, (value, i, j) => value.map((part) => part * factor(i, j)));
 export const hermitian = (A) => mapEntries(A, (value, i, j) => plus(value, conj(at(A, j, i))));
@@ -26,6 +26,10 @@ export const families = {
       8 * epsilon(dtype) * im,
     ]),
   'rank-deficient': (dtype, m, n) => productOf(randomMatrix(dtype, m, 2, 5), randomMatrix(dtype, 2, n, 6)),
+  'badly scaled': (dtype, m, n) =>
+    scaled(randomMatrix(dtype, m, n, 7), (i, j) => 10 ** (((7 * i) % 13) - ((5 * j) % 11))),
+  // Wilkinson's matrices, barely joined, have tight groups of values.
+  glued: (_, m, n) => tabulate(m, n, (i, j) => [[Math.abs((i % 11) - 5), j % 11 ? 1 : 1e-6][j - i] ?? 0, 0]),
   constant: (_, m, n) => tabulate(m, n, () => [1, 0]),
   shift: (_, m, n) => tabulate(m, n, (i, j) => [Number(j === i + 1), 0]),
   zero: (_, m, n) => tabulate(m, n, () => [0, 0]),
@@ -41,9 +45,9 @@ function expectOrthonormal(dtype, Q) {
 function expectDecomposition(A, left, values, right) {
   const [U, Vt, diagonal] = [onHost(left), onHost(right), values.readSync()];
   const middle = tabulate(U.columns, Vt.rows, (i, j) => [i === j ? diagonal[i] : 0, 0]);
-  const norm = Math.max(0, ...diagonal.map(Math.abs));
-  expect(norm).toBeLessThanOrEqual(2 * A.values.reduce((total, value) => total + abs(value), 0));
-  expectClose(productOf(productOf(U, middle), Vt).values, A.values, bound(left.dtype, A) * norm);
+  const largest = Math.max(0, ...diagonal.map(Math.abs));
+  expect(largest).toBeLessThanOrEqual(2 * A.values.reduce((total, value) => total + abs(value), 0));
+  expectClose(productOf(productOf(U, middle), Vt).values, A.values, bound(left.dtype, A) * largest);
   expectOrthonormal(left.dtype, U);
   expectOrthonormal(left.dtype, adjointOf(Vt));
 }
@@ -68,4 +72,29 @@ export function checkSvd(dtype, A, fullMatrices = false, layout?) {
   ]);
   expect(s.readSync()).toEqual(s.readSync().map(Math.abs).sort().reverse());
   expectDecomposition(A, u, s, vt);
+}
+
+/** Checks the residuals, the lengths and the trace, and gives the values. */
+export function checkEig(dtype, A, scale = 1) {
+  using matrix = onDevice(
+    dtype,
+    scaled(A, () => scale),
+  );
+  using result = eigSync(matrix);
+  const [V, { values }] = [onHost(result.vectors), scaled(onHost(result.values), () => 1 / scale)];
+  const allowed = bound(dtype, A);
+  expectClose(
+    productOf(A, V).values,
+    mapEntries(V, (entry, _, j) => times(entry, values[j])).values,
+    allowed * norm(A.values),
+  );
+  const lengths = values.map((_, j) => [norm(values.map((_, i) => at(V, i, j))), 0]);
+  expectClose(
+    lengths,
+    values.map(() => [1, 0]),
+    allowed,
+  );
+  const excess = values.reduce((total, value, k) => plus(total, minus(value, at(A, k, k))), [0, 0]);
+  expect(abs(excess)).toBeLessThanOrEqual(allowed * norm(A.values));
+  return values;
 }

@@ -1,5 +1,8 @@
 import fc from 'fast-check';
-import { hostEigh } from '../../../../src/solvers/spectral/host/eigh';
+import { hostEighTask } from '../../../../src/solvers/spectral/host/eigh';
+import { runSync } from '../../../../src/task';
+
+const hostEigh = (...args) => runSync(hostEighTask(...args));
 
 /** The largest entries of A·V − V·Λ, over that of A, and of VᴴV − I. */
 function errors(a, n, parts, { values, vectors }) {

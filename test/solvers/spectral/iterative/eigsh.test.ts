@@ -35,6 +35,23 @@ test('agrees with any diagonal, however its values repeat and whatever their sca
   );
 });
 
+test.each(['float64', 'float32'])(
+  'filters where values are crowded, and still finds every copy, in %s',
+  async (dtype) => {
+    const A = gallery.poisson([60, 60], { dtype });
+    const expected = poissonSpectrum([60, 60]);
+    const bound = isSingle(dtype) ? 2e-5 : 1e-10;
+    for (const operator of [A, matrixFree(A)]) {
+      const lowest = await eigsh(operator, { which: 'smallest' });
+      expect([...lowest.values.readSync()]).toEqual(near(expected.slice(0, 6), bound));
+      // Without a filter it takes over 50.
+      expect(lowest.iterations).toBeLessThan(40);
+    }
+    expect([...eigshSync(A).values.readSync()]).toEqual(near(expected.slice(-6), bound));
+    expect([...svdsSync(A).s.readSync()]).toEqual(near(expected.slice(-6).reverse(), bound));
+  },
+);
+
 test('takes a zero matrix, a dense one, and k = 0', () => {
   const [zero, dense] = [diagonalOf([0, 0, 0, 0]), Matrix.ones(9, 9)];
   expectPairs(zero, eigshSync(zero, { k: 3 }), [0, 0, 0], 1e-300);
