@@ -17,7 +17,7 @@ function runJob({ suite, options, folder, about }, problem, peer, { label, ...jo
     .filter((line) => line.task)
     .map(({ output, ...line }) => {
       if (line.error) return line;
-      const verdict = problem.check(line.task, readArray(folder, output, Float64Array));
+      const verdict = problem.check(line.task, readArray(folder, output, Float64Array), peer);
       fs.rmSync(path.join(folder, output));
       return { ...line, ...verdict };
     });

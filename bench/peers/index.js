@@ -55,4 +55,20 @@ const transformPeers = {
   cupy: { ...python('cupy', 'transforms_peer.py'), devices: ['gpu'] },
 };
 
-module.exports = { operationPeers, contextPeers, densePeers, gemmPeers, sparsePeers, transformPeers };
+/** The programs of the spectral suite. */
+const spectralPeers = {
+  prater: { command: [process.execPath, source('prater-spectral.js')], devices: ['gpu', 'cpu'] },
+  'viennacl-opencl': { ...compiled('viennacl-spectral'), devices: ['gpu', 'cpu'] },
+  scipy: { ...python('scipy', 'spectral_peer.py'), devices: ['cpu'] },
+  cupy: { ...python('cupy', 'spectral_peer.py'), devices: ['gpu'] },
+};
+
+module.exports = {
+  contextPeers,
+  densePeers,
+  gemmPeers,
+  operationPeers,
+  sparsePeers,
+  spectralPeers,
+  transformPeers,
+};
