@@ -3,9 +3,9 @@ import { isComplex, isFloat, realOf, type DType } from '../../dtype';
 import { DTypeError } from '../../errors';
 import { arithmetic, converted, literal } from '../arithmetic';
 import { ranks } from '../ranks';
-import { branchlessFunctions, hasBranchlessForm } from './branchless';
 import { complexFunctions } from './complex';
 import { integerHelpers, meanings, realHelpers } from './functions';
+import { branchlessPow } from './pow';
 import type { Node } from './syntax';
 
 /** `real` and `complex` are in the formula's working precision. For an integer formula, `real` is that integer type. */
@@ -30,7 +30,7 @@ export type Stager = (node: Node) => ((builtIn: string, args: string[]) => strin
 /** Writes the expressions of one kernel, which computes in one dtype. */
 export class Expressions {
   #callsComplexFunctions = false;
-  #callsBranchlessFunctions = false;
+  #callsOwnPow = false;
 
   constructor(
     private readonly dtype: DType,
@@ -44,7 +44,7 @@ export class Expressions {
       realHelpers,
       isFloat(this.dtype) ? ranks(realOf(this.dtype)) : integerHelpers,
       this.#callsComplexFunctions ? complexFunctions(this.dtype) : '',
-      this.#callsBranchlessFunctions ? branchlessFunctions : '',
+      this.#callsOwnPow ? branchlessPow : '',
     ].join('\n');
   }
 
@@ -84,8 +84,7 @@ export class Expressions {
   }
 
   #isCostly(name: string): boolean {
-    const isSlow = this.hasScalarMath && isFloat(this.dtype) && meanings.get(name)?.isCostly === true;
-    return isSlow && !hasBranchlessForm(name, 'float', this.dtype);
+    return this.hasScalarMath && isFloat(this.dtype) && meanings.get(name)?.isCostly === true;
   }
 
   #number(value: number): Value {
@@ -95,13 +94,6 @@ export class Expressions {
       );
     }
     return { code: literal(this.dtype, value), kind: 'real' };
-  }
-
-  /** A faster call than the driver's own, if there is one. */
-  #branchless(name: string, domain: string, operands: string[]): string | undefined {
-    if (!this.hasScalarMath || !hasBranchlessForm(name, domain, this.dtype)) return undefined;
-    this.#callsBranchlessFunctions = true;
-    return `(real)branchless_${name}(${operands.join(', ')})`;
   }
 
   #apply(name: string, args: Value[]): Value {
@@ -127,7 +119,11 @@ export class Expressions {
         ? 'float'
         : 'integer';
     const operands = args.map(domain === 'complex' ? asComplex : asReal);
-    const code = this.#branchless(name, domain, operands) ?? meaning?.[domain]?.(...operands);
+    if (name === 'pow' && domain === 'float' && this.hasScalarMath) {
+      this.#callsOwnPow = true;
+      return { code: `(real)branchless_pow(${operands.join(', ')})`, kind: 'real' };
+    }
+    const code = meaning?.[domain]?.(...operands);
     if (!meaning || code === undefined) {
       const remedy =
         domain === 'complex' ? 'Take real(), imag() or abs() first' : "Convert with .astype('float64')";

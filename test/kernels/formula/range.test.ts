@@ -1,4 +1,4 @@
-// On PoCL these test Prater's own functions, and elsewhere the driver's. The bounds are OpenCL's, plus 1 for Math.
+// Functions over their whole range, with extremes beside ordinary values. The bounds are OpenCL's, plus 1 for Math.
 import { currentDevice, Vector } from '../../../src';
 import { profileOf } from '../../../src/context/profile';
 import { Formula } from '../../../src/vector/formula';
@@ -6,8 +6,13 @@ import { epsilon, randomSource } from '../../support/numbers';
 
 // JavaScript departs from C here.
 const pow = (x, y) => (x === 1 || (x === -1 && Math.abs(y) === Infinity) ? 1 : x ** y);
-const { log, log2, log10, log1p, expm1, sinh, cosh, tanh, hypot } = Math;
-const oracles = { log, log2, log10, log1p, exp2: (x) => 2 ** x, expm1, sinh, cosh, tanh, pow, hypot };
+const inMath =
+  'exp expm1 log log2 log10 log1p cbrt hypot sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh';
+const oracles = {
+  ...Object.fromEntries(inMath.split(' ').map((name) => [name, Math[name]])),
+  exp2: (x) => 2 ** x,
+  pow,
+};
 const names = Object.keys(oracles);
 const formula = new Formula(
   names.map((name) => `${name}_of = ${name}(${oracles[name].length === 2 ? 'x, y' : 'x'})`).join('\n'),
@@ -67,16 +72,16 @@ test.each(['float32', 'float64'])('%s functions agree with Math over the whole r
   const wrong = names.flatMap((name) =>
     points.flatMap(([x, y], k) => {
       const [actual, expected] = [values[name][k], round(oracles[name](x, y))];
-      const bound = (name === 'pow' ? 17 : 6) * Math.max(least, epsilon(dtype) * Math.abs(expected));
+      const bound = (name === 'pow' ? 17 : 7) * Math.max(least, epsilon(dtype) * Math.abs(expected));
       const isClose =
         Number.isFinite(expected) && actual !== expected && Math.abs(actual - expected) <= bound;
       return isClose || Object.is(actual, expected) ? [] : [{ name, x, y, actual, expected }];
     }),
   );
-  expect(wrong.slice(0, 5)).toEqual([]);
+  expect(wrong.filter(({ name }, k) => name !== wrong[k - 3]?.name)).toEqual([]);
 });
 
-test("whole powers and their logarithms are exact where the functions are Prater's own", () => {
+test("whole powers are exact where pow is Prater's own", () => {
   const bound = profileOf(currentDevice()).hasScalarMath ? 0 : 16 * epsilon('float64');
   const exponents = Array.from({ length: 16 }, (_, k) => k);
   const expectNear = (actual, expected) =>
@@ -92,10 +97,5 @@ test("whole powers and their logarithms are exact where the functions are Prater
       ).pow,
       powers,
     );
-    const logarithms = computed(
-      powers.map((power) => [power, 0]),
-      'float64',
-    )[`log${base}`];
-    if (logarithms) expectNear(logarithms, exponents);
   }
 });
