@@ -176,12 +176,49 @@ export const panelStepKernel = defineKernel('lu_step', (profile, dtype: DType) =
     }`,
 }));
 
+const ownColumn = (index: string): string => `
+  const int own = left + ${index}, first_step = own < start || own >= end ? start : settled ? end : own + 1;
+  global element* const column = a + own * pitch;`;
+
+const swapsInTurn = `
+  ${ownColumn('i')}
+  for (int step = first_step; step < end; step++) {
+    const int other = pivots[step];
+    warm(column + pitch + other);
+    warm(column + pitch + step);
+    const element upper = column[other], lower = column[step];
+    column[step] = upper;
+    column[other] = lower;
+  }`;
+
+/** A work-item follows its step's two rows back through a batch of swaps, and so learns what ends up in them. */
+const swapsAtOnce = `
+  local int others[GROUP_SIZE];
+  ${ownColumn('group')}
+  for (int base = first_step; base < end; base += GROUP_SIZE) {
+    const int steps = min(end - base, GROUP_SIZE), step = min(base + (int)lane, end - 1), other = pivots[step];
+    others[lane] = other;
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    int into_step = step, into_other = other;
+    bool owns_other = other >= base + steps;
+    for (int k = steps - 1; k >= 0; k--) {
+      const int upper = base + k, lower = others[k];
+      owns_other &= upper <= step || lower != other;
+      into_step = into_step == upper ? lower : into_step == lower ? upper : into_step;
+      into_other = into_other == upper ? lower : into_other == lower ? upper : into_other;
+    }
+    const element for_step = column[into_step], for_other = column[into_other];
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    if (lane < steps) column[step] = for_step;
+    if (lane < steps && owns_other) column[other] = for_other;
+  }`;
+
 /**
- * Does the row swaps of steps `start` to `end` in `count` columns from `left`. Of those steps' own columns, it skips
- * all if they are `settled`, and else does only the later steps' swaps.
+ * Does the row swaps of steps `start` to `end` in `count` columns from `left`; on a GPU, with a group for each. Of those
+ * steps' own columns, it skips all if they are `settled`, and else does only the later steps' swaps.
  */
 export const swapRowsKernel = defineKernel('swap_rows', (profile, dtype: DType) => ({
-  groupSize: Math.min(32, profile.groupSize),
+  groupSize: Math.min(PANEL, profile.groupSize),
   parameters: {
     a: output(dtype),
     pivots: input('int32'),
@@ -193,21 +230,7 @@ export const swapRowsKernel = defineKernel('swap_rows', (profile, dtype: DType) 
     settled: 'int32',
   },
   prelude: arithmetic(dtype) + warming(profile),
-  body: forEach(
-    profile,
-    'count',
-    `const int own = left + i;
-    global element* const column = a + own * pitch;
-    for (int step = own < start || own >= end ? start : settled ? end : own + 1; step < end; step++) {
-      const int other = pivots[step];
-      warm(column + pitch + other);
-      warm(column + pitch + step);
-      const element upper = column[other], lower = column[step];
-      column[step] = upper;
-      column[other] = lower;
-    }`,
-    { unroll: 1, vectorize: false },
-  ),
+  body: profile.style === 'gpu' ? swapsAtOnce : forEach(profile, 'count', swapsInTurn, { vectorize: false }),
 }));
 
 /** Row `r` of the packed, row-major `y` becomes row `order[r]` of `x`. */

@@ -45,9 +45,7 @@ function eliminate(a: Matrix, pivots: Vector<'int32'>): void {
 
   const swapRows = (start: number, end: number, left: number, right: number, settled: number): void => {
     const count = right - left;
-    const groups = Math.ceil(
-      style === 'cpu' ? Math.min(count / 64, (count * (end - start)) / 8192) : count / 32,
-    );
+    const groups = style === 'cpu' ? Math.ceil(Math.min(count / 64, (count * (end - start)) / 8192)) : count;
     swapRowsKernel(context, dtype).launch(groups, { a, pivots, pitch, left, count, start, end, settled });
   };
   /** Factors a panel, and does its row swaps in all of its band. */

@@ -58,7 +58,7 @@ test('a tall LU panel is factored step by step', () => {
   const panel = { a, pivots, pitch: rows, rows, start: 0 };
   for (let step = 0; step < width; step++)
     panelStepKernel(context, dtype).launch(width - step, { ...panel, step });
-  swapRowsKernel(context, dtype).launch(1, { ...panel, left: 0, count: width, end: width, settled: 0 });
+  swapRowsKernel(context, dtype).launch(width, { ...panel, left: 0, count: width, end: width, settled: 0 });
 
   const order = [...Array(rows).keys()];
   pivots.readSync().forEach((other, row) => ([order[row], order[other]] = [order[other], order[row]]));
