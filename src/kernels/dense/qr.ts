@@ -1,4 +1,5 @@
 // Kernels of the Householder QR factorization, on column-major storage whose columns are `pitch` apart.
+import type { Profile } from '../../context/profile';
 import { dtypes, isDouble, realOf, type DType } from '../../dtype';
 import { arithmetic, literal } from '../arithmetic';
 import { defineKernel, input, output } from '../kernel';
@@ -26,32 +27,46 @@ export const normalizeColumnsKernel = defineKernel('normalize_columns', (profile
     if (lane == 0) scales[group] = ldexp((real)1, exponent);`,
 }));
 
+const forTasks = ({ style }: Profile, body: string): string =>
+  style === 'gpu'
+    ? `const uint task = group;\n${body}`
+    : `for (; step <= last_step; step++) {
+        for (uint task = group; task < max(1, chunks * (width - step)); task += groups) {
+          ${body}
+        }
+      }`;
+
 /**
  * One step in the panel whose corner is `a`. It applies the reflector of the step before, I - 2vvᴴ/vᴴv, and in the same
  * pass takes the inner products that define and apply its own. A group has one chunk of one column, from the step's own
  * onwards. For each column, `sums` gets the chunks' inner products and then the element in the step's row.
  *
- * Others still read the step's own column, so its new values go only to `v`. A step past the last ends the panel.
+ * Others still read the step's own column, so its new values go only to `v`. A step past the last ends the panel. Steps use
+ * the two halves of `notes` for their sums in turn. A CPU's only group may do all steps up to `last_step`.
  */
 export const qrStepKernel = defineKernel('qr_step', (profile, dtype: DType) => ({
   parameters: {
     a: output(dtype),
     v: output(dtype),
-    earlier: input(dtype),
-    sums: output(dtype),
+    notes: output(dtype),
     pitch: 'int64',
     rows: 'int64',
     chunk_rows: 'int64',
     chunks: 'int32',
     width: 'int32',
     step: 'int32',
+    last_step: 'int32',
   },
   prelude: `
     ${arithmetic(dtype)}
     #define TINY ${literal(dtype, isDouble(dtype) ? 1e-280 : 1e-30)}
     #define head_of(column) earlier[(column) * (chunks + 1) + chunks]`,
-  body: `
-    const int own = step + group / chunks, chunk = group % chunks, last = max(step - 1, 0);
+  body: forTasks(
+    profile,
+    `
+    global element* const sums = notes + step % 2 * width * (chunks + 1);
+    global const element* const earlier = notes + (1 - step % 2) * width * (chunks + 1);
+    const int own = step + task / chunks, chunk = task % chunks, last = max(step - 1, 0);
     const bool is_leader = chunk == 0 && lane == 0;
     global element* const column = a + own * pitch;
     element own_weight = 0, step_weight = 0;
@@ -94,6 +109,7 @@ export const qrStepKernel = defineKernel('qr_step', (profile, dtype: DType) => (
     )}
     ${reduceGroup(profile, [{ name: 'dot', dtype, reducer: 'sum' }])}
     if (lane == 0) sums[own * (chunks + 1) + chunk] = dot;`,
+  ),
 }));
 
 /**

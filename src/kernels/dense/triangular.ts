@@ -2,7 +2,6 @@
 import { isComplex, realOf, type DType } from '../../dtype';
 import { arithmetic } from '../arithmetic';
 import { defineKernel, input, output } from '../kernel';
-import { meet } from './sweep';
 
 /** The largest triangles that the two kernels take. */
 export const SMALL_TRIANGLE = 32;
@@ -29,8 +28,7 @@ const preludeFor = (dtype: DType): string => `
 /** How many right-hand sides a group of `smallTriangleKernel` takes at a time, within any device's local memory. */
 export const sidesPerRun = (dtype: DType): number => (isComplex(dtype) ? 16 : 32);
 
-/** For many right-hand sides. They run along a CPU's SIMD lanes, or along neighbouring work-items. */
-export const smallTriangleKernel = defineKernel('small_triangle', (profile, dtype: DType) => {
+const sidesInWorkItems = (): string => {
   const forSides = (body: string): string => `
     #pragma unroll 4
     for (int at = lane; at < SIDE * RUN; at += GROUP_SIZE) {
@@ -38,48 +36,76 @@ export const smallTriangleKernel = defineKernel('small_triangle', (profile, dtyp
       const bool is_inside = i < size && first + w < count;
       global element* const place = x + i * x_row + (first + w) * x_column;
       ${body}
-    }`;
-  const forRun = (body: string): string => `for (int w = 0; w < RUN; w++) ${body}`;
-  const inLanes = `
-    element known[RUN];
-    ${forRun('known[w] = sides[j][w];')}
-    if (!is_unit) ${forRun('sides[j][w] = known[w] = divide(known[w], triangle[j][j]);')}
-    for (int i = j + 1; i < size; i++) {
-      const element factor = triangle[j][i];
-      ${forRun('sides[i][w] -= multiply(factor, known[w]);')}
-    }`;
-  // Row j is divided in place only at the end, so that a step needs one barrier.
-  const inWorkItems = `
-    for (int w = lane % ACROSS; w < RUN; w += ACROSS) {
-      const element known = solved(j, w);
-      for (int i = j + 1 + lane / ACROSS; i < size; i += GROUP_SIZE / ACROSS) sides[i][w] -= multiply(triangle[j][i], known);
     }
     barrier(CLK_LOCAL_MEM_FENCE);`;
+  // Row j is divided in place only at the end, so that a step needs one barrier.
+  return `
+    #define ACROSS (GROUP_SIZE < RUN ? GROUP_SIZE : RUN)
+    #define solved(i, w) (is_unit ? sides[i][w] : divide(sides[i][w], triangle[i][i]))
+    const bool is_by_column = abs(x_row) < abs(x_column);
+    ${forSides('sides[i][w] = is_inside ? *place : (element)0;')}
+    for (int j = 0; j < size; j++) {
+      for (int w = lane % ACROSS; w < RUN; w += ACROSS) {
+        const element known = solved(j, w);
+        for (int i = j + 1 + lane / ACROSS; i < size; i += GROUP_SIZE / ACROSS) sides[i][w] -= multiply(triangle[j][i], known);
+      }
+      barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    ${forSides('if (is_inside) *place = solved(i, w);')}`;
+};
+
+const sidesInLanes = (): string => {
+  const forRun = (body: string): string => `#pragma unroll\nfor (int w = 0; w < RUN; w++) ${body}`;
+  const forSides = (statement: (place: string) => string): string => `
+    if (x_column == 1 && width == RUN) {
+      for (int i = 0; i < size; i++) {
+        ${forRun(statement('run[i * x_row + w]'))}
+      }
+    } else {
+      for (int w = 0; w < width; w++) {
+        #pragma clang loop vectorize(disable) unroll_count(8)
+        for (int i = 0; i < size; i++) ${statement('run[i * x_row + w * x_column]')}
+      }
+    }`;
+  return `
+    global element* const run = x + first * x_column;
+    const int width = min(count - first, (long)RUN);
+    for (int i = 0; width < RUN && i < size; i++) {
+      ${forRun('sides[i][w] = 0;')}
+    }
+    ${forSides((place) => `sides[i][w] = ${place};`)}
+    for (int i = 0; i < size; i++) {
+      element rest[RUN];
+      ${forRun('rest[w] = sides[i][w];')}
+      for (int j = 0; j < i; j++) {
+        ${forRun('rest[w] -= multiply(triangle[j][i], sides[j][w]);')}
+      }
+      if (!is_unit) {
+        ${forRun('rest[w] = divide(rest[w], triangle[i][i]);')}
+      }
+      ${forRun('sides[i][w] = rest[w];')}
+    }
+    ${forSides((place) => `${place} = sides[i][w];`)}`;
+};
+
+/** For many right-hand sides. They run along a CPU's SIMD lanes, or along neighbouring work-items. */
+export const smallTriangleKernel = defineKernel('small_triangle', (profile, dtype: DType) => {
   const onGpu = profile.style === 'gpu';
   return {
     parameters: parametersFor(dtype),
     prelude: `
       ${preludeFor(dtype)}
       #define SIDE ${SMALL_TRIANGLE}
-      #define RUN ${sidesPerRun(dtype)}
-      #define ACROSS (GROUP_SIZE < RUN ? GROUP_SIZE : RUN)
-      #define solved(i, w) (is_unit ? sides[i][w] : divide(sides[i][w], triangle[i][i]))`,
+      #define RUN ${sidesPerRun(dtype)}`,
     body: `
-      local element triangle[SIDE][SIDE], sides[SIDE][RUN + ${Number(onGpu)}];
-      const bool is_by_column = abs(x_row) < abs(x_column);
+      ${onGpu ? 'local' : ''} element triangle[SIDE][SIDE], sides[SIDE][RUN + ${Number(onGpu)}];
       #pragma unroll 4
       for (int at = lane; at < size * SIDE; at += GROUP_SIZE) {
         const int i = at % SIDE, j = at / SIDE;
         if (j + is_unit <= i && i < size) triangle[j][i] = entry(i, j);
       }
       for (long first = (long)group * RUN; first < count; first += (long)groups * RUN) {
-        ${forSides('sides[i][w] = is_inside ? *place : (element)0;')}
-        ${meet(profile, 'LOCAL')}
-        for (int j = 0; j < size; j++) {
-          ${onGpu ? inWorkItems : inLanes}
-        }
-        ${forSides(`if (is_inside) *place = ${onGpu ? 'solved(i, w)' : 'sides[i][w]'};`)}
-        ${meet(profile, 'LOCAL')}
+        ${onGpu ? sidesInWorkItems() : sidesInLanes()}
       }`,
   };
 });

@@ -2,6 +2,7 @@
 // the first, while SIMD registers hold a block of C.
 import { isComplex, isFloat, realOf } from '../../../dtype';
 import { defineKernel, output } from '../../kernel';
+import { repeat } from '../../text';
 import { warming } from '../sweep';
 import { depthParameters, factors, forEachTile, meetsTriangle, operandParameters } from './product';
 import { productPrelude, resultParameters, storeElement, vectorType } from './product';
@@ -16,7 +17,18 @@ const forEachSum = (body: string): string => `
     }
   }`;
 
-const packRight = `
+/** Whole squares of an operand whose memory runs along the depth, turned in registers. */
+const packTurned = (width: number): string => {
+  const lanes = (depth: number): string =>
+    Array.from({ length: width }, (_, w) => `line${w}.s${depth.toString(16)}`).join(', ');
+  return `
+    for (; PARTS == 1 && b_depth == 1 && p + WIDTH <= depth; p += WIDTH) {
+      ${repeat(width, (w) => `const strip line${w} = load_strip(0, (global const real*)(b_source + lines[${w}] * b_line + start + p));`)}
+      ${repeat(width, (q) => `*(global strip*)(packed + (p + ${q}) * COLUMNS) = (strip)(${lanes(q)});`)}
+    }`;
+};
+
+const packRight = (width: number): string => `
   const int whole = PARTS == 1 && b_line == 1 ? width / WIDTH : 0;
   for (int p = 0; p < depth; p++) {
     global const real* const source = (global const real*)(b_source + (start + p) * b_depth + first_column);
@@ -31,7 +43,9 @@ const packRight = `
     long lines[WIDTH];
     #pragma unroll
     for (int w = 0; w < WIDTH; w++) lines[w] = first_column + min(s * WIDTH + w, width - 1);
-    for (int p = 0; p < depth; p++) {
+    int p = 0;
+    ${packTurned(width)}
+    for (; p < depth; p++) {
       #pragma unroll
       for (int w = 0; w < WIDTH; w++) packed[p * COLUMNS + w] = entry_b(b_source, lines[w], start + p);
     }
@@ -115,7 +129,7 @@ export const vectorKernel = defineKernel(
           for (long start = first_depth; start == first_depth || start < end_depth; start += step_depth) {
             const int depth = min((long)step_depth, end_depth - start);
             const element kept = start == first_depth ? beta : from_real((real)1);
-            ${packRight}
+            ${packRight(width)}
             for (long row = first_row; row < min(first_row + tile_rows, m); row += ROWS) {
               ${packLeft}
               for (int panel = 0; panel < panels; panel++) {

@@ -16,6 +16,8 @@ import { workspace } from './workspace';
 const WIDTHS = { cpu: { panel: 16, band: 128 }, gpu: { panel: 64, band: 512 } };
 /** Every group adds up its column's chunks by itself, so they must be few. */
 const MAX_CHUNKS = 64;
+/** Up to this height, one CPU thread is through a panel sooner than a launch for each column. */
+const SHORT_PANEL = 4096;
 
 const halve = new Formula('x = x / 2');
 
@@ -93,24 +95,23 @@ export class Reflectors implements Disposable {
       MAX_CHUNKS,
       Math.ceil(rows / (style === 'gpu' ? SWEEP_BATCH * groupSize : grain)),
     );
-    using first = Vector.allocate(width * (chunks + 1), dtype, context);
-    using second = first.blank();
-    const kernel = qrStepKernel(context, dtype);
+    using notes = Vector.allocate(2 * width * (chunks + 1), dtype, context);
     const [panel, v] = [a, this.#v].map((matrix) => block(matrix, start, start + rows, start, end));
-    for (let step = 0; step <= width; step++) {
-      kernel.launch(Math.max(1, chunks * (width - step)), {
+    const launch = (groups: number, step: number, last_step: number): void =>
+      qrStepKernel(context, dtype).launch(groups, {
         a: panel,
         v,
-        earlier: step % 2 ? first : second,
-        sums: step % 2 ? second : first,
+        notes,
         pitch: a.strides[1],
         rows,
         chunk_rows: Math.ceil(rows / chunks),
         chunks,
         width,
         step,
+        last_step,
       });
-    }
+    if (style === 'cpu' && rows <= SHORT_PANEL) return launch(1, 0, width);
+    for (let step = 0; step <= width; step++) launch(Math.max(1, chunks * (width - step)), step, step);
   }
 
   /** The part of S for two ranges of reflectors in one band. */
