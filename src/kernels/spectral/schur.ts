@@ -1,4 +1,5 @@
 // Kernels of the nonsymmetric eigenproblem, on column-major storage whose columns are `pitch` apart.
+import type { Profile } from '../../context/profile';
 import { complexOf, dtypes, isComplex, isDouble, realOf, type FloatDType } from '../../dtype';
 import { arithmetic, literal } from '../arithmetic';
 import { meet, sweep } from '../dense/sweep';
@@ -6,6 +7,55 @@ import { defineKernel, input, output } from '../kernel';
 import { reduceGroup } from '../reduce';
 
 export const MAX_BULGES = 32;
+
+/** C expressions for a work-item's place among those that share a loop, and for their number. */
+type Share = readonly [place: string, count: string];
+
+// Neighbours must touch neighbouring rows, so they take different bulges in a row, and the same bulge in a column.
+const NEIGHBOURS: Share = ['lane % TEAM', 'TEAM'];
+const TEAMS: Share = ['lane / TEAM', '(GROUP_SIZE / TEAM)'];
+
+const forBulges = ([place, count]: Share, body: string): string => `
+  for (int b = first_bulge + ${place}; b < end_bulge; b += ${count}) {
+    const int k = top + step - 3 * b;
+    // The last reflector has two rows. Its third part is 0, and falls on the second row before that is stored.
+    const long third = k + 2 < bottom ? 2 : 1;
+    const element v0 = reflectors[3 * b], v1 = reflectors[3 * b + 1], v2 = reflectors[3 * b + 2];
+    ${body}
+  }`;
+
+/** Applies a bulge's reflector to the three elements from `line`, which lie `apart`, for each i in a range. */
+function reflect(
+  { style }: Profile,
+  line: string,
+  apart: string,
+  [from, to]: readonly [string, string],
+): string {
+  const isRow = apart === '1';
+  const [inward, outward] = isRow ? ['conjugate', ''] : ['', 'conjugate'];
+  const [place, count] = isRow ? TEAMS : NEIGHBOURS;
+  const forBatch = (body: string): string => `
+    #pragma unroll
+    for (int part = 0; part < BATCH; part++) {
+      const long i = first + part * ${count};
+      global element* const at = ${line};
+      if (BATCH == 1 || (i >= ${from} && i < ${to})) {
+        ${body}
+      }
+    }`;
+  // All loads of a batch come before its first store, so that they are in flight together.
+  return `
+    ${style === 'cpu' && !isRow ? '#pragma clang loop vectorize(assume_safety) vectorize_width(8) interleave_count(1)' : ''}
+    for (long first = ${isRow && style === 'gpu' ? 'top + step - 3 * (end_bulge - 1)' : from} + ${place}; first < ${to}; first += BATCH * ${count}) {
+      element x0[BATCH], x1[BATCH], x2[BATCH];
+      ${forBatch(`x0[part] = at[0], x1[part] = at[${apart}], x2[part] = at[third * ${apart}];`)}
+      ${forBatch(`const element sum =
+          multiply(${inward}(v0), x0[part]) + multiply(${inward}(v1), x1[part]) + multiply(${inward}(v2), x2[part]);
+        at[third * ${apart}] = x2[part] - multiply(sum, ${outward}(v2));
+        at[${apart}] = x1[part] - multiply(sum, ${outward}(v1));
+        at[0] = x0[part] - multiply(sum, ${outward}(v0));`)}
+    }`;
+}
 
 /**
  * One group chases a chain of bulges, three rows apart and each with two `shifts`, down the unreduced rows from `top` up
@@ -15,38 +65,6 @@ export const MAX_BULGES = 32;
  */
 export const chaseKernel = defineKernel('chase_bulges', (profile, dtype: FloatDType) => {
   const isCpu = profile.style === 'cpu';
-  const forBulges = (body: string): string => `
-    for (int b = first_bulge + lane / TEAM; b < end_bulge; b += GROUP_SIZE / TEAM) {
-      const int k = top + step - 3 * b;
-      // The last reflector has two rows. Its third part is 0, and falls on the second row before that is stored.
-      const long third = k + 2 < bottom ? 2 : 1;
-      const element v0 = reflectors[3 * b], v1 = reflectors[3 * b + 1], v2 = reflectors[3 * b + 2];
-      ${body}
-    }`;
-  const reflect = (line: string, step: string, from: string, to: string, isRow: boolean): string => {
-    const [inward, outward] = isRow ? ['conjugate', ''] : ['', 'conjugate'];
-    const forBatch = (body: string): string => `
-      #pragma unroll
-      for (int part = 0; part < BATCH; part++) {
-        const long i = first + part * TEAM;
-        global element* const at = ${line};
-        if (BATCH == 1 || i < ${to}) {
-          ${body}
-        }
-      }`;
-    // All loads of a batch come before its first store, so that they are in flight together.
-    return `
-      ${isCpu && !isRow ? '#pragma clang loop vectorize(assume_safety) vectorize_width(8) interleave_count(1)' : ''}
-      for (long first = ${from} + lane % TEAM; first < ${to}; first += BATCH * TEAM) {
-        element x0[BATCH], x1[BATCH], x2[BATCH];
-        ${forBatch(`x0[part] = at[0], x1[part] = at[${step}], x2[part] = at[third * ${step}];`)}
-        ${forBatch(`const element sum =
-            multiply(${inward}(v0), x0[part]) + multiply(${inward}(v1), x1[part]) + multiply(${inward}(v2), x2[part]);
-          at[third * ${step}] = x2[part] - multiply(sum, ${outward}(v2));
-          at[${step}] = x1[part] - multiply(sum, ${outward}(v1));
-          at[0] = x0[part] - multiply(sum, ${outward}(v0));`)}
-      }`;
-  };
   return {
     parameters: {
       h: output(dtype),
@@ -107,11 +125,14 @@ export const chaseKernel = defineKernel('chase_bulges', (profile, dtype: FloatDT
           }
         }
         ${meet(profile, 'LOCAL', 'GLOBAL')}
-        ${forBulges(reflect('&entry(k, i)', '1', 'k', 'end', true))}
+        ${forBulges(NEIGHBOURS, reflect(profile, '&entry(k, i)', '1', ['k', 'end']))}
         ${meet(profile, 'GLOBAL')}
-        ${forBulges(`
-          ${reflect('&entry(i, k)', 'pitch', 'start', 'min(k + 4, bottom)', false)}
-          ${reflect('u + (k - start) * width + i', 'width', '0', 'min(top + step + 3 - start, width)', false)}`)}
+        ${forBulges(
+          TEAMS,
+          `
+          ${reflect(profile, '&entry(i, k)', 'pitch', ['start', 'min(k + 4, bottom)'])}
+          ${reflect(profile, 'u + (k - start) * width + i', 'width', ['0', 'min(top + step + 3 - start, width)'])}`,
+        )}
         ${meet(profile, 'LOCAL', 'GLOBAL')}
       }`,
   };
