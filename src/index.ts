@@ -114,6 +114,7 @@ export type { ReadOptions } from './files/read';
 
 export { deviceGroup, type DeviceGroup } from './distributed/group';
 export { distribute, DistributedMatrix } from './distributed/matrix';
+export type { DistributedLoadOptions } from './distributed/assembly';
 export type { DistributeOptions } from './distributed/partition';
 export type { LocalRows } from './distributed/rows';
 export type { Team } from './distributed/team';

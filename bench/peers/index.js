@@ -63,10 +63,17 @@ const spectralPeers = {
   cupy: { ...python('cupy', 'spectral_peer.py'), devices: ['gpu'] },
 };
 
+/** The programs of the distributed suite, which run under mpirun. */
+const mpiPeers = {
+  prater: { command: [source('on-ranks'), process.execPath, source('prater-mpi.js')], devices: ['cpu'] },
+  petsc: { command: [source('on-ranks'), ...compiled('petsc').command], devices: ['cpu'] },
+};
+
 module.exports = {
   contextPeers,
   densePeers,
   gemmPeers,
+  mpiPeers,
   operationPeers,
   sparsePeers,
   spectralPeers,

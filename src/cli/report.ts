@@ -1,5 +1,7 @@
 // Runs a solve for the command line, and tells how it went.
-import { isDouble } from '../dtype';
+import { DistributedMatrix } from '../distributed/matrix';
+import type { DistributedVector } from '../distributed/vector';
+import { isDouble, type DType } from '../dtype';
 import { ConvergenceError } from '../errors';
 import type { SparseMatrix } from '../matrix/sparse/sparse-matrix';
 import type { SolveOptions } from '../solvers/options';
@@ -8,43 +10,61 @@ import { solve } from '../solvers/solver';
 import type { Vector } from '../vector/vector';
 import { plotConvergence, withProgress } from './terminal';
 
-function print(A: SparseMatrix, result: SolveResult): void {
+const LABEL_WIDTH = 10;
+
+const count = (value: number): string => value.toLocaleString('en-US');
+
+type Solution = Vector | DistributedVector;
+type Result = SolveResult<DType, Solution>;
+
+function devicesOf(A: SparseMatrix | DistributedMatrix): string {
+  if (!(A instanceof DistributedMatrix)) return A.context.device.name;
+  const { team, rowStarts } = A;
+  const parts = team.contexts.map(
+    ({ device }, rank) => `${device.name}, ${count(rowStarts[rank + 1] - rowStarts[rank])} rows`,
+  );
+  if (parts.length < team.size) return `${team.size} ranks, the first on ${parts[0]}`;
+  return parts.join('\n'.padEnd(1 + LABEL_WIDTH));
+}
+
+function print(A: SparseMatrix | DistributedMatrix, result: Result): void {
   const { converged, reason, iterations, residual, method, preconditioner, timings } = result;
-  const count = (value: number): string => value.toLocaleString('en-US');
   const lines = {
-    device: A.context.device.name,
+    device: devicesOf(A),
     matrix: `${A.shape.map(count).join(' × ')}, ${count(A.nnz)} entries, ${A.dtype}`,
     method: `${method}, preconditioner ${preconditioner}`,
     result: `${converged ? 'converged' : 'not converged'} (${reason}) after ${count(iterations)} iterations`,
     residual: residual.toExponential(2),
     time: `${timings.setup.toFixed(1)} ms set-up, ${timings.solve.toFixed(1)} ms solve`,
   };
-  for (const [label, text] of Object.entries(lines)) console.log(label.padEnd(10) + text);
+  for (const [label, text] of Object.entries(lines)) console.log(label.padEnd(LABEL_WIDTH) + text);
   plotConvergence(result.history);
 }
 
 /** Prints the result even if it did not converge, and then passes the error on. */
-export async function solveAndReport(
-  A: SparseMatrix,
-  b: Vector,
+export async function solveAndReport<M extends SparseMatrix | DistributedMatrix>(
+  A: M,
+  b: Solution,
   options: SolveOptions,
-  asJson = false,
-): Promise<SolveResult> {
-  const report = (result: SolveResult): void =>
-    asJson ? console.log(JSON.stringify({ ...result, x: undefined })) : print(A, result);
+  format: 'text' | 'json' | 'none' = 'text',
+): Promise<{ x: M extends SparseMatrix ? Vector : DistributedVector }> {
+  const report = (result: Result): void => {
+    if (format === 'json') console.log(JSON.stringify({ ...result, x: undefined }));
+    if (format === 'text') print(A, result);
+  };
   const goal = Math.log(Math.max(1e-16, options.rtol ?? (isDouble(A.dtype) ? 1e-8 : 1e-5)));
   try {
     const result = await withProgress('solving', (update) =>
-      solve(A, b, {
+      solve(A as SparseMatrix, b as Vector, {
         ...options,
         onProgress: ({ iterations, residual }) =>
           update(Math.log(residual) / goal, `iteration ${iterations}, residual ${residual.toExponential(1)}`),
       }),
     );
     report(result);
-    return result;
+    return result as never;
   } catch (error) {
-    if (error instanceof ConvergenceError) report(error.result as SolveResult);
+    if (error instanceof ConvergenceError) report(error.result as Result);
     throw error;
   }
 }

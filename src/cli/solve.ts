@@ -1,5 +1,8 @@
 import { InvalidArgumentError, Option } from 'commander';
-import { complexOf, dtypeNames, isComplex, isFloat, type FloatDType } from '../dtype';
+import { DistributedMatrix } from '../distributed/matrix';
+import type { Team } from '../distributed/team';
+import { dtypeNames, isComplex, isFloat, type FloatDType } from '../dtype';
+import { ArgumentError, PraterError } from '../errors';
 import { SparseMatrix } from '../matrix/sparse/sparse-matrix';
 import {
   checkSolveOptions,
@@ -11,10 +14,11 @@ import { Vector } from '../vector/vector';
 import { commandOnDevice } from './device-option';
 import { tidilyOnInterrupt } from './interrupt';
 import { solveAndReport } from './report';
+import { everywhere, speaks, teamFor, withTeamOptions, type TeamFlags } from './team-options';
 import { withProgress } from './terminal';
 
 /** The solver's own options, and those that name files or concern the output. */
-interface Flags extends Omit<SolveOptions, 'x0' | 'out'> {
+interface Flags extends Omit<SolveOptions, 'x0' | 'out'>, TeamFlags {
   rhs?: string;
   x0?: string;
   out?: string;
@@ -29,29 +33,46 @@ function parseNumber(text: string): number {
   return Number(text);
 }
 
-async function run(path: string, flags: Flags): Promise<void> {
-  const { rhs, x0, out, dtype, json, device, ...solverFlags } = flags;
-  const options = checkSolveOptions(solverFlags);
-  const loaded = await withProgress('reading', (update) =>
-    SparseMatrix.load(path === '-' ? process.stdin : path, {
-      dtype,
-      onProgress: (done, total) => update(done / (total ?? Infinity)),
-    }),
-  );
-  const load = async (file: string | undefined): Promise<Vector | undefined> =>
-    file === undefined ? undefined : Vector.load(file, { dtype });
-  const given = [await load(rhs), await load(x0)];
-
-  const A = given.some((vector) => vector && isComplex(vector.dtype))
-    ? loaded.astype(complexOf(loaded.dtype))
-    : loaded;
-  const [b, start] = given.map((vector) => vector?.astype(A.dtype));
-  const ones = (): Vector => Vector.ones(A.shape[1], { dtype: A.dtype });
-  const { x } = await solveAndReport(A, b ?? A.matvec(ones()), { ...options, x0: start }, json);
-  if (out !== undefined) await tidilyOnInterrupt((signal) => x.save(out, { signal }));
+async function run(path: string, { devices, mpi, ...flags }: Flags): Promise<void> {
+  const team = teamFor({ devices, mpi });
+  try {
+    await solveFile(path, flags, team);
+  } catch (error) {
+    if (speaks(team) || !(error instanceof PraterError)) throw error;
+  }
 }
 
-export const solveCommand = commandOnDevice('solve')
+async function solveFile(path: string, flags: Flags, team: Team | undefined): Promise<void> {
+  const { rhs, x0, out, dtype, json, device, weights, ...solverFlags } = flags;
+  const options = checkSolveOptions(solverFlags);
+  if (weights && !team)
+    throw new ArgumentError('--weights shares work among devices. Add --devices or --mpi.');
+  if (path === '-' && team && team.contexts.length < team.size)
+    throw new ArgumentError('Only one rank gets standard input. Name a file that all can read.');
+  const load = async (file: string | undefined): Promise<Vector | undefined> =>
+    file === undefined ? undefined : Vector.load(file, { dtype });
+  const given = await everywhere(team, 'loads vectors', async () => [await load(rhs), await load(x0)]);
+
+  const A = await withProgress<SparseMatrix | DistributedMatrix>('reading', (update) => {
+    const source = path === '-' ? process.stdin : path;
+    const reading = {
+      dtype: dtype ?? (given.some((vector) => vector && isComplex(vector.dtype)) ? 'complex128' : undefined),
+      onProgress: (done: number, total?: number) => update(done / (total ?? Infinity)),
+    };
+    return team
+      ? DistributedMatrix.load(source, team, { ...reading, weights })
+      : SparseMatrix.load(source, reading);
+  });
+  const [b, start] = given.map((vector) => vector?.astype(A.dtype));
+  const ones = (): Vector => Vector.ones(A.shape[1], { dtype: A.dtype });
+  const format = !speaks(team) ? 'none' : json ? 'json' : 'text';
+  const { x } = await solveAndReport(A, b ?? A.matvec(ones()), { ...options, x0: start }, format);
+  if (out === undefined) return;
+  const whole = x instanceof Vector ? x : Vector.from(await x.read(), { dtype: x.dtype });
+  if (speaks(team)) await tidilyOnInterrupt((signal) => whole.save(out, { signal }));
+}
+
+export const solveCommand = withTeamOptions(commandOnDevice('solve'), parseNumber)
   .description(
     'solve A x = b; the exit status is 0 if solved, 1 if not converged, 2 for bad input or no device',
   )

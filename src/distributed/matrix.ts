@@ -1,26 +1,26 @@
-import { show, type Shape } from '../arguments';
+import type { Shape } from '../arguments';
 import { dtypeMismatch, partsOf, type FloatDType } from '../dtype';
-import { ArgumentError, DisposedError, ShapeError } from '../errors';
+import { DisposedError, ShapeError } from '../errors';
+import type { FileSource } from '../files/read';
 import { isRows } from '../matrix/dense/host';
 import { Matrix } from '../matrix/dense/matrix';
-import type { HostCSR } from '../matrix/sparse/host';
-import { SparseMatrix } from '../matrix/sparse/sparse-matrix';
+import type { SparseMatrix } from '../matrix/sparse/sparse-matrix';
 import { Resources } from '../resources';
 import type { SplitOperator, SplitSolveOptions, SplitSolver } from '../solvers/split';
 import { runSync, type Task } from '../task';
 import { toHostArray, type HostData } from '../vector/host';
 import { Vector } from '../vector/vector';
-import { assembleBlock, blockOfRows, type Block } from './block';
+import { ofFile, ofLocalRows, ofMatrix, type DistributedLoadOptions } from './assembly';
+import type { Block } from './block';
 import type { Line } from './channel';
 import { performing } from './meeting';
 import { moved } from './move';
-import { balance, startsOf, weightsIn, type DistributeOptions } from './partition';
+import type { DistributeOptions } from './partition';
 import { unsupported } from './rank-matrix';
-import { blankEntries, checkRows, type LocalRows } from './rows';
+import type { LocalRows } from './rows';
 import { TeamSolver } from './solver';
-import { streaming, weighDevices } from './speed';
 import { rankMatrix } from './split';
-import { checkTeam, type Team, type Work } from './team';
+import { checkParts, checkTeam, type Team, type Work } from './team';
 import { DistributedVector } from './vector';
 
 /**
@@ -44,19 +44,15 @@ export class DistributedMatrix<D extends FloatDType = FloatDType>
   readonly name: string;
   #blocks: readonly Block[] | undefined;
 
-  /** @internal Blocks while every part builds its rows. */
-  constructor(team: Team, build: Work<Block>) {
-    using built = new Resources();
-    const blocks = team.runSync(function* (channel, index) {
-      return built.own(yield* build(channel, index));
-    });
+  /** @internal Holds the blocks, which the team's `call` has made. */
+  constructor(team: Team, blocks: readonly Block[], call: number) {
     const [{ starts, diagonal, survey }] = blocks;
     this.shape = Object.freeze([starts[team.size], starts[team.size]] as const);
     this.dtype = diagonal.dtype as D;
     this.nnz = survey.entries;
     this.team = team;
     this.rowStarts = Object.freeze(starts);
-    this.name = `the ${this.shape.join('×')} matrix of call ${team.calls}`;
+    this.name = `the ${this.shape.join('×')} matrix of call ${call}`;
     this.#blocks = blocks.map((block) => block.retain());
   }
 
@@ -68,12 +64,25 @@ export class DistributedMatrix<D extends FloatDType = FloatDType>
     team: Team,
     rows: LocalRows<D> | readonly LocalRows<D>[],
   ): DistributedMatrix<D> {
-    return new DistributedMatrix(checkTeam(team, 'fromLocalRows'), function* (channel, index) {
-      const own = checkRows(forEachPart(team, [rows].flat(), 'fromLocalRows')[index]);
-      yield* channel.agree(`makes a matrix from its rows of ${own.dtype}`);
-      const starts = startsOf(yield* channel.each(own.rowPointers.length - 1));
-      return yield* blockOfRows(channel, starts, own, team.contexts[index]);
-    });
+    return checkTeam(team, 'fromLocalRows').contexts[0].runSync(building(team, ofLocalRows(team, rows)));
+  }
+
+  /** Reads a Matrix Market file and splits it as `distribute` does, but no device ever holds more than its own rows. */
+  static async load<D extends FloatDType = FloatDType>(
+    source: FileSource,
+    team: Team,
+    options: DistributedLoadOptions<D> = {},
+  ): Promise<DistributedMatrix<D>> {
+    return checkTeam(team, 'load').contexts[0].runAsync(building(team, ofFile(team, source, options)));
+  }
+
+  /** Like `load`, but blocks. */
+  static loadSync<D extends FloatDType = FloatDType>(
+    path: string | URL,
+    team: Team,
+    options: DistributedLoadOptions<D> = {},
+  ): DistributedMatrix<D> {
+    return checkTeam(team, 'loadSync').contexts[0].runSync(building(team, ofFile(team, path, options)));
   }
 
   /** A copy of a whole vector or of host data, split like the rows. Each process takes only its own parts. */
@@ -84,7 +93,7 @@ export class DistributedMatrix<D extends FloatDType = FloatDType>
   /** A vector that is split like the rows, from a copy of each part that this process holds. */
   vectorFromParts(...parts: (Vector | HostData)[]): DistributedVector<D> {
     const { team, rowStarts } = this;
-    forEachPart(team, parts, 'vectorFromParts');
+    checkParts(team, parts, 'vectorFromParts');
     return this.#vectorOf((index) => {
       const rank = team.firstRank + index;
       const length = rowStarts[rank + 1] - rowStarts[rank];
@@ -196,11 +205,13 @@ export class DistributedMatrix<D extends FloatDType = FloatDType>
   }
 }
 
-function forEachPart<T>({ contexts }: Team, given: readonly T[], taker: string): readonly T[] {
-  if (given.length === contexts.length) return given;
-  throw new ArgumentError(
-    `${taker} takes one item for each of the ${contexts.length} parts that this process holds; got ${given.length}.`,
-  );
+function* building<D extends FloatDType>(team: Team, build: Work<Block>): Task<DistributedMatrix<D>> {
+  using built = new Resources();
+  const call = team.calls;
+  const blocks = yield* team.run(function* (channel, index) {
+    return built.own(yield* build(channel, index));
+  });
+  return new DistributedMatrix(team, blocks, call);
 }
 
 /**
@@ -212,30 +223,5 @@ export function distribute<D extends FloatDType>(
   team: Team,
   options: DistributeOptions = {},
 ): DistributedMatrix<D> {
-  let copy: HostCSR | undefined;
-  return new DistributedMatrix(checkTeam(team, 'distribute'), function* (channel, index) {
-    const given = weightsIn(options, team.size);
-    if (!(A instanceof SparseMatrix))
-      throw unsupported(
-        `Distributing ${show(A)}`,
-        'Give a SparseMatrix, such as one from SparseMatrix.fromDense.',
-      );
-    const { shape, dtype, nnz } = A;
-    if (shape[0] !== shape[1]) throw unsupported('A matrix that is not square', 'Solve it on one device.');
-    const context = team.contexts[index];
-    yield* channel.agree(
-      `distributes ${shape[0]} rows with ${nnz} entries of ${dtype}, weighted ${given?.join() ?? 'by speed'}`,
-    );
-    if (team.size === 1 && context === A.context) {
-      using whole = A.snapshot();
-      return yield* assembleBlock(channel, [0, shape[0]], whole, blankEntries(dtype, 0));
-    }
-
-    const host = (copy ??= A.toCSRSync());
-    const weights = given ?? (yield* weighDevices(channel, context, streaming));
-    const starts = balance(shape[0], (row) => host.rowPointers[row], weights);
-    yield* channel.agree(`splits the rows at ${starts.join()}`);
-    const rowPointers = host.rowPointers.subarray(starts[channel.rank], starts[channel.rank + 1] + 1);
-    return yield* blockOfRows(channel, starts, { ...host, rowPointers }, context);
-  });
+  return checkTeam(team, 'distribute').contexts[0].runSync(building(team, ofMatrix(team, A, options)));
 }

@@ -63,3 +63,10 @@ export function checkTeam(team: Team, taker: string): Team {
   if (team instanceof Team) return team;
   throw new ArgumentError(`${taker} takes a group from deviceGroup(ids) or mpiWorld(); got ${show(team)}.`);
 }
+
+export function checkParts<T>({ contexts }: Team, given: readonly T[], taker: string): readonly T[] {
+  if (given.length === contexts.length) return given;
+  throw new ArgumentError(
+    `${taker} takes one item for each of the ${contexts.length} parts that this process holds; got ${given.length}.`,
+  );
+}

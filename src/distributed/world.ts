@@ -22,6 +22,8 @@ export class MpiWorld extends Team {
   readonly localRank: number;
   /** Where its part lives. */
   readonly context: Context;
+  /** @internal Whether all ranks hear of any failure, so that a failed one too can wait for the others as it exits. */
+  failsTogether = false;
   readonly #place: Place;
   readonly #mpi: MpiAddon | undefined;
   #openCalls = 0;
@@ -51,10 +53,10 @@ export class MpiWorld extends Team {
 
   /** A launcher ends the whole job when one process fails. After a success, the others may still be making calls. */
   #leave(mpi: MpiAddon, status: number): void {
-    if (status !== 0) return;
+    if (status !== 0 && !this.failsTogether) return;
     if (this.#openCalls > 0) {
       console.error(`prater: rank ${this.rank} is exiting in the middle of a call that all ranks share.`);
-      process.exitCode = 1;
+      process.exitCode = status || 1;
       return;
     }
     while (!this.#areAllLeaving());
@@ -72,7 +74,20 @@ export class MpiWorld extends Team {
   }
 }
 
+/** MPI can start only once, even if `mpiWorld` then throws. */
+let started: { readonly place: Place; readonly mpi?: MpiAddon } | undefined;
 let world: MpiWorld | undefined;
+
+/** Touches no OpenCL driver. */
+export function startMpi(): NonNullable<typeof started> {
+  if (started) return started;
+  if (!isMainThread) throw new UnsupportedError('mpiWorld() works only on the main thread. Call it there.');
+  const mpi = loadMpi();
+  if (!RANK_VARIABLES.some((name) => name in process.env)) return (started = { place: ALONE });
+  started = { place: mpi.initialize(), mpi };
+  shareCores(started.place);
+  return started;
+}
 
 /**
  * Joins the other processes that `mpirun` started, all of which must call it. The current context takes this rank's
@@ -80,20 +95,12 @@ let world: MpiWorld | undefined;
  */
 export function mpiWorld(): MpiWorld {
   if (world) return world;
-  if (!isMainThread) throw new UnsupportedError('mpiWorld() works only on the main thread. Call it there.');
-  const mpi = loadMpi();
+  const { place, mpi } = startMpi();
   const context = currentContext();
-  if (!RANK_VARIABLES.some((name) => name in process.env)) return (world = new MpiWorld(context, ALONE));
-
-  const place = (started ??= mpi.initialize());
   checkLauncher(place);
-  shareCores(place);
-  context.takeDevice(place.localRank);
+  if (place.localSize > 1) context.takeDevice(place.localRank);
   return (world = new MpiWorld(context, place, mpi));
 }
-
-/** MPI can start only once, even if `mpiWorld` then throws. */
-let started: Place | undefined;
 
 /** Under another MPI's launcher, every process silently takes itself for the whole world. */
 function checkLauncher({ size }: Place): void {

@@ -33,6 +33,7 @@ import {
 import { Contents } from './contents';
 import { SparseData } from './data';
 import { EntryOrder } from './entry-order';
+import type { HostCOO } from './host';
 import { Pattern } from './pattern';
 
 /** Compressed sparse rows. Columns may come in any order, and repeated ones are summed. */
@@ -99,14 +100,18 @@ export function buildFromCOO(data: COOData, options: FactoryOptions): Task<Conte
   });
 }
 
-export function* buildFromFile(source: FileSource, options: FactoryOptions & ReadOptions): Task<SparseData> {
-  const { dtype, context, ...reading } = checkOptions(options, ['dtype', 'context', 'signal', 'onProgress']);
-  const data = yield* marketToCOO(
+export function* readEntries(source: FileSource, reading: ReadOptions): Task<HostCOO> {
+  return yield* marketToCOO(
     yield* wait<MarketData>({
       sync: () => readMarketSync(source as string | URL, reading),
       async: () => readMarket(source, reading),
     }),
   );
+}
+
+export function* buildFromFile(source: FileSource, options: FactoryOptions & ReadOptions): Task<SparseData> {
+  const { dtype, context, ...reading } = checkOptions(options, ['dtype', 'context', 'signal', 'onProgress']);
+  const data = yield* readEntries(source, reading);
   const { shape, rows, columns, values } = data;
   using contents = yield* buildFromCOO(
     { shape, rows, columns, values, dtype: data.dtype },

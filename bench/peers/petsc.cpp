@@ -1,0 +1,132 @@
+// PETSc's CG in the distributed suite. Each rank assembles an equal share of the rows.
+#include <petscksp.h>
+
+#include "protocol.hpp"
+
+namespace {
+
+struct Variant {
+  std::string format, method, preconditioner;
+};
+
+std::vector<Variant> variants_of(const std::string& task) {
+  if (task == "amg") return {{MATAIJ, KSPCG, PCGAMG}, {MATAIJ, KSPCG, PCHYPRE}};
+  const std::string preconditioner = task == "jacobi" ? PCJACOBI : PCNONE;
+  return {{MATAIJ, KSPCG, preconditioner},
+          {MATSBAIJ, KSPCG, preconditioner},
+          {MATSELL, KSPCG, preconditioner},
+          {MATAIJ, KSPPIPECG, preconditioner}};
+}
+
+// All ranks must take equally many samples, so a count takes the place of a time budget.
+template <typename Run>
+double slowest_median(int samples, Run run) {
+  std::vector<double> times;
+  for (int sample = 0; sample < samples; sample++) {
+    MPI_Barrier(PETSC_COMM_WORLD);
+    const double start = MPI_Wtime();
+    run();
+    MPI_Barrier(PETSC_COMM_WORLD);
+    times.push_back(MPI_Wtime() - start);
+  }
+  return median(times);
+}
+
+Mat assemble(const Settings& settings, PetscInt start, PetscInt rows) {
+  auto pointers = settings.read<PetscInt>("rowPointers");
+  const auto columns = settings.read<PetscInt>("columnIndices");
+  const auto values = settings.read<double>("values");
+  const PetscInt order = pointers.size() - 1, first = pointers[start];
+  for (PetscInt& pointer : pointers) pointer -= first;
+  Mat A;
+  PetscCallAbort(PETSC_COMM_WORLD, MatCreateMPIAIJWithArrays(PETSC_COMM_WORLD, rows, rows, order, order,
+                                                             &pointers[start], &columns[first], &values[first], &A));
+  MatSetOption(A, MAT_SPD, PETSC_TRUE);
+  return A;
+}
+
+std::vector<double> gathered(Vec x) {
+  VecScatter scatter;
+  Vec whole;
+  VecScatterCreateToZero(x, &scatter, &whole);
+  VecScatterBegin(scatter, x, whole, INSERT_VALUES, SCATTER_FORWARD);
+  VecScatterEnd(scatter, x, whole, INSERT_VALUES, SCATTER_FORWARD);
+  PetscInt length;
+  const double* elements;
+  VecGetLocalSize(whole, &length);
+  VecGetArrayRead(whole, &elements);
+  const std::vector<double> copy(elements, elements + length);
+  VecRestoreArrayRead(whole, &elements);
+  VecScatterDestroy(&scatter);
+  VecDestroy(&whole);
+  return copy;
+}
+
+void measure(const Settings& settings, const std::string& task, const Variant& variant, Mat given, Vec b, bool speaks) {
+  Mat A;
+  Vec x;
+  KSP solver;
+  PC preconditioner;
+  PetscCallAbort(PETSC_COMM_WORLD, MatConvert(given, variant.format.c_str(), MAT_INITIAL_MATRIX, &A));
+  VecDuplicate(b, &x);
+  KSPCreate(PETSC_COMM_WORLD, &solver);
+  KSPSetOperators(solver, A, A);
+  KSPSetType(solver, variant.method.c_str());
+  KSPSetNormType(solver, KSP_NORM_UNPRECONDITIONED);
+  KSPGetPC(solver, &preconditioner);
+  PCSetType(preconditioner, variant.preconditioner.c_str());
+  // hypre's own threshold is for two dimensions.
+  PetscOptionsSetValue(nullptr, "-pc_hypre_boomeramg_strong_threshold", "0.5");
+  PetscOptionsSetValue(nullptr, "-pc_hypre_boomeramg_coarsen_type", "HMIS");
+  PetscOptionsSetValue(nullptr, "-pc_hypre_boomeramg_interp_type", "ext+i");
+  PetscOptionsSetValue(nullptr, "-pc_hypre_boomeramg_P_max", "4");
+  PetscOptionsSetValue(nullptr, "-pc_hypre_boomeramg_agg_nl", "1");
+  PCSetFromOptions(preconditioner);
+
+  const auto solve = [&](PetscInt most) {
+    KSPSetTolerances(solver, settings.number("rtol"), 0, PETSC_DEFAULT, most);
+    PetscCallAbort(PETSC_COMM_WORLD, KSPSolve(solver, b, x));
+  };
+  const double setup = slowest_median(1, [&] { KSPSetUp(solver); });
+  solve(2);
+  const double seconds = slowest_median(settings.number("samples"), [&] { solve(100000); });
+  PetscInt iterations;
+  KSPGetIterationNumber(solver, &iterations);
+  const auto solution = gathered(x);
+  if (speaks) {
+    Line()
+        .set("task", task)
+        .set("variant", variant.method + " " + variant.format + " " + variant.preconditioner)
+        .set("setup", setup)
+        .set("seconds", seconds)
+        .set("iterations", iterations)
+        .set("output", settings.write(solution))
+        .print();
+  }
+  KSPDestroy(&solver);
+  VecDestroy(&x);
+  MatDestroy(&A);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const Settings settings(argc, argv);
+  PetscCall(PetscInitializeNoArguments());
+  int rank, size;
+  MPI_Comm_rank(PETSC_COMM_WORLD, &rank);
+  MPI_Comm_size(PETSC_COMM_WORLD, &size);
+  const std::string version = std::to_string(PETSC_VERSION_MAJOR) + "." + std::to_string(PETSC_VERSION_MINOR);
+  if (rank == 0) Line().set("about", "PETSc " + version).print();
+
+  const auto side = settings.read<double>("b");
+  const PetscInt start = side.size() * rank / size, rows = side.size() * (rank + 1) / size - start;
+  Mat A = assemble(settings, start, rows);
+  Vec b;
+  VecCreateMPIWithArray(PETSC_COMM_WORLD, 1, rows, side.size(), &side[start], &b);
+  for (const std::string& task : settings.list("tasks"))
+    for (const Variant& variant : variants_of(task)) measure(settings, task, variant, A, b, rank == 0);
+  VecDestroy(&b);
+  MatDestroy(&A);
+  return PetscFinalize();
+}
