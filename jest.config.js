@@ -5,6 +5,7 @@ const usualTests = ['**/*.test.ts', '!**/test/rigs/**'];
 
 function testMatch() {
   if (!rig) return usualTests;
+  if (rig === 'mpi') return [rigTests];
   return rig === 'pocl' ? [...usualTests, rigTests] : ['**/*.kernels.test.ts', rigTests];
 }
 

@@ -10,6 +10,7 @@ const path = require('node:path');
 const { marketToCOO, readMarket, readMarketSync } = require('../dist/files/market');
 const { runSync } = require('../dist/task');
 const { checkSolves } = require('./check-solves');
+const { checkSplit } = require('./check-split');
 
 /** One [re, im] for each position, with repeated entries summed. */
 function elementsOf({ dtype, rows, columns, values }) {
@@ -59,6 +60,13 @@ async function main(folder) {
   await checkSet(folder, 'format', '', 'load with the expected values', check);
   await checkSet(folder, 'matrices', '.mtx.gz', 'load with the expected values', check);
   await checkSet(folder, 'matrices', '.mtx.gz', 'are solved or rightly refused', checkSolves);
+  await checkSet(
+    folder,
+    'matrices',
+    '.mtx.gz',
+    'are solved alike in parts, if they must be solved',
+    checkSplit,
+  );
 }
 
 if (process.argv.length === 3) main(process.argv[2]);

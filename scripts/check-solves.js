@@ -78,4 +78,4 @@ async function checkSolves(file, expected, name) {
   A.dispose();
 }
 
-module.exports = { checkSolves };
+module.exports = { casesFor, checkSolves, measure, TOLERANCE };

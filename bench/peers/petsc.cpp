@@ -11,11 +11,12 @@ struct Variant {
 
 std::vector<Variant> variants_of(const std::string& task) {
   if (task == "amg") return {{MATAIJ, KSPCG, PCGAMG}, {MATAIJ, KSPCG, PCHYPRE}};
-  const std::string preconditioner = task == "jacobi" ? PCJACOBI : PCNONE;
-  return {{MATAIJ, KSPCG, preconditioner},
-          {MATSBAIJ, KSPCG, preconditioner},
-          {MATSELL, KSPCG, preconditioner},
-          {MATAIJ, KSPPIPECG, preconditioner}};
+  // A distributed SELL matrix fails to give its diagonal.
+  if (task == "jacobi") return {{MATAIJ, KSPCG, PCJACOBI}, {MATSBAIJ, KSPCG, PCJACOBI}, {MATAIJ, KSPPIPECG, PCJACOBI}};
+  return {{MATAIJ, KSPCG, PCNONE},
+          {MATSBAIJ, KSPCG, PCNONE},
+          {MATSELL, KSPCG, PCNONE},
+          {MATAIJ, KSPPIPECG, PCNONE}};
 }
 
 // All ranks must take equally many samples, so a count takes the place of a time budget.

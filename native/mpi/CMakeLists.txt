@@ -1,4 +1,12 @@
 # The optional addon, which is built only where there is an MPI.
+
+# What an earlier search has cached may be of another MPI.
+get_cmake_property(cached CACHE_VARIABLES)
+list(FILTER cached INCLUDE REGEX "^MPI")
+foreach(name IN LISTS cached)
+  unset(${name} CACHE)
+endforeach()
+
 if(DEFINED ENV{MPICXX})
   set(MPI_CXX_COMPILER $ENV{MPICXX})
 endif()

@@ -1,6 +1,5 @@
 // The typed binding of native/mpi, and the communicator on it.
 import { createRequire } from 'node:module';
-import { resolve } from 'node:path';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { UnsupportedError } from '../errors';
 import type { Wait } from '../task';
@@ -34,11 +33,8 @@ export interface MpiAddon {
 }
 
 export function loadMpi(): MpiAddon {
-  const named = process.env.PRATER_MPI_ADDON;
   try {
-    return createRequire(__filename)(
-      named ? resolve(named) : '../../build/Release/prater_mpi.node',
-    ) as MpiAddon;
+    return createRequire(__filename)('../../build/Release/prater_mpi.node') as MpiAddon;
   } catch (cause) {
     throw new UnsupportedError(
       "Prater's MPI addon is not built, or its MPI library is gone. Install Open MPI or MPICH with its headers " +
@@ -48,12 +44,27 @@ export function loadMpi(): MpiAddon {
   }
 }
 
+/** The copies of the world that calls have asked for, oldest first. Open MPI hangs if it makes several at once. */
+const copying: Pending<unknown>[] = [];
+
+/** A call may be blocking the older ones, so whoever waits for a copy moves theirs on too. */
+function copyWorld(mpi: MpiAddon): Pending<Id> {
+  let begun: [request: Id, communicator: Id] | undefined;
+  const step = (): unknown => mpi.test((begun ??= mpi.duplicate())[0]);
+  copying.push(step);
+  return () => {
+    while (copying.length > 0 && copying[0]()) copying.shift();
+    return copying.includes(step) ? undefined : begun?.[1];
+  };
+}
+
 /** In milliseconds of waiting: up to when the event loop is held, and up to when the core is. */
 const [SPIN_MS, POLL_MS] = [0.2, 50];
 
 /** MPI moves its messages on only while it is being asked, so a wait polls. */
 export function connectByMpi(mpi: MpiAddon, { rank, size }: Place): Communicator {
-  const [opening, id] = mpi.duplicate();
+  const copy = copyWorld(mpi);
+  let id = NaN;
   const pending =
     <T>(request: Id, view: new (received: ArrayBuffer) => T): Pending<T> =>
     () => {
@@ -70,7 +81,11 @@ export function connectByMpi(mpi: MpiAddon, { rank, size }: Place): Communicator
   return {
     rank,
     size,
-    opening: pending(opening, Uint8Array),
+    opening() {
+      const made = copy();
+      if (made !== undefined) id = made;
+      return made;
+    },
     send: (to, { isAlarm, bytes }) => pending(mpi.send(id, to, Number(isAlarm), bytes), Uint8Array),
     receive(from) {
       let announced: [request: Id, tag: number] | undefined;

@@ -25,6 +25,24 @@ test('solve reads b, writes x, and prints plain text into a pipe', () => {
   );
 });
 
+test('--devices splits a solve', () => {
+  const devices = Array(2).fill(currentDevice().name).join();
+  const { status, stdout } = prater(
+    'solve',
+    A,
+    '--devices',
+    devices,
+    '--weights',
+    '1,1',
+    '--out',
+    file('parts.mtx'),
+  );
+  expect([status, stdout.match(/, 1 rows$/gm).length > 1]).toEqual([0, true]);
+  expect([...Vector.loadSync(file('parts.mtx')).readSync()]).toEqual(
+    [1, 1].map((value) => expect.closeTo(value, 7)),
+  );
+});
+
 test('a complex b makes a real matrix complex', () => {
   const b = file('c.mtx', 'array complex general\n2 1\n0 3\n0 4');
   expect(prater('solve', A, '-b', b, '-o', file('z.mtx'), '-m', 'cg').status).toBe(0);
@@ -65,6 +83,7 @@ test.each([
   [[A, '--rtol', 'tight'], /must be a number/],
   [[A, '--restart', '0'], /restart/],
   [[A, '--method', 'magic'], /gmres/],
+  [[A, '--weights', '1,2'], /--devices or --mpi/],
   [[A, '--device', 'abacus'], /no OpenCL device matching "abacus"/],
 ])('bad input exits with 2 (%#)', (args, message) => {
   expect(prater('solve', ...args)).toMatchObject({

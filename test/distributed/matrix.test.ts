@@ -1,19 +1,8 @@
 import fc from 'fast-check';
-import {
-  createContext,
-  currentContext,
-  deviceGroup,
-  distribute,
-  gallery,
-  Matrix,
-  SparseMatrix,
-  Vector,
-} from '../../src';
+import { deviceGroup, distribute, gallery, Matrix, SparseMatrix, Vector } from '../../src';
 import * as host from '../support/numbers';
 import { multiply, scattered, tridiagonal, uploadMatrix } from '../support/sparse';
-
-const ids = [currentContext().id, createContext().id];
-const groupOf = (size) => deviceGroup(Array.from({ length: size }, (_, rank) => ids[rank % 2]));
+import { groupOf } from './support';
 
 test('blocks are balanced by entries, not by rows', () => {
   const entries = [0, 1, 2, 3, 4, 5, 6].flatMap((i) =>
@@ -65,7 +54,7 @@ test('bad input is refused', () => {
   for (const [name, call] of [
     ['ArgumentError', () => deviceGroup([])],
     ['ArgumentError', () => deviceGroup([0.5])],
-    ['ArgumentError', () => distribute(A, ids)],
+    ['ArgumentError', () => distribute(A, [0, 1])],
     ['ArgumentError', () => distribute(A, group, { weight: [1, 1] })],
     ...[[1], [0, 0], [1, -1], [1, NaN], [1, Infinity]].map((weights) => [
       'ArgumentError',

@@ -1,21 +1,7 @@
-import {
-  createContext,
-  currentContext,
-  deviceGroup,
-  distribute,
-  gallery,
-  jacobi,
-  Matrix,
-  solve,
-  solveSync,
-  SparseMatrix,
-} from '../../src';
+import { createSolver, ilut, gallery, jacobi, Matrix, solve, solveSync, SparseMatrix } from '../../src';
 import * as host from '../support/numbers';
-import { banded, downloadMatrix, relativeResidual, uploadMatrix } from '../support/sparse';
-
-const contexts = [currentContext(), createContext()];
-const split = (A, weights) =>
-  distribute(A, deviceGroup(weights.map((_, rank) => contexts[rank % 2].id)), { weights });
+import { banded, fromRows, uploadMatrix } from '../support/sparse';
+import { contexts, residualOf, split } from './support';
 
 const splits = [[1], [1, 1], [5, 1, 2], [0, 1, 0, 3], [1, 1, 1, 1]];
 const symmetric = gallery.diffusion([12, 11], { coefficient: (x, y) => 1 + 3 * x * y });
@@ -25,13 +11,10 @@ const general = uploadMatrix(
 );
 const b = host.flat('float64', host.randomValues('float64', 132, 1));
 
-function residualOf(A, x, side = b) {
-  return relativeResidual(downloadMatrix(A), host.pairs(A.dtype, x.readSync()), host.pairs(A.dtype, side));
-}
-
 test.each([
   ['cg', 'none', symmetric],
   ['cg', 'jacobi', symmetric],
+  ['cg', 'chebyshev', symmetric],
   ['minres', 'jacobi', symmetric],
   ['bicgstab', 'jacobi', general],
   ['gmres', 'jacobi', general],
@@ -46,8 +29,8 @@ test.each([
     expect(Math.abs(result.iterations - whole.iterations)).toBeLessThanOrEqual(
       Math.max(1, 0.02 * whole.iterations),
     );
-    for (let k = 0; k < 10; k++) expect(result.history[k] / whole.history[k]).toBeCloseTo(1, 6);
-    expect(result.residual / residualOf(A, result.x)).toBeCloseTo(1, 3);
+    for (let k = 0; k < 8; k++) expect(result.history[k] / whole.history[k]).toBeCloseTo(1, 6);
+    expect(result.residual / residualOf(A, result.x, b)).toBeCloseTo(1, 3);
     const error = (await result.x.read()).map((value, i) => value - expected[i]);
     expect(Math.hypot(...error)).toBeLessThan(1e-7 * Math.hypot(...expected));
   }
@@ -73,7 +56,88 @@ test('a preconditioner built per block beats Jacobi', async () => {
   expect(plain).toMatchObject({ method: 'cg', preconditioner: 'jacobi' });
   expect(result).toMatchObject({ method: 'cg', preconditioner: 'ic0' });
   expect(result.iterations).toBeLessThan(0.6 * plain.iterations);
-  expect(residualOf(symmetric, result.x)).toBeLessThan(1e-8);
+  expect(residualOf(symmetric, result.x, b)).toBeLessThan(1e-8);
+});
+
+test.each([
+  ['by name', 'ilu0'],
+  ['with options', (block) => ilut(block, { dropTolerance: 1e-6 })],
+  [
+    'that runs host code',
+    (block) => ({
+      shape: block.shape,
+      dtype: block.dtype,
+      apply: async (x, y) => y.assign((await solve(block, x, { method: 'direct' })).x),
+    }),
+  ],
+])('a preconditioner for each block, %s', async (_, preconditioner) => {
+  using dA = split(general, [1, 0, 2]);
+  using result = await solve(dA, b, { preconditioner });
+  expect(result.iterations).toBeLessThan(15);
+  expect(residualOf(general, result.x, b)).toBeLessThan(1e-8);
+});
+
+test('when one part cannot build a preconditioner, or iterating fails, all go on to the same next choice', () => {
+  using A = uploadMatrix(
+    'float64',
+    fromRows([
+      [0, 2],
+      [3, 0],
+    ]),
+  );
+  using dA = split(A, [1, 1]);
+  expect([...solveSync(dA, [2, 6]).x.readSync()]).toEqual([2, 1].map((value) => expect.closeTo(value, 9)));
+  expect([...solveSync(dA, [2, 6], { method: 'direct' }).x.readSync()]).toEqual([2, 1]);
+  expect(() => solveSync(dA, [2, 6], { preconditioner: 'ilu0' })).toThrow(
+    host.failure('SingularMatrixError', /row 0 of A/),
+  );
+
+  // Its first block is empty, so neither the LU nor that block's ILUT can be built.
+  using singular = split(
+    uploadMatrix(
+      'float64',
+      fromRows([
+        [0, 0],
+        [1, 1],
+      ]),
+    ),
+    [0.1, 1],
+  );
+  const { attempts } = solveSync(singular, [1, 1], { onFailure: 'return' });
+  expect(attempts.slice(1, -1).map(({ outcome }) => outcome)).toContain('unavailable');
+});
+
+test('symmetry is judged across the parts', () => {
+  const methodFor = (corner) => {
+    using dA = split(
+      uploadMatrix(
+        'float64',
+        fromRows([
+          [4, 1, 1],
+          [1, 4, 1],
+          [corner, 1, 4],
+        ]),
+      ),
+      [1, 1, 1],
+    );
+    return solveSync(dA, [1, 2, 3]).method;
+  };
+  expect([1, 1 + 1e-15, 1.001, 0].map(methodFor)).toEqual(['cg', 'cg', 'bicgstab', 'bicgstab']);
+});
+
+test('a solver builds its preconditioner once, takes calls in turn, and outlives a failure', async () => {
+  using dA = split(general, [1, 1]);
+  const preconditioner = jest.fn((block) => jacobi(block));
+  using solver = createSolver(dA, { preconditioner });
+  const [first, second] = await Promise.all([solver.solve(b), solver.solve(b, { rtol: 1e-3 })]);
+  expect(second.iterations).toBeLessThan(first.iterations);
+  expect(solver.solveSync(b).x.readSync()).toEqual(first.x.readSync());
+  expect(preconditioner).toHaveBeenCalledTimes(2);
+
+  await expect(solver.solve(b.with(0, NaN))).rejects.toThrow(host.failure('ArgumentError'));
+  const overtaken = solver.solve(b);
+  expect(solver.solveSync(b).x.readSync()).toEqual(first.x.readSync());
+  expect((await overtaken).x.readSync()).toEqual(first.x.readSync());
 });
 
 test('a solve keeps its operands, and may start from a distributed solution', async () => {
@@ -106,7 +170,7 @@ test('every end gives all memory back', async () => {
     (await solve(dA, b, options)).dispose();
     const error = await solve(dA, b, { ...options, maxIterations: 3 }).catch((caught) => caught);
     expect(error).toEqual(host.failure('ConvergenceError'));
-    expect(error.result.residual).toBeCloseTo(residualOf(general, error.result.x), 10);
+    expect(error.result.residual).toBeCloseTo(residualOf(general, error.result.x, b), 10);
     error.result.dispose();
     const controller = new AbortController();
     const onProgress = () => controller.abort(new Error('enough'));

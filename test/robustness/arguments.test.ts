@@ -253,7 +253,18 @@ const calls = [
   [prater.createSolver(S), { solve: [x, { x0: x }] }],
   [prater.jacobi(S), { apply: [x, y] }],
   [prater.circulant(x), { apply: [x, y], matvec: [x] }],
-  [prater.distribute(S, prater.deviceGroup([0])), { scatter: [x], matvec: [x] }],
+  [prater.distribute(S, prater.deviceGroup([0])), { scatter: [x], matvec: [x], vectorFromParts: [x] }],
+  [
+    prater.DistributedMatrix,
+    {
+      fromLocalRows: [
+        prater.deviceGroup([0]),
+        { rowPointers: [0, 1], columnIndices: [0], values: [1], dtype: 'float64' },
+      ],
+    },
+  ],
+  [prater.deviceGroup([0, 0]), { matmul: [A, A, { weights: [1, 1] }], gemm: [1, A, A, 0, dense()] }],
+  [prater.createSolver(prater.distribute(S, prater.deviceGroup([0, 0]))), { solve: [x, { x0: x }] }],
   [
     context,
     {

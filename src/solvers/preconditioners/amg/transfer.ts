@@ -108,7 +108,7 @@ export function* mergingTransfer(
       const operands = { ...args, fine_values: fine.values, values };
       if (profile.style === 'cpu') {
         // All the dense rows together stay smaller than the matrix.
-        const groups = Math.min(A.rowGroups, device.computeUnits, Math.ceil(A.nnz / (2 * count)));
+        const groups = Math.min(A.rowGroups, device.computeUnits, Math.ceil(A.nnz / (2 * count)) || 1);
         using sums = Vector.allocate(groups * (count + 1), fine.dtype, context).assign(0);
         mergeInDenseRows(context, fine.dtype).launch(groups, { ...operands, sums });
       } else {

@@ -1,0 +1,32 @@
+import { gallery, solve, solveSync } from '../../src';
+import { residualOf, sideFor, split } from './support';
+
+const options = { preconditioner: 'amg' };
+
+test('iterations hardly grow with the number of parts', () => {
+  using A = gallery.poisson([40, 40, 40]);
+  const b = sideFor(A);
+  using whole = solveSync(A, b, options);
+  for (const weights of [[1, 0, 3], Array(8).fill(1)]) {
+    using dA = split(A, weights);
+    using result = solveSync(dA, b);
+    expect(result).toMatchObject({ method: 'cg', preconditioner: 'amg' });
+    expect(result.iterations).toBeLessThanOrEqual(1.25 * whole.iterations);
+    expect(residualOf(A, result.x, b)).toBeLessThan(1e-8);
+  }
+});
+
+test.each([
+  ['a flow', () => gallery.convectionDiffusion([20, 20, 20], { velocity: [20, 10, 5] })],
+  ['a small matrix', () => gallery.poisson([30, 30])],
+  // Its rows are not diagonally dominant, so the smoother's bound comes from a Lanczos process over all parts.
+  ['elasticity', () => gallery.elasticity([8, 6, 6])],
+])('%s', async (_, make) => {
+  using A = make();
+  const b = sideFor(A);
+  using whole = await solve(A, b, options);
+  using dA = split(A, [2, 1, 2]);
+  using result = await solve(dA, b, options);
+  expect(result.iterations).toBeLessThanOrEqual(1.5 * whole.iterations);
+  expect(residualOf(A, result.x, b)).toBeLessThan(1e-8);
+});
