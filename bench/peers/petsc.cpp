@@ -12,7 +12,8 @@ struct Variant {
 std::vector<Variant> variants_of(const std::string& task) {
   if (task == "amg") return {{MATAIJ, KSPCG, PCGAMG}, {MATAIJ, KSPCG, PCHYPRE}};
   // A distributed SELL matrix fails to give its diagonal.
-  if (task == "jacobi") return {{MATAIJ, KSPCG, PCJACOBI}, {MATSBAIJ, KSPCG, PCJACOBI}, {MATAIJ, KSPPIPECG, PCJACOBI}};
+  if (task == "jacobi")
+    return {{MATAIJ, KSPCG, PCJACOBI}, {MATSBAIJ, KSPCG, PCJACOBI}, {MATAIJ, KSPPIPECG, PCJACOBI}};
   return {{MATAIJ, KSPCG, PCNONE},
           {MATSBAIJ, KSPCG, PCNONE},
           {MATSELL, KSPCG, PCNONE},
@@ -40,8 +41,9 @@ Mat assemble(const Settings& settings, PetscInt start, PetscInt rows) {
   const PetscInt order = pointers.size() - 1, first = pointers[start];
   for (PetscInt& pointer : pointers) pointer -= first;
   Mat A;
-  PetscCallAbort(PETSC_COMM_WORLD, MatCreateMPIAIJWithArrays(PETSC_COMM_WORLD, rows, rows, order, order,
-                                                             &pointers[start], &columns[first], &values[first], &A));
+  PetscCallAbort(PETSC_COMM_WORLD,
+                 MatCreateMPIAIJWithArrays(PETSC_COMM_WORLD, rows, rows, order, order, &pointers[start],
+                                           &columns[first], &values[first], &A));
   MatSetOption(A, MAT_SPD, PETSC_TRUE);
   return A;
 }
@@ -63,7 +65,8 @@ std::vector<double> gathered(Vec x) {
   return copy;
 }
 
-void measure(const Settings& settings, const std::string& task, const Variant& variant, Mat given, Vec b, bool speaks) {
+void measure(const Settings& settings, const std::string& task, const Variant& variant, Mat given, Vec b,
+             bool speaks) {
   Mat A;
   Vec x;
   KSP solver;

@@ -1,6 +1,6 @@
-// The few calls of MPI that Prater needs, none of which blocks once MPI has started. src/distributed/mpi.ts has their
-// types. A request owns its buffers, so JavaScript cannot free them under MPI. A failed call ends the job, as is MPI's
-// default.
+// The few calls of MPI that Prater needs, none of which blocks once MPI has started. src/distributed/mpi.ts
+// has their types. A request keeps its arrays alive. Users never see those, and so cannot detach them under
+// MPI. A failed call ends the job, as is MPI's default.
 #include <mpi.h>
 #include <napi.h>
 
@@ -17,9 +17,7 @@ using Call = Napi::CallbackInfo;
 
 struct Request {
   MPI_Request handle = MPI_REQUEST_NULL;
-  std::vector<char> outgoing;
-  std::vector<int> counts, offsets;
-  Napi::Reference<Napi::ArrayBuffer> incoming;
+  std::vector<Napi::ObjectReference> arrays;
 };
 
 // Their elements stay in place as they grow, which MPI relies on.
@@ -42,33 +40,36 @@ auto& Find(const Call& call, Table& table) {
 
 MPI_Comm& Communicator(const Call& call) { return Find(call, StateOf(call).communicators); }
 
-int Count(const Call& call, size_t bytes) {
-  if (bytes > INT_MAX) throw Napi::RangeError::New(call.Env(), "a message must be under 2 GiB");
-  return static_cast<int>(bytes);
-}
+template <class T>
+struct Array {
+  T* data;
+  int count;
 
-std::vector<char> CopyOf(const Call& call, size_t i) {
-  const auto bytes = call[i].As<Napi::Uint8Array>();
-  return {bytes.Data(), bytes.Data() + Count(call, bytes.ByteLength())};
-}
+  Array(const Call& call, size_t i) {
+    auto array = call[i].As<Napi::TypedArrayOf<T>>();
+    if (array.ElementLength() > INT_MAX)
+      throw Napi::RangeError::New(call.Env(), "a message must be under 2 GiB");
+    data = array.Data();
+    count = array.ElementLength();
+  }
+};
 
-// Makes a request with room for what it receives, lets `post` start it, and gives its ID.
+// Makes a request that holds the call's arrays, lets `post` start it, and gives its ID.
 template <class Post>
-Napi::Value Start(const Call& call, std::vector<char> outgoing, size_t incoming_bytes, Post post) {
-  auto incoming = Napi::ArrayBuffer::New(call.Env(), Count(call, incoming_bytes));
+Napi::Value Start(const Call& call, Post post) {
   State& state = StateOf(call);
   const int64_t id = state.next_id++;
   Request& request = state.requests[id];
-  request.outgoing = std::move(outgoing);
-  request.incoming = Napi::Persistent(incoming);
-  post(request, incoming.Data());
+  for (size_t i = 0; i < call.Length(); i++)
+    if (call[i].IsTypedArray()) request.arrays.push_back(Napi::Persistent(call[i].As<Napi::Object>()));
+  post(&request.handle);
   return Napi::Number::New(call.Env(), id);
 }
 
-Napi::Value Pair(Napi::Env env, Napi::Value request, int64_t number) {
+Napi::Value Pair(Napi::Env env, Napi::Value first, int64_t second) {
   auto pair = Napi::Array::New(env, 2);
-  pair[0u] = request;
-  pair[1u] = Napi::Number::New(env, number);
+  pair[0u] = first;
+  pair[1u] = Napi::Number::New(env, second);
   return pair;
 }
 
@@ -96,10 +97,10 @@ void Finalize(const Call&) { MPI_Finalize(); }
 Napi::Value Duplicate(const Call& call) {
   State& state = StateOf(call);
   const int64_t id = state.next_id++;
-  const auto post = [&](Request& request, void*) {
-    MPI_Comm_idup(MPI_COMM_WORLD, &state.communicators[id], &request.handle);
+  const auto post = [&](MPI_Request* request) {
+    MPI_Comm_idup(MPI_COMM_WORLD, &state.communicators[id], request);
   };
-  return Pair(call.Env(), Start(call, {}, 0, post), id);
+  return Pair(call.Env(), Start(call, post), id);
 }
 
 void Free(const Call& call) {
@@ -107,69 +108,57 @@ void Free(const Call& call) {
   StateOf(call).communicators.erase(Integer(call, 0));
 }
 
-Napi::Value Send(const Call& call) {
+// Sends and receives alike take (communicator, rank, tag, bytes).
+template <auto Post>
+Napi::Value PointToPoint(const Call& call) {
   const MPI_Comm communicator = Communicator(call);
-  const int to = Integer(call, 1), tag = Integer(call, 2);
-  return Start(call, CopyOf(call, 3), 0, [&](Request& request, void*) {
-    MPI_Isend(request.outgoing.data(), request.outgoing.size(), MPI_BYTE, to, tag, communicator,
-              &request.handle);
+  const int rank = Integer(call, 1), tag = Integer(call, 2);
+  const Array<uint8_t> bytes(call, 3);
+  return Start(call, [&](MPI_Request* request) {
+    Post(bytes.data, bytes.count, MPI_BYTE, rank, tag, communicator, request);
   });
 }
 
-Napi::Value Receive(const Call& call) {
+Napi::Value Probe(const Call& call) {
   int has_come, bytes;
-  MPI_Message message;
   MPI_Status status;
-  MPI_Improbe(Integer(call, 1), MPI_ANY_TAG, Communicator(call), &has_come, &message, &status);
+  MPI_Iprobe(Integer(call, 1), MPI_ANY_TAG, Communicator(call), &has_come, &status);
   if (!has_come) return call.Env().Undefined();
   MPI_Get_count(&status, MPI_BYTE, &bytes);
-  const auto post = [&](Request& request, void* incoming) {
-    MPI_Imrecv(incoming, bytes, MPI_BYTE, &message, &request.handle);
-  };
-  return Pair(call.Env(), Start(call, {}, bytes, post), status.MPI_TAG);
+  return Pair(call.Env(), Napi::Number::New(call.Env(), status.MPI_TAG), bytes);
 }
 
 Napi::Value Sum(const Call& call) {
   const MPI_Comm communicator = Communicator(call);
-  std::vector<char> terms = CopyOf(call, 1);
-  const size_t bytes = terms.size();
-  return Start(call, std::move(terms), bytes, [&](Request& request, void* totals) {
-    MPI_Iallreduce(request.outgoing.data(), totals, bytes / sizeof(double), MPI_DOUBLE, MPI_SUM, communicator,
-                   &request.handle);
+  const Array<double> terms(call, 1);
+  return Start(call, [&](MPI_Request* request) {
+    MPI_Iallreduce(MPI_IN_PLACE, terms.data, terms.count, MPI_DOUBLE, MPI_SUM, communicator, request);
   });
 }
 
 Napi::Value Gather(const Call& call) {
   const MPI_Comm communicator = Communicator(call);
-  const auto sizes = call[2].As<Napi::Int32Array>();
-  std::vector<int> counts(sizes.Data(), sizes.Data() + sizes.ElementLength()), offsets;
-  size_t total = 0;
-  for (const int count : counts) {
-    offsets.push_back(Count(call, total));
-    total += count;
-  }
-  return Start(call, CopyOf(call, 1), total, [&](Request& request, void* all) {
-    request.counts = std::move(counts);
-    request.offsets = std::move(offsets);
-    MPI_Iallgatherv(request.outgoing.data(), request.outgoing.size(), MPI_BYTE, all, request.counts.data(),
-                    request.offsets.data(), MPI_BYTE, communicator, &request.handle);
+  const Array<uint8_t> own(call, 1), whole(call, 4);
+  const Array<int32_t> sizes(call, 2), offsets(call, 3);
+  return Start(call, [&](MPI_Request* request) {
+    MPI_Iallgatherv(own.data, own.count, MPI_BYTE, whole.data, sizes.data, offsets.data, MPI_BYTE,
+                    communicator, request);
   });
 }
 
 Napi::Value Test(const Call& call) {
-  Request& request = Find(call, StateOf(call).requests);
   int is_done;
-  MPI_Test(&request.handle, &is_done, MPI_STATUS_IGNORE);
-  if (!is_done) return call.Env().Undefined();
-  const Napi::ArrayBuffer incoming = request.incoming.Value();
-  StateOf(call).requests.erase(Integer(call, 0));
-  return incoming;
+  MPI_Test(&Find(call, StateOf(call).requests).handle, &is_done, MPI_STATUS_IGNORE);
+  if (is_done) StateOf(call).requests.erase(Integer(call, 0));
+  return Napi::Boolean::New(call.Env(), is_done);
 }
 
 void Rest(const Call& call) {
   const std::chrono::microseconds time(Integer(call, 0));
-  if (time.count() > 0) std::this_thread::sleep_for(time);
-  else std::this_thread::yield();
+  if (time.count() > 0)
+    std::this_thread::sleep_for(time);
+  else
+    std::this_thread::yield();
 }
 
 Napi::Object Init(Napi::Env env, Napi::Object exports) {
@@ -178,8 +167,9 @@ Napi::Object Init(Napi::Env env, Napi::Object exports) {
   exports["finalize"] = Napi::Function::New<Finalize>(env);
   exports["duplicate"] = Napi::Function::New<Duplicate>(env);
   exports["free"] = Napi::Function::New<Free>(env);
-  exports["send"] = Napi::Function::New<Send>(env);
-  exports["receive"] = Napi::Function::New<Receive>(env);
+  exports["send"] = Napi::Function::New<PointToPoint<MPI_Isend>>(env);
+  exports["probe"] = Napi::Function::New<Probe>(env);
+  exports["receive"] = Napi::Function::New<PointToPoint<MPI_Irecv>>(env);
   exports["sum"] = Napi::Function::New<Sum>(env);
   exports["gather"] = Napi::Function::New<Gather>(env);
   exports["test"] = Napi::Function::New<Test>(env);

@@ -120,26 +120,36 @@ export function* download(
   });
 }
 
-/** A download that is under way. Its bytes last until it is disposed of. */
-export interface Download extends Disposable {
-  arrival(): Task<Uint8Array>;
+/**
+ * Fills a staging slot through the active queue, with none of the safeguards for users' arrays. The work that `meanwhile`
+ * queues runs while the host goes on.
+ */
+export function* downloadToSlot(
+  storage: Storage,
+  offset: number,
+  slot: Uint8Array,
+  meanwhile?: () => void,
+): Task<void> {
+  const { queue, runtime } = storage.context;
+  if (runtime.dispatcher.hasBacklog) yield* runtime.dispatcher.settle();
+  if (storage.failure) throw storage.failure;
+  queue.claim([storage], []);
+  using event = transfer('read', queue, storage, offset, slot, false);
+  if (meanwhile) {
+    meanwhile();
+    queue.cl.flush();
+  }
+  yield* arrival(event, queue);
 }
 
-/** Begins a download on the active queue, so that the work which is queued next can run while the host waits for it. */
-export function* startDownload(storage: Storage, offset: number, bytes: number): Task<Download> {
-  const { queue, runtime } = storage.context;
-  using lease = new Lease(storage, offset, bytes);
-  const slot = runtime.staging.borrow(bytes);
-  let event = bytes > 0 ? yield* startRead(lease, queue, 0, slot, false) : undefined;
-  return {
-    *arrival() {
-      if (event) yield* arrival(event, queue);
-      event?.dispose();
-      event = undefined;
-      return slot;
-    },
-    [Symbol.dispose]: () => runtime.staging.giveBack(slot, event),
-  };
+/** Queues a write from a staging slot, which it takes over, on the active queue. */
+export function uploadFromSlot(storage: Storage, offset: number, slot: Uint8Array<ArrayBuffer>): void {
+  const { dispatcher, staging } = storage.context.runtime;
+  dispatcher.schedule(
+    plainWork([storage], (queue) =>
+      staging.giveBack(slot, transfer('write', queue, storage, offset, slot, false)),
+    ),
+  );
 }
 
 /** A turn of the event loop costs about as much as a wait of this length. */

@@ -7,7 +7,7 @@
 import { ArgumentError, UnsupportedError } from '../errors';
 import type { Task } from '../task';
 import { areAlike, causeOf, relay, type Cause } from './cause';
-import { all, bytesOf, valuesOf, type Communicator, type Pending } from './communicator';
+import { all, bytesOf, valuesOf, type Communicator, type Letter, type Pending } from './communicator';
 
 /** Enough for GMRES's usual cycle in complex numbers, and short enough that only latency counts. */
 const FRAME_TERMS = 127;
@@ -30,6 +30,7 @@ export interface Parcel {
 export class Channel {
   readonly rank: number;
   readonly size: number;
+  private readonly frame = new Float64Array(FRAME_TERMS + 1);
   private isOpen = false;
   /** By rank: its own failure, or null if it only passes the alarm on. */
   private readonly alarms = new Map<number, Cause | null>();
@@ -68,32 +69,40 @@ export class Channel {
   }
 
   /** Element-wise, with the same bits on all ranks. */
-  *sum(terms: ArrayLike<number>): Task<Float64Array> {
+  sum(terms: ArrayLike<number>): Task<Float64Array> {
+    const numbers = new Float64Array(terms);
+    return this.add(numbers, numbers);
+  }
+
+  /** Like `sum`, into a given array. */
+  *add<T extends Float32Array | Float64Array>(terms: T, totals: T): Task<T> {
+    const { frame } = this;
     if (this.deferred.length > 0) throw this.deferred.splice(0)[0];
-    const totals = Float64Array.from(terms);
-    for (let start = 0; start < totals.length; start += FRAME_TERMS) {
-      const part = totals.subarray(start, start + FRAME_TERMS);
-      yield* this.open();
-      const frame = yield* this.await(this.sumFrame(part, 0));
+    if (!this.isOpen) yield* this.open();
+    for (let start = 0; start < terms.length; start += FRAME_TERMS) {
+      const count = Math.min(FRAME_TERMS, terms.length - start);
+      frame.fill(0).set(terms.subarray(start, start + count));
+      yield* this.await(this.communicator.sum(frame));
       this.isFlagged = frame[FRAME_TERMS] > 0;
       if (this.isFlagged) throw new Interruption();
-      part.set(frame.subarray(0, part.length));
+      totals.set(frame.subarray(0, count), start);
     }
     return totals;
   }
 
-  /** Every rank's bytes: one after another, and apart. */
-  *gather(bytes: Uint8Array): Task<{ whole: Uint8Array; parts: Uint8Array[] }> {
+  /** Every rank's bytes: one after another, in `room` if that is given, and apart. */
+  *gather(bytes: Uint8Array, room?: Uint8Array): Task<{ whole: Uint8Array; parts: Uint8Array[] }> {
     const own = new Float64Array(this.size);
     own[this.rank] = bytes.length;
-    const sizes = yield* this.sum(own);
+    const sizes = yield* this.add(own, own);
     const total = sizes.reduce((sum, size) => sum + size);
     if (total > MAX_GATHERED_BYTES) {
       throw new UnsupportedError(
         `Every rank would receive ${total} bytes, but the limit is ${MAX_GATHERED_BYTES}. Use each rank's own part.`,
       );
     }
-    const whole = yield* this.await(this.communicator.gather(bytes, Int32Array.from(sizes)));
+    const whole = room ?? new Uint8Array(total);
+    yield* this.await(this.communicator.gather(bytes, new Int32Array(sizes), whole));
     let start = 0;
     return { whole, parts: Array.from(sizes, (size) => whole.subarray(start, (start += size))) };
   }
@@ -105,7 +114,7 @@ export class Channel {
 
   /** Every rank's numbers. */
   *table(numbers: readonly number[]): Task<Float64Array[]> {
-    return (yield* this.gather(bytesOf(Float64Array.from(numbers)))).parts.map((bytes) =>
+    return (yield* this.gather(bytesOf(new Float64Array(numbers)))).parts.map((bytes) =>
       valuesOf(bytes, 'float64'),
     );
   }
@@ -115,13 +124,17 @@ export class Channel {
     return (yield* this.table([number])).map(([own]) => own);
   }
 
-  /** Sends parcels, and receives one from each of the senders. Only these ranks take part. */
-  *exchange(parcels: readonly Parcel[], senders: readonly number[]): Task<Uint8Array[]> {
+  /** Sends parcels, and receives one from each of the senders, into its room if it has one. Only these ranks take part. */
+  *exchange(
+    parcels: readonly Parcel[],
+    senders: readonly number[],
+    rooms?: readonly Uint8Array[],
+  ): Task<Uint8Array[]> {
     const { communicator } = this;
     const sending = parcels.map(({ rank, bytes }) => communicator.send(rank, { isAlarm: false, bytes }));
-    const letters = yield* this.await(all(senders.map((rank) => communicator.receive(rank))));
+    const receiving = all(senders.map((rank, index) => communicator.receive(rank, rooms?.[index])));
+    const [letters] = (yield* this.await(all<unknown>([receiving, ...sending]))) as [Letter[]];
     letters.forEach(({ isAlarm, bytes }, index) => isAlarm && this.noteAlarm(senders[index], bytes));
-    yield* this.await(all(sending));
     if (this.alarms.size > 0) throw new Interruption();
     return letters.map(({ bytes }) => bytes);
   }
@@ -143,7 +156,7 @@ export class Channel {
       all([
         ...others.map((rank) => communicator.send(rank, { isAlarm: true, bytes: encode(own) })),
         ...others.filter((rank) => !alarms.has(rank)).map((rank) => this.drain(rank)),
-        ...(this.isFlagged ? [] : [this.sumFrame([], 1)]),
+        ...(this.isFlagged ? [] : [communicator.sum(this.frame.fill(1))]),
       ]),
     );
     const [cause] = [...alarms.set(this.rank, own)]
@@ -168,13 +181,6 @@ export class Channel {
   private noteAlarm(rank: number, bytes: Uint8Array): true {
     this.alarms.set(rank, decode(bytes) as Cause | null);
     return true;
-  }
-
-  private sumFrame(terms: ArrayLike<number>, failures: number): Pending<Float64Array> {
-    const frame = new Float64Array(FRAME_TERMS + 1);
-    frame.set(terms);
-    frame[FRAME_TERMS] = failures;
-    return this.communicator.sum(frame);
   }
 
   private *open(): Task<void> {

@@ -12,8 +12,8 @@ export interface Letter {
 }
 
 /**
- * One rank's end of a connection between all ranks. No call blocks, and each copies its input. Sums and gathers match
- * by their order.
+ * One rank's end of a connection between all ranks. No call blocks, and each borrows its arrays until it has ended.
+ * Sums and gathers match by their order.
  */
 export interface Communicator extends Disposable {
   readonly rank: number;
@@ -21,11 +21,12 @@ export interface Communicator extends Disposable {
   /** It must have ended before any other call. */
   readonly opening: Pending<unknown>;
   send(to: number, letter: Letter): Pending<unknown>;
-  receive(from: number): Pending<Letter>;
-  /** The element-wise sum of every rank's terms. All ranks get the same bits. */
-  sum(terms: Float64Array): Pending<Float64Array>;
-  /** Every rank's bytes, one after another. `sizes` says how many each has. */
-  gather(bytes: Uint8Array, sizes: Int32Array): Pending<Uint8Array>;
+  /** The bytes go to `room` if they are as many as it holds. */
+  receive(from: number, room?: Uint8Array): Pending<Letter>;
+  /** Replaces the terms by their element-wise sums over all ranks, which all get the same bits. */
+  sum(terms: Float64Array): Pending<unknown>;
+  /** Fills `whole` with every rank's bytes, one after another. `sizes` says how many each has. */
+  gather(bytes: Uint8Array, sizes: Int32Array, whole: Uint8Array): Pending<unknown>;
   /** What to do between two looks at an operation that has been pending for so many milliseconds. */
   pause(waited: number): Wait<unknown>;
 }
@@ -34,10 +35,15 @@ export interface Communicator extends Disposable {
 export function all<T>(operations: readonly Pending<T>[]): Pending<T[]> {
   const results = operations.map((): T | undefined => undefined);
   return () => {
-    operations.forEach((operation, index) => (results[index] ??= operation()));
-    return results.includes(undefined) ? undefined : (results as T[]);
+    let areDone = true;
+    for (let index = 0; index < results.length; index++)
+      if ((results[index] ??= operations[index]()) === undefined) areDone = false;
+    return areDone ? (results as T[]) : undefined;
   };
 }
+
+export const roomFor = (bytes: number, room?: Uint8Array): Uint8Array =>
+  room?.length === bytes ? room : new Uint8Array(bytes);
 
 export const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array =>
   new Uint8Array(buffer, byteOffset, byteLength);
@@ -51,9 +57,12 @@ export function valuesOf<D extends DType>(
   return new array(buffer as ArrayBuffer, byteOffset, (length / bytes) * partsOf(dtype)) as HostArrays[D];
 }
 
-/** In a buffer of their own. */
-export function joined(pieces: readonly ArrayBufferView[]): Uint8Array {
-  const whole = new Uint8Array(pieces.reduce((total, { byteLength }) => total + byteLength, 0));
+/** One after another, in `room` if they fill it. */
+export function joined(pieces: readonly ArrayBufferView[], room?: Uint8Array): Uint8Array {
+  const whole = roomFor(
+    pieces.reduce((total, { byteLength }) => total + byteLength, 0),
+    room,
+  );
   pieces.reduce((start, piece) => (whole.set(bytesOf(piece), start), start + piece.byteLength), 0);
   return whole;
 }

@@ -3,10 +3,26 @@ import { Resources } from '../resources';
 import type { Task } from '../task';
 import { gatherInto } from '../vector/gather';
 import { Vector } from '../vector/vector';
-import type { Channel, Line } from './channel';
+import type { Channel, Line, Parcel } from './channel';
 import { bytesOf, joined, valuesOf } from './communicator';
-import { fill, meet, spanOf } from './meeting';
+import { spanOf, trade } from './meeting';
 import { firstWhere, ownerOf, startsOf } from './partition';
+
+/** Ranks in ascending order. Each has the elements of a list from its start up to the next one's. */
+interface Route {
+  readonly ranks: readonly number[];
+  readonly starts: readonly number[];
+}
+
+const routeOf = (lists: readonly Parcel[]): Route => ({
+  ranks: lists.map(({ rank }) => rank),
+  starts: startsOf(lists.map(({ bytes }) => bytes.length / Int32Array.BYTES_PER_ELEMENT)),
+});
+
+function piecesOf(list: Uint8Array, { ranks, starts }: Route): Uint8Array[] {
+  const bytesEach = list.length / starts[ranks.length];
+  return ranks.map((_, index) => list.subarray(starts[index] * bytesEach, starts[index + 1] * bytesEach));
+}
 
 /** Brings each rank its ghosts: the elements of a vector that its rows read from other ranks. */
 export class Halo extends Resources {
@@ -14,12 +30,10 @@ export class Halo extends Resources {
 
   private constructor(
     context: Context,
-    /** The ranks that hold its ghosts, in ascending order. */
-    private readonly senders: readonly number[],
-    private readonly receivers: readonly number[],
-    /** The elements that it sends, and where those for each receiver begin. */
+    private readonly senders: Route,
+    private readonly receivers: Route,
+    /** The elements that it sends. */
     private readonly positions: Int32Array,
-    private readonly offsets: readonly number[],
   ) {
     super();
     this.#positionsOnDevice = this.own(Vector.upload(positions, 'int32', context));
@@ -41,43 +55,37 @@ export class Halo extends Resources {
       first = end;
     }
     const orders = yield* channel.deliver(wishes);
-    const offsets = startsOf(orders.map(({ bytes }) => bytes.length / Int32Array.BYTES_PER_ELEMENT));
     const positions = valuesOf(joined(orders.map(({ bytes }) => bytes)), 'int32');
-    const [senders, receivers] = [wishes, orders].map((parcels) => parcels.map(({ rank }) => rank));
-    return new Halo(context, senders, receivers, positions, offsets);
+    return new Halo(context, routeOf(wishes), routeOf(orders), positions);
   }
 
   /** Queues the exchange for `x`. The work that `meanwhile` queues runs while the elements travel. */
   share(line: Line, x: Vector, ghosts: Vector, meanwhile: () => void): void {
-    if (this.senders.length + this.receivers.length === 0) return meanwhile();
+    if (this.senders.ranks.length + this.receivers.ranks.length === 0) return meanwhile();
     const { context, dtype } = x;
     using outbox = Vector.allocate(this.positions.length, dtype, context);
     if (outbox.length > 0) gatherInto(outbox, x, this.#positionsOnDevice);
-    const inbox = spanOf(ghosts);
-    const swap = (outgoing: Uint8Array): Task<Uint8Array[]> => this.#swap(line.channel, outgoing);
-    meet(context, {
-      reads: [spanOf(outbox)],
-      writes: [inbox],
+    trade({
+      given: spanOf(outbox),
+      taken: spanOf(ghosts),
       meanwhile,
-      *attend([outgoing]) {
-        fill(inbox, ...(yield* swap(outgoing)));
-      },
+      swap: (outgoing, incoming) => this.#swap(line.channel, outgoing, incoming),
     });
   }
 
   /** The same exchange on the host, for a number that each row has. */
   *shareNumbers(channel: Channel, numberOf: (row: number) => number): Task<Float64Array> {
-    const pieces = yield* this.#swap(channel, bytesOf(new Float64Array(this.positions).map(numberOf)));
-    return valuesOf(joined(pieces), 'float64');
+    const ghosts = new Float64Array(this.senders.starts[this.senders.ranks.length]);
+    yield* this.#swap(channel, bytesOf(new Float64Array(this.positions).map(numberOf)), bytesOf(ghosts));
+    return ghosts;
   }
 
-  #swap(channel: Channel, outgoing: Uint8Array): Task<Uint8Array[]> {
-    const { offsets, positions } = this;
-    const bytesEach = outgoing.length / positions.length;
-    const parcels = this.receivers.map((rank, index) => ({
-      rank,
-      bytes: outgoing.subarray(offsets[index] * bytesEach, offsets[index + 1] * bytesEach),
+  #swap(channel: Channel, outgoing: Uint8Array, incoming: Uint8Array): Task<unknown> {
+    const { senders, receivers } = this;
+    const parcels = piecesOf(outgoing, receivers).map((bytes, index) => ({
+      rank: receivers.ranks[index],
+      bytes,
     }));
-    return channel.exchange(parcels, this.senders);
+    return channel.exchange(parcels, senders.ranks, piecesOf(incoming, senders));
   }
 }

@@ -1,47 +1,62 @@
 // Ranks that are all tasks of this process, and take turns on its thread.
 import { memo } from '../memo';
 import type { Task, Wait } from '../task';
-import { joined, type Communicator, type Letter, type Pending } from './communicator';
+import { joined, roomFor, type Communicator, type Letter, type Pending } from './communicator';
 
 /** Lets the other ranks go on. */
 const PASS: Wait<unknown> = { sync: () => undefined, async: () => Promise.resolve() };
-
-const done: Pending<true> = () => true;
 
 /** The ends of one connection, by rank. */
 export function connectInProcess(size: number): Communicator[] {
   const mailboxes = new Map<number, Letter[]>();
   const mailbox = (from: number, to: number): Letter[] => memo(mailboxes, from * size + to, () => []);
-  let contributions = new Map<number, unknown>();
+  let round = { parts: new Array<unknown>(size), missing: size };
 
-  /** No rank begins a collective before its last has ended, so only one is ever incomplete. */
-  function collective<T, R>(rank: number, own: T, combine: (parts: T[]) => R): Pending<R> {
-    const parts = contributions.set(rank, own) as Map<number, T>;
-    if (parts.size === size) contributions = new Map();
-    const byRank = (): T[] => Array.from({ length: size }, (_, other) => parts.get(other) as T);
-    return () => (parts.size === size ? combine(byRank()) : undefined);
+  /** The last rank to come finishes it for all. None begins another before then. */
+  function collective<T>(rank: number, own: T, finish: (parts: T[]) => void): Pending<true> {
+    const joinedRound = round;
+    round.parts[rank] = own;
+    if (--round.missing === 0) {
+      finish(round.parts as T[]);
+      round = { parts: new Array<unknown>(size), missing: size };
+    }
+    return () => joinedRound.missing === 0 || undefined;
   }
 
   return Array.from({ length: size }, (_, rank) => ({
     rank,
     size,
-    opening: done,
-    send(to, { isAlarm, bytes }) {
-      mailbox(rank, to).push({ isAlarm, bytes: bytes.slice() });
-      return done;
+    opening: () => true,
+    send(to, letter) {
+      const letters = mailbox(rank, to);
+      letters.push(letter);
+      return () => !letters.includes(letter) || undefined;
     },
-    receive: (from) => () => mailbox(from, rank).shift(),
-    sum: (terms) => collective(rank, terms.slice(), added),
-    gather: (bytes) => collective(rank, bytes.slice(), joined),
+    receive: (from, room) => () => {
+      const letter = mailbox(from, rank).shift();
+      if (!letter) return undefined;
+      const bytes = roomFor(letter.bytes.length, room);
+      bytes.set(letter.bytes);
+      return { isAlarm: letter.isAlarm, bytes };
+    },
+    sum: (terms) => collective(rank, terms, addUp),
+    gather: (bytes, _, whole) => collective(rank, { bytes, whole }, spread),
     pause: () => PASS,
     [Symbol.dispose]: () => undefined,
   }));
 }
 
-function added(parts: readonly Float64Array[]): Float64Array {
-  const totals = new Float64Array(parts[0].length);
-  for (const terms of parts) for (let k = 0; k < totals.length; k++) totals[k] += terms[k];
-  return totals;
+function addUp([totals, ...others]: Float64Array[]): void {
+  for (const terms of others) for (let k = 0; k < totals.length; k++) totals[k] += terms[k];
+  for (const terms of others) terms.set(totals);
+}
+
+function spread(parts: { bytes: Uint8Array; whole: Uint8Array }[]): void {
+  for (const { whole } of parts)
+    joined(
+      parts.map(({ bytes }) => bytes),
+      whole,
+    );
 }
 
 /**

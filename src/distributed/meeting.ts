@@ -4,10 +4,9 @@ import { Command } from '../context/command';
 import type { Context } from '../context/context';
 import { Recording } from '../context/recording';
 import type { Storage } from '../context/storage';
-import { startDownload, upload } from '../context/transfer';
+import { downloadToSlot, uploadFromSlot } from '../context/transfer';
 import { dtypes } from '../dtype';
 import { memo } from '../memo';
-import { Resources } from '../resources';
 import type { Task } from '../task';
 import type { Vector } from '../vector/vector';
 
@@ -24,51 +23,50 @@ export function spanOf({ storage, offset, length, dtype }: Vector): Span {
   return { storage, offset: offset * bytes, bytes: length * bytes };
 }
 
-/** Fills a span with pieces, one after another. */
-export function fill({ storage, offset }: Span, ...pieces: ArrayBufferView[]): void {
-  pieces.reduce((at, piece) => (upload(storage, at, piece), at + piece.byteLength), offset);
-}
-
-export interface Agenda {
-  /** What to bring to the host. */
-  readonly reads: readonly Span[];
-  /** The other memory that `attend` uses. */
-  readonly writes: readonly Span[];
-  /** Queues what the device can do meanwhile. */
-  readonly meanwhile?: () => void;
-  /** It only borrows the bytes of `reads`. */
-  attend(contents: Uint8Array[]): Task<void>;
-}
-
 class Meeting extends Command {
   constructor(
-    private readonly context: Context,
-    private readonly agenda: Agenda,
-    private readonly meanwhile: Recording,
+    storages: readonly Storage[],
+    readonly attend: () => Task<void>,
   ) {
-    const spans = [...agenda.reads, ...agenda.writes].map(({ storage }) => storage);
-    super(
-      'meeting',
-      [],
-      [...spans, ...meanwhile.commands.flatMap(({ reads, writes }) => [...reads, ...writes])],
-    );
+    super('meeting', [], storages);
   }
 
   encode(): never {
     throw new Error('A meeting cannot go on a queue');
   }
+}
 
-  *attend(): Task<void> {
-    using memory = new Resources();
-    const downloads = [];
-    for (const { storage, offset, bytes } of this.agenda.reads)
-      downloads.push(memory.own(yield* startDownload(storage, offset, bytes)));
-    this.meanwhile.replay();
-    this.context.queue.cl.flush();
-    const contents: Uint8Array[] = [];
-    for (const download of downloads.toReversed()) contents.unshift(yield* download.arrival());
-    yield* this.agenda.attend(contents);
-  }
+/** Adds host work on some device memory to the recording that is being made. */
+export function meet(storages: readonly Storage[], attend: () => Task<void>): void {
+  storages[0].context.runtime.dispatcher.run(new Meeting(storages, attend));
+}
+
+/** What a device gives to other ranks, and where it takes what it gets. The two may be the same memory. */
+export interface Trade {
+  readonly given: Span;
+  readonly taken: Span;
+  /** Queues what the device can do meanwhile. */
+  readonly meanwhile?: () => void;
+  /** Fills `incoming`, and borrows both. */
+  readonly swap: (outgoing: Uint8Array, incoming: Uint8Array) => Task<unknown>;
+}
+
+/** A meeting at which data passes through pinned memory, which the communicator reads and writes in place. */
+export function trade({ given, taken, meanwhile, swap }: Trade): void {
+  const { context } = given.storage;
+  const { staging } = context.runtime;
+  using recorded = meanwhile && context.record(meanwhile);
+  const commands = recorded?.commands ?? [];
+  const overlapping = recorded && borrowing(context, commands);
+  const overlap = overlapping && ((): void => overlapping.replay());
+  const held = commands.flatMap(({ reads, writes }) => [...reads, ...writes]);
+  meet([given.storage, taken.storage, ...held], function* () {
+    const [outgoing, incoming] = [staging.borrow(given.bytes), staging.borrow(taken.bytes)];
+    yield* downloadToSlot(given.storage, given.offset, outgoing, overlap);
+    yield* swap(outgoing, incoming);
+    staging.giveBack(outgoing);
+    uploadFromSlot(taken.storage, taken.offset, incoming);
+  });
 }
 
 /** Commands whose operands another recording holds. */
@@ -78,18 +76,18 @@ function borrowing(context: Context, commands: readonly Command[]): Recording {
   return recording;
 }
 
-/** Adds a meeting to the recording that is being made. */
-export function meet(context: Context, agenda: Agenda): void {
-  using meanwhile = context.record(() => agenda.meanwhile?.());
-  context.runtime.dispatcher.run(new Meeting(context, agenda, borrowing(context, meanwhile.commands)));
-}
-
 const scripts = new WeakMap<Recording, (Recording | Meeting)[]>();
 
 /** Replays a recording that holds meetings, up to one after which `isOver`. */
-export function* perform(context: Context, recording: Recording, isOver = (): boolean => false): Task<void> {
-  for (const step of memo(scripts, recording, () => cutAtMeetings(context, recording))) {
-    if (isOver()) return;
+export function* perform(
+  context: Context,
+  recording: Recording,
+  times: number,
+  isOver?: () => boolean,
+): Task<void> {
+  const steps = memo(scripts, recording, () => cutAtMeetings(context, recording));
+  for (let done = 0; done < times * steps.length && !isOver?.(); done++) {
+    const step = steps[done % steps.length];
     if (step instanceof Meeting) yield* step.attend();
     else step.replay();
   }
@@ -102,7 +100,7 @@ export function* performing(context: Context, queue: () => void, isOver?: () => 
     return;
   }
   using recording = context.record(queue);
-  yield* perform(context, recording, isOver);
+  yield* perform(context, recording, 1, isOver);
 }
 
 function cutAtMeetings(context: Context, { commands }: Recording): (Recording | Meeting)[] {

@@ -3,7 +3,8 @@ import { createRequire } from 'node:module';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { UnsupportedError } from '../errors';
 import type { Wait } from '../task';
-import { bytesOf, type Communicator, type Letter, type Pending } from './communicator';
+import { roomFor, type Communicator, type Letter, type Pending } from './communicator';
+import { startsOf } from './partition';
 
 /** Where a process stands among all, and among those of its machine. */
 export interface Place {
@@ -22,12 +23,13 @@ export interface MpiAddon {
   duplicate(): [request: Id, communicator: Id];
   free(communicator: Id): void;
   send(communicator: Id, to: number, tag: number, bytes: Uint8Array): Id;
-  /** Begins to receive a rank's next message, if that has been announced. */
-  receive(communicator: Id, from: number): [request: Id, tag: number] | undefined;
-  sum(communicator: Id, doubles: Uint8Array): Id;
-  gather(communicator: Id, bytes: Uint8Array, sizes: Int32Array): Id;
-  /** What a request has received, once it has ended. It is then forgotten. */
-  test(request: Id): ArrayBuffer | undefined;
+  /** Tells of a rank's next message, if that has been announced. */
+  probe(communicator: Id, from: number): [tag: number, bytes: number] | undefined;
+  receive(communicator: Id, from: number, tag: number, room: Uint8Array): Id;
+  sum(communicator: Id, terms: Float64Array): Id;
+  gather(communicator: Id, bytes: Uint8Array, sizes: Int32Array, offsets: Int32Array, whole: Uint8Array): Id;
+  /** Whether a request has ended. It is then forgotten. */
+  test(request: Id): boolean;
   /** Sleeps or, for 0, lets other threads have the core. */
   rest(microseconds: number): void;
 }
@@ -45,12 +47,12 @@ export function loadMpi(): MpiAddon {
 }
 
 /** The copies of the world that calls have asked for, oldest first. Open MPI hangs if it makes several at once. */
-const copying: Pending<unknown>[] = [];
+const copying: (() => boolean)[] = [];
 
 /** A call may be blocking the older ones, so whoever waits for a copy moves theirs on too. */
 function copyWorld(mpi: MpiAddon): Pending<Id> {
   let begun: [request: Id, communicator: Id] | undefined;
-  const step = (): unknown => mpi.test((begun ??= mpi.duplicate())[0]);
+  const step = (): boolean => mpi.test((begun ??= mpi.duplicate())[0]);
   copying.push(step);
   return () => {
     while (copying.length > 0 && copying[0]()) copying.shift();
@@ -66,11 +68,9 @@ export function connectByMpi(mpi: MpiAddon, { rank, size }: Place): Communicator
   const copy = copyWorld(mpi);
   let id = NaN;
   const pending =
-    <T>(request: Id, view: new (received: ArrayBuffer) => T): Pending<T> =>
-    () => {
-      const received = mpi.test(request);
-      return received && new view(received);
-    };
+    (request: Id): Pending<true> =>
+    () =>
+      mpi.test(request) || undefined;
   const pause = (waited: number): Wait<unknown> => ({
     sync: () => mpi.rest(waited < POLL_MS ? 0 : 200),
     async: async () => {
@@ -86,17 +86,24 @@ export function connectByMpi(mpi: MpiAddon, { rank, size }: Place): Communicator
       if (made !== undefined) id = made;
       return made;
     },
-    send: (to, { isAlarm, bytes }) => pending(mpi.send(id, to, Number(isAlarm), bytes), Uint8Array),
-    receive(from) {
-      let announced: [request: Id, tag: number] | undefined;
-      return (): Letter | undefined => {
-        announced ??= mpi.receive(id, from);
-        const received = announced && mpi.test(announced[0]);
-        return received && { isAlarm: announced?.[1] === 1, bytes: new Uint8Array(received) };
+    send: (to, { isAlarm, bytes }) => pending(mpi.send(id, to, Number(isAlarm), bytes)),
+    receive(from, room) {
+      let begun: { request: Id; letter: Letter } | undefined;
+      const begin = ([tag, length]: [number, number]): typeof begun => {
+        const bytes = roomFor(length, room);
+        return { request: mpi.receive(id, from, tag, bytes), letter: { isAlarm: tag === 1, bytes } };
+      };
+      return () => {
+        const announced = begun ? undefined : mpi.probe(id, from);
+        if (announced) begun = begin(announced);
+        return begun && mpi.test(begun.request) ? begun.letter : undefined;
       };
     },
-    sum: (terms) => pending(mpi.sum(id, bytesOf(terms)), Float64Array),
-    gather: (bytes, sizes) => pending(mpi.gather(id, bytes, sizes), Uint8Array),
+    sum: (terms) => pending(mpi.sum(id, terms)),
+    gather(bytes, sizes, whole) {
+      const offsets = new Int32Array(startsOf([...sizes]));
+      return pending(mpi.gather(id, bytes, sizes, offsets, whole));
+    },
     pause,
     [Symbol.dispose]: () => mpi.free(id),
   };

@@ -13,7 +13,7 @@ import { awaiting } from '../vector/device-space';
 import type { Task } from '../task';
 import type { LinearOperator } from '../vector/operator';
 import { Vector } from '../vector/vector';
-import { meet, spanOf } from './meeting';
+import { meet } from './meeting';
 import type { RankMatrix } from './rank-matrix';
 import { WholeCopy } from './whole';
 
@@ -91,16 +91,12 @@ function applyAtMeeting(M: LinearOperator, x: Vector, y: Vector): void {
     shape,
     strides,
   }));
-  meet(x.context, {
-    reads: [],
-    writes: [spanOf(x), spanOf(y)],
-    *attend() {
-      using views = new Resources();
-      const [input, output] = layouts.map((layout) =>
-        views.own(new Vector({ ...layout, storage: layout.storage.retain() })),
-      );
-      yield* awaiting(M.apply(input, output));
-    },
+  meet([x.storage, y.storage], function* () {
+    using views = new Resources();
+    const [input, output] = layouts.map((layout) =>
+      views.own(new Vector({ ...layout, storage: layout.storage.retain() })),
+    );
+    yield* awaiting(M.apply(input, output));
   });
 }
 

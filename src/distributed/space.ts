@@ -1,14 +1,13 @@
 import type { Context } from '../context/context';
 import type { Recording } from '../context/recording';
-import { dtypes, partsOf, realOf, type FloatDType } from '../dtype';
+import { dtypes, isComplex, partsOf, realOf, type FloatDType } from '../dtype';
 import { Pass } from '../kernels/formula/pass';
-import { STATUS, STOP } from '../kernels/monitor';
+import { collectTotals } from '../kernels/totals';
 import { Resources } from '../resources';
 import type { Task } from '../task';
 import { DeviceSpace } from '../vector/device-space';
 import type { Execution } from '../vector/execution';
 import type { Formula } from '../vector/formula';
-import { toHostArray } from '../vector/host';
 import type { Reading } from '../vector/monitor';
 import type { Operands } from '../vector/operand';
 import type { Fusion } from '../vector/operator';
@@ -16,18 +15,11 @@ import type { Scalar } from '../vector/scalar';
 import type { Basis, VectorSpace } from '../vector/space';
 import { Vector } from '../vector/vector';
 import { valuesOf } from './communicator';
-import { fill, meet, perform, performing, spanOf, type Span } from './meeting';
+import { perform, performing, spanOf, trade } from './meeting';
 import { RankMatrix } from './rank-matrix';
-import type { Values } from './rows';
 
 /** From the best to the worst. */
 const STATES = ['running', 'reached', 'broken'] as const;
-
-/** Room for a total of any dtype. */
-const CELL_BYTES = dtypes.complex128.bytes;
-
-const valuesIn = (bytes: Uint8Array, dtype: FloatDType, start: number, count: number): Values =>
-  valuesOf(bytes.subarray(start * dtypes[dtype].bytes, (start + count) * dtypes[dtype].bytes), dtype);
 
 /**
  * One rank's part of long vectors. Every rank runs the kernels of an ordinary solve on its rows and computes every scalar
@@ -93,7 +85,7 @@ export class RankSpace extends Resources implements VectorSpace {
     return {
       column: (index) => local.column(index),
       project: (used, w, products) => local.project(used, w, products),
-      completeProjection: (used, products) => this.#iterating(() => this.#addUpShort(products, 2 * used)),
+      completeProjection: (used, products) => this.#iterating(() => this.#addUpProjection(products, used)),
       leading: (used) => local.leading(used),
     };
   }
@@ -110,8 +102,8 @@ export class RankSpace extends Resources implements VectorSpace {
     return this.#iterating(() => this.#queue(formula, operands, true));
   }
 
-  *replay(recording: Recording, times: number): Task<void> {
-    for (let time = 0; time < times; time++) yield* perform(this.context, recording, () => this.#hasStopped);
+  replay(recording: Recording, times: number): Task<void> {
+    return perform(this.context, recording, times, () => this.#hasStopped);
   }
 
   *measure(formula: Formula, results: readonly string[], operands?: Operands): Task<number[]> {
@@ -140,60 +132,47 @@ export class RankSpace extends Resources implements VectorSpace {
     }
   }
 
-  /** Puts the totals over all ranks in the place of a pass's partial results. */
+  /**
+   * Puts the totals over all ranks in the place of a pass's partial results, with one message. In an iteration that carries
+   * the stop flag too, so that all ranks leave at the same sum.
+   */
   #addUpPartials(execution: Execution, { reductions, gated }: Pass): void {
     if (reductions.some(({ reducer }) => reducer !== 'sum')) throw new Error('Only sums can span ranks');
-    using totals = Vector.allocate(reductions.length * CELL_BYTES, 'uint8', this.context);
-    const { storage } = execution.partialsOf(reductions[0]);
-    const sums = reductions.map((reduction, index) => {
-      const dtype = reduction.dtype as FloatDType;
-      const { offset, count } = execution.partialsOf(reduction);
-      const cell = (index * CELL_BYTES) / dtypes[dtype].bytes;
-      execution.replacePartials(reduction, { storage: totals.storage, offset: cell, count: 1 });
-      return { dtype, offset, count, cell };
+    const real = realOf(this.dtype);
+    const { storage, count } = execution.partialsOf(reductions[0]);
+    using totals = Vector.allocate(2 * reductions.length + Number(gated), real, this.context);
+    collectTotals(this.context, real, gated).launch(2 * reductions.length, {
+      partials: { storage, offset: 0 },
+      count,
+      pitch: storage.bytes / reductions.length / dtypes[real].bytes,
+      are_complex: reductions.reduce((bits, { dtype }, at) => bits | (Number(isComplex(dtype)) << at), 0),
+      status: gated ? this.#local.monitor.args.status : totals,
+      totals,
     });
-    const cells = new Uint8Array(totals.length);
-    this.#addUp({ storage, offset: 0, bytes: storage.bytes }, spanOf(totals), gated, {
-      termsIn: (bytes) =>
-        sums.flatMap(({ dtype, offset, count }) =>
-          foldedParts(valuesIn(bytes, dtype, offset, count), partsOf(dtype)),
-        ),
-      pack(found) {
-        let at = 0;
-        for (const { dtype, cell } of sums)
-          valuesIn(cells, dtype, cell, 1).set(found.subarray(at, (at += partsOf(dtype))));
-        return cells;
+    reductions.forEach((reduction, at) => {
+      const offset = (2 * at) / partsOf(reduction.dtype);
+      execution.replacePartials(reduction, { storage: totals.storage, offset, count: 1 });
+    });
+    this.#addUp(totals, gated);
+  }
+
+  #addUpProjection(products: Vector, used: number): void {
+    using written = products.slice(0, 2 * used);
+    this.#addUp(written, false);
+  }
+
+  #addUp(vector: Vector, endsInFlag: boolean): void {
+    const { line } = this.matrix;
+    const dtype = vector.dtype as FloatDType;
+    const noteStop = (flags: number): unknown => (this.#hasStopped ||= endsInFlag && flags > 0);
+    trade({
+      given: spanOf(vector),
+      taken: spanOf(vector),
+      *swap(outgoing, incoming) {
+        const totals = yield* line.channel.add(valuesOf(outgoing, dtype), valuesOf(incoming, dtype));
+        noteStop(totals[totals.length - 1]);
       },
     });
-  }
-
-  #addUpShort(vector: Vector, count: number): void {
-    const { dtype } = this;
-    using used = vector.slice(0, count);
-    this.#addUp(spanOf(used), spanOf(used), true, {
-      termsIn: (bytes) => Array.from(valuesIn(bytes, dtype, 0, count)),
-      pack: (found) => toHostArray(found, dtype),
-    });
-  }
-
-  /** One message for all terms. In an iteration it carries the stop flag too, so that all ranks leave at the same sum. */
-  #addUp(source: Span, target: Span, isGated: boolean, codec: SumCodec): void {
-    const { storage, offset } = isGated ? this.#local.monitor.args.status : source;
-    const flag = { storage, offset: 4 * (offset + STATUS.STOPPED), bytes: 4 };
-    meet(this.context, {
-      reads: isGated ? [source, flag] : [source],
-      writes: [target],
-      attend: ([bytes, ...flags]) => {
-        const hasStopped = flags.some((word) => word[0] !== STOP.RUNNING);
-        return this.#exchange([...codec.termsIn(bytes), Number(hasStopped)], target, codec);
-      },
-    });
-  }
-
-  *#exchange(terms: readonly number[], target: Span, codec: SumCodec): Task<void> {
-    const totals = yield* this.matrix.line.channel.sum(terms);
-    if (totals[terms.length - 1] > 0) this.#hasStopped = true;
-    else fill(target, codec.pack(totals.subarray(0, -1)));
   }
 
   *#poll(): Task<Reading> {
@@ -208,17 +187,4 @@ export class RankSpace extends Resources implements VectorSpace {
     const [, milliseconds, ...agreed] = readings[0];
     return { state: STATES[Math.max(...readings.map(([own]) => own))], residuals: agreed, milliseconds };
   }
-}
-
-/** Between device memory and the terms of a sum. */
-interface SumCodec {
-  termsIn(bytes: Uint8Array): number[];
-  pack(totals: Float64Array): ArrayBufferView;
-}
-
-/** The sum of real numbers, or the two parts of that of complex ones. */
-function foldedParts(values: Values, width: number): number[] {
-  const parts = width === 1 ? [0] : [0, 0];
-  for (let k = 0; k < values.length; k++) parts[k & (width - 1)] += values[k];
-  return parts;
 }

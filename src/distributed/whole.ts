@@ -6,7 +6,7 @@ import { Resources } from '../resources';
 import type { Task } from '../task';
 import { Vector } from '../vector/vector';
 import { joined, valuesOf } from './communicator';
-import { fill, meet, spanOf } from './meeting';
+import { spanOf, trade } from './meeting';
 import type { RankMatrix } from './rank-matrix';
 
 /** A distributed matrix on one device, and the way to it and back for vectors. */
@@ -59,14 +59,11 @@ export class WholeCopy extends Resources {
 
   /** Queues the gathering of every rank's part of a vector. */
   collect(part: Vector): void {
-    const { line, context } = this.source;
-    const target = spanOf(this.input);
-    meet(context, {
-      reads: [spanOf(part)],
-      writes: [target],
-      *attend([bytes]) {
-        fill(target, (yield* line.channel.gather(bytes)).whole);
-      },
+    const { line } = this.source;
+    trade({
+      given: spanOf(part),
+      taken: spanOf(this.input),
+      swap: (outgoing, incoming) => line.channel.gather(outgoing, incoming),
     });
   }
 

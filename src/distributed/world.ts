@@ -1,5 +1,7 @@
 import { availableParallelism, cpus } from 'node:os';
+import { join } from 'node:path';
 import { isMainThread } from 'node:worker_threads';
+import { cacheFolder } from '../context/binary-cache';
 import type { Context } from '../context/context';
 import { currentContext } from '../context/registry';
 import { ArgumentError, UnsupportedError } from '../errors';
@@ -85,7 +87,7 @@ export function startMpi(): NonNullable<typeof started> {
   const mpi = loadMpi();
   if (!RANK_VARIABLES.some((name) => name in process.env)) return (started = { place: ALONE });
   started = { place: mpi.initialize(), mpi };
-  shareCores(started.place);
+  fitPocl(started.place);
   return started;
 }
 
@@ -112,8 +114,13 @@ function checkLauncher({ size }: Place): void {
   );
 }
 
-/** PoCL would start a thread for every core of the machine in each rank, even in one that is bound to a single core. */
-function shareCores({ localSize }: Place): void {
+/**
+ * Left alone, PoCL starts a thread for every core of the machine in each rank, even in one that is bound to a single core.
+ * And its builds fail at random when ranks compile the same kernel into one cache.
+ */
+function fitPocl({ rank, localSize }: Place): void {
+  const { env } = process;
   const cores = Math.min(availableParallelism(), Math.floor(cpus().length / localSize));
-  process.env.POCL_MAX_PTHREAD_COUNT ??= String(Math.max(1, cores));
+  env.POCL_MAX_PTHREAD_COUNT ??= String(Math.max(1, cores));
+  env.POCL_CACHE_DIR = join(env.POCL_CACHE_DIR || cacheFolder('pocl'), `rank-${rank}`);
 }

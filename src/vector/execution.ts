@@ -37,7 +37,8 @@ interface Recipe {
   readonly reductions: readonly Reduction[];
 }
 
-const recipes = new WeakMap<Pass, Recipe>();
+/** By kernel, since a pass's kernel for a GPU may take other parameters than that for a CPU. */
+const recipes = new WeakMap<Kernel, Recipe>();
 
 function recipeFor(pass: Pass, kernel: Kernel): Recipe {
   const sources = kernel.names.map((parameter): Source => {
@@ -137,7 +138,7 @@ export class Execution implements Disposable {
   #launch(pass: Pass): void {
     const { context } = this.walk;
     const kernel = fusedKernel(context, pass);
-    const { sources, arrays, reductions } = memo(recipes, pass, () => recipeFor(pass, kernel));
+    const { sources, arrays, reductions } = memo(recipes, kernel, () => recipeFor(pass, kernel));
     const operator = pass.product && (this.operands[pass.product.operator] as LinearOperator);
     const product = operator?.fusion as RowProduct | undefined;
     const count = operator ? operator.shape[0] : this.#countOf(arrays);

@@ -45,8 +45,10 @@ export function rowOperator(
   const args = { ...pattern.args, coded, dictionary: coded };
   if (profile.style === 'cpu')
     return operatorOf(shape, dtype, { traversal: sweptProduct(codec), groups: pattern.rowGroups, args });
-  const team = floorPowerOfTwo(Math.min(Math.max(nnz / shape[0] / SHARE, 1), 32, profile.groupSize));
-  const groups = Math.min(Math.ceil((shape[0] * team) / profile.groupSize), 2 * profile.maxGroups);
+  const team = floorPowerOfTwo(
+    Math.min(Math.max(nnz / Math.max(1, shape[0]) / SHARE, 1), 32, profile.groupSize),
+  );
+  const groups = Math.min(Math.ceil((shape[0] * team) / profile.groupSize) || 1, 2 * profile.maxGroups);
   return operatorOf(shape, dtype, {
     traversal: teamProduct(codec),
     groups,
