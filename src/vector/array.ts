@@ -290,7 +290,7 @@ export abstract class DenseArray<D extends DType = DType> implements Disposable 
   /** @internal Runs a formula that assigns the scalar `result`, and waits for it. */
   *reducing<R extends DType>(formula: Formula, operands: Operands, dtype: R): Task<ValueOf<R>> {
     using result = new Cells(allocate([], dtype, this.context));
-    formula.run(this.dtype, { ...operands, result });
+    formula.runInto(result, this.dtype, operands);
     return valueAt(yield* result.reading(), dtype);
   }
 

@@ -41,7 +41,7 @@ function reduce(
   result?: Scalar,
 ): Numeric | Scalar {
   if (result === undefined) return lead.reduceSync(formula, operands, dtype);
-  formula.run(lead.dtype, { ...operands, result: checkResult(result, lead, dtype, lead.dtype) });
+  formula.runInto(checkResult(result, lead, dtype, lead.dtype), lead.dtype, operands);
   return result;
 }
 

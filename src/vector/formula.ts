@@ -61,25 +61,33 @@ export class Formula {
     this.runWith(dtype, this.#lookUp(operands));
   }
 
+  /** Like `run`, with `result` given apart. That is quicker than adding it to a copy of the operands. */
+  runInto(result: DenseArray, dtype: DType, operands: Operands): void {
+    const values = this.#lookUp(operands);
+    values[this.names.indexOf('result')] = result;
+    this.runWith(dtype, values);
+  }
+
   /** Like `run`, with the operands in the order of `names`. */
   runWith(dtype: DType, values: readonly (Operand | undefined)[]): void {
-    const seen: unknown[] = [this, dtype];
+    const seen: unknown[] = [];
     let product: RowProduct | undefined;
     for (const value of values) {
-      const fusion = typeof value === 'object' && !isArray(value) && isOperator(value) ? value.fusion : null;
-      // A shortcut can belong to only one product, whose memory it then uses.
-      if (fusion === undefined || (fusion?.form === 'rows' && product)) return this.#execute(dtype, values);
-      if (fusion?.form === 'rows') product = fusion;
-      seen.push(fusion === null ? value : fusion.form === 'diagonal' ? fusion.diagonal : fusion.form);
+      if (isArray(value) || !isOperator(value)) {
+        seen.push(value);
+        continue;
+      }
+      const { fusion } = value;
+      // A shortcut can belong to one product, whose memory it then uses.
+      if (!fusion || (fusion.form === 'rows' && product)) return this.#execute(dtype, values);
+      if (fusion.form === 'rows') product = fusion;
+      seen.push(fusion.form === 'diagonal' ? fusion.diagonal : fusion.form);
     }
-    takeShortcut(product ?? this, seen, (marked) =>
-      this.#execute(
-        dtype,
-        values.map((value, index) =>
-          isOperator(value) ? value : (marked[index + 2] as Operand | undefined),
-        ),
-      ),
-    );
+    seen.push(this, dtype);
+    takeShortcut(product ?? this, seen, (marked) => {
+      const operands = values.map((value, index) => (isOperator(value) ? value : (marked[index] as Operand)));
+      this.#execute(dtype, operands);
+    });
   }
 
   /** Whether `run` will do: no operator needs a call, and nothing that it assigns must be kept for later. */

@@ -36,13 +36,6 @@ export const scan = withShortcut((kind: 'inclusive' | 'exclusive', x: Vector, y:
   // No chunk comes after the last, so nobody needs its sum.
   if (groups > 1) chunkSumsKernel(context, x.dtype, dtype, x_stride !== 1).launch(groups - 1, common);
   const isStrided = x_stride !== 1 || y_stride !== 1;
-  scanKernel(context, isInPlace ? undefined : x.dtype, dtype, kind === 'exclusive', isStrided).launch(
-    groups,
-    {
-      ...common,
-      y,
-      y_stride,
-      keeps_total: Number(y.length > count),
-    },
-  );
+  const kernel = scanKernel(context, isInPlace ? undefined : x.dtype, dtype, kind === 'exclusive', isStrided);
+  kernel.launch(groups, { ...common, y, y_stride, keeps_total: Number(y.length > count) });
 });

@@ -9,13 +9,14 @@ import type { Strided } from './layout';
 import { isArray } from './operand';
 import { Routine } from './routine';
 
-/** What is known of a layout that has been met. */
+/** What is known of a layout that has been met: its routine, that this is yet to be built, or that there can be none. */
 type Memory = Routine | 'unbuilt' | 'irregular';
 
 const MAX_LAYOUTS = 1024;
 /** Beyond this, going through an operation once more to remember it would cost more than it is likely to save. */
 const MAX_LAUNCHES = 1024;
 
+/** Forgets all now and then, so that a program whose layouts never repeat does not fill memory. */
 class Table {
   root = new Trie<Memory>();
   #layouts = 0;
@@ -88,12 +89,8 @@ function describe(key: Trie<Memory>, operands: readonly unknown[], index: number
   if (isArray(operand)) return describeArray(key, operand, operands, index);
   if (typeof operand === 'bigint') return key.at(BigInt).at(operand === 0n);
   if (!isComplexNumber(operand)) return key.at(operand);
-  return operand.re !== 0 || operand.im !== 0
-    ? key.at(Object)
-    : key
-        .at(0)
-        .at(1 / operand.re)
-        .at(1 / operand.im);
+  const { re, im } = operand;
+  return key.at(Object).at(re !== 0 || im !== 0 || `${1 / re} ${1 / im}`);
 }
 
 function describeArray(
@@ -103,7 +100,7 @@ function describeArray(
   index: number,
 ): Trie<Memory> {
   const { storage, shape, strides } = array;
-  key = key.at((array.conjugated ? 4 : 1) + shape.length).at(array.dtype);
+  key = key.at(array.conjugated ? -1 - shape.length : shape.length).at(array.dtype);
   for (let axis = 0; axis < shape.length; axis++) key = key.at(shape[axis]).at(strides[axis]);
   for (let earlier = 0; earlier < index; earlier++) {
     const other = operands[earlier];

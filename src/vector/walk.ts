@@ -41,8 +41,11 @@ export class Walk {
       shape.length === 2 &&
       shape[1 - this.#innerAxis] > 1 &&
       this.rowStride(array) !== this.columns * stride
-    )
-      return stride === 1 ? 'rows' : stride === 0 ? 'repeated' : 'grid';
+    ) {
+      if (stride === 0 || stride === 1) return stride === 1 ? 'rows' : 'repeated';
+      const down = Math.abs(this.rowStride(array));
+      return down > 0 && down < Math.abs(stride) ? 'crossed' : 'spaced';
+    }
     return stride === 1 ? 'dense' : 'strided';
   }
 

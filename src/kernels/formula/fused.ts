@@ -86,7 +86,8 @@ function totalOf(reduction: Reduction): Value {
   return { code: isRanked(reduction) ? `ranked(${bounded})` : name, kind: kindOf(reduction.dtype) };
 }
 
-const isScattered = (layout: Layout): boolean => layout === 'strided' || layout === 'grid';
+const isScattered = (layout: Layout): boolean =>
+  layout === 'strided' || layout === 'spaced' || layout === 'crossed';
 
 class FusedKernel {
   readonly #parameters: Record<string, Pointer | DType> = {};
@@ -194,7 +195,7 @@ class FusedKernel {
     simd.isScattered = pass.reductions.length === 0 && layouts.some(isScattered);
     const body = this.#element(undefined, profile.style === 'cpu' ? simd : undefined);
     return isGrid
-      ? forEachCell(profile, body, { aroundBlock, simd, isCrossed: layouts.includes('grid') })
+      ? forEachCell(profile, body, { aroundBlock, simd, isCrossed: layouts.includes('crossed') })
       : forEach(profile, 'count', body, { aroundBlock, simd, unroll: this.#unroll });
   }
 
@@ -320,8 +321,11 @@ class FusedKernel {
     if (layout === 'dense') return `${pointer}[i]`;
     if (layout === 'strided') return `${pointer}[i * ${parameter('stride')}]`;
     this.#parameters.columns = 'int64';
-    const along =
-      layout === 'grid' ? ` + column * ${parameter('stride')}` : layout === 'rows' ? ' + column' : '';
+    const along = isScattered(layout)
+      ? ` + column * ${parameter('stride')}`
+      : layout === 'rows'
+        ? ' + column'
+        : '';
     return `${pointer}[row * ${parameter('row_stride')}${along}]`;
   }
 }

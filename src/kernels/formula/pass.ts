@@ -7,9 +7,10 @@ import { namesIn, print, type Node } from './syntax';
 
 /**
  * Where element `i` of an array is: at i, at i × stride, or by row and column of a grid with `columns` to a row.
- * Along a row of the grid, `rows` has a stride of 1, `repeated` of 0, and `grid` any other.
+ * Along a row of the grid, `rows` has a stride of 1, `repeated` of 0, and `spaced` any other. A `crossed` array's memory runs
+ * down the columns.
  */
-export type Layout = 'dense' | 'strided' | 'rows' | 'repeated' | 'grid';
+export type Layout = 'dense' | 'strided' | 'rows' | 'repeated' | 'spaced' | 'crossed';
 
 /** What a name stands for: one value for each element, one on the device, or one from the host. */
 export type SymbolType =

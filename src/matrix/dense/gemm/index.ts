@@ -5,7 +5,7 @@ import { isComplex } from '../../../dtype';
 import { checkFactor, type Factor } from '../../../vector/checks';
 import { Formula } from '../../../vector/formula';
 import { isComplexNumber } from '../../../vector/host';
-import { coincide, mayOverlap, transposed, type Strided } from '../../../vector/layout';
+import { mayOverlap, transposed, type Strided } from '../../../vector/layout';
 import { Scalar } from '../../../vector/scalar';
 import { takeShortcut } from '../../../vector/shortcut';
 import { adjoint, block, checkMatrix } from '../blocks';
@@ -36,17 +36,15 @@ function update(alpha: Factor, A: Matrix, B: Matrix, beta: Factor, C: Matrix, fo
   }
   C.checkCompanion(checkMatrix(A));
   C.checkCompanion(checkMatrix(B));
-  takeShortcut(
-    update,
-    [checkFactor(alpha, C), checkFactor(beta, C), A, B, C, form.name] as const,
-    (factors) => {
-      using a = mayOverlap(A, C) ? A.clone() : undefined;
-      using b = !coincide(A, B) && mayOverlap(B, C) ? B.clone() : undefined;
-      const arranged = form.arrange(a ?? A, b ?? (coincide(A, B) ? a : undefined) ?? B, C);
-      checkShapes(arranged);
-      multiply(Object.assign(arranged, { alpha: factors[0], beta: factors[1] }));
-    },
-  );
+  const operands = [checkFactor(alpha, C), checkFactor(beta, C), A, B, C, form.name] as const;
+  takeShortcut(update, operands, (given) => {
+    // Operands that C would overwrite are set apart.
+    using a = mayOverlap(A, C) ? A.clone() : undefined;
+    using b = mayOverlap(B, C) ? B.clone() : undefined;
+    const arranged = form.arrange(a ?? A, b ?? B, C);
+    checkShapes(arranged);
+    multiply(Object.assign(arranged, { alpha: given[0], beta: given[1] }));
+  });
 }
 
 function checkShapes({ a, b, c }: Arrangement): void {
