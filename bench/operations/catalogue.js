@@ -103,7 +103,10 @@ const cubic = {
   'dense solve': [({ A, v }) => prater.solve(A, v)],
   '20 steps of nmf': [
     async ({ positives }) =>
-      through(await prater.nmf(positives, { k: 8, maxIterations: 20, onFailure: 'return' }), ({ residual }) => residual),
+      through(
+        await prater.nmf(positives, { k: 8, maxIterations: 20, onFailure: 'return' }),
+        ({ residual }) => residual,
+      ),
   ],
   eigh: [({ symmetric }) => prater.eigh(symmetric)],
   'eigh values': [({ symmetric }) => prater.eigh(symmetric, { vectors: false })],
@@ -154,11 +157,15 @@ const solvers = {
   gmres: [({ T, c }) => prater.solve(T, c, withJacobi('gmres'))],
   lsqr: [({ tall, b }) => prater.solve(tall, b, { method: 'lsqr', preconditioner: 'none' })],
   eigsh: [({ T }) => prater.eigsh(T, { k: 4 })],
+  eigs: [async ({ T }) => through(await prater.eigs(T, { k: 4 }), ({ values }) => values.norm(Infinity))],
   svds: [({ T }) => prater.svds(T, { k: 4 })],
   lobpcg: [({ T }) => prater.lobpcg(T, { k: 4, which: 'largest' })],
-  powerIteration: [async ({ positives }) => through(await prater.powerIteration(positives), ({ value }) => value)],
+  powerIteration: [
+    async ({ positives }) => through(await prater.powerIteration(positives), ({ value }) => value),
+  ],
   'solve on a group of one': [
-    ({ T, c }) => through(prater.distribute(T, prater.deviceGroup([0])), (parts) => prater.solveSync(parts, c)),
+    ({ T, c }) =>
+      through(prater.distribute(T, prater.deviceGroup([0])), (parts) => prater.solveSync(parts, c)),
   ],
   'ilut set-up': [({ T, c }) => applied(prater.ilut(T), c)],
 };

@@ -276,6 +276,7 @@ operations = {
     "gmres": lambda T, c: with_jacobi("gmres", T, c, restart=30),
     "lsqr": lsqr,
     "eigsh": lambda T: xp.sort(iterative.eigsh(T, 4, which="LA", tol=1e-8)[0]),
+    "eigs": lambda hostT: float(abs(scipy.sparse.linalg.eigs(hostT, 4, tol=1e-8)[0]).max()),
     "svds": lambda T: xp.sort(iterative.svds(T, 4, tol=1e-8)[1])[::-1],
     "sparse direct": lambda hostT, c: scipy.sparse.linalg.splu(hostT.tocsc(), "MMD_AT_PLUS_A", options={"SymmetricMode": True}).solve(to_host(c)),
     "SparseMatrix.load": lambda marketFile: sparse.csr_matrix(scipy.io.mmread(marketFile).tocsr()),

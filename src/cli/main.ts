@@ -28,4 +28,10 @@ const program = new Command('prater')
 for (const command of [devicesCommand, solveCommand, demoCommand, benchCommand, tuneCommand, buildCommand])
   program.addCommand(command.exitOverride());
 
+// The console hides a failed write. A reader that has seen enough is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code === 'EPIPE') return;
+  process.exitCode = exitStatus(new PraterError(`Cannot write the output: ${error.message}`));
+});
+
 program.parseAsync().catch((error: unknown) => (process.exitCode = exitStatus(error)));

@@ -3,6 +3,8 @@ import { DistributedMatrix } from '../distributed/matrix';
 import type { Team } from '../distributed/team';
 import { dtypeNames, isComplex, isFloat, type FloatDType } from '../dtype';
 import { ArgumentError, PraterError } from '../errors';
+import { checkWritable } from '../files/files';
+import type { FileSource } from '../files/read';
 import { SparseMatrix } from '../matrix/sparse/sparse-matrix';
 import {
   checkSolveOptions,
@@ -10,6 +12,7 @@ import {
   preconditionerChoices,
   type SolveOptions,
 } from '../solvers/options';
+import { runSync } from '../task';
 import { Vector } from '../vector/vector';
 import { commandOnDevice } from './device-option';
 import { tidilyOnInterrupt } from './interrupt';
@@ -42,19 +45,35 @@ async function run(path: string, { devices, mpi, ...flags }: Flags): Promise<voi
   }
 }
 
+const sourceOf = (file: string): FileSource => (file === '-' ? process.stdin : file);
+
+/** Refuses two uses of one standard stream. */
+function checkStreams(inputs: (string | undefined)[], { out, json }: Flags, team: Team | undefined): void {
+  const readers = inputs.filter((file) => file === '-').length;
+  if (readers > 1)
+    throw new ArgumentError('Only one input can be -, the standard input. Name files for the others.');
+  if (readers > 0 && team && team.contexts.length < team.size)
+    throw new ArgumentError('Only one rank gets standard input. Name a file that all can read.');
+  if (out === '-' && json)
+    throw new ArgumentError('--json needs the standard output. Name a file for --out.');
+}
+
 async function solveFile(path: string, flags: Flags, team: Team | undefined): Promise<void> {
   const { rhs, x0, out, dtype, json, device, weights, ...solverFlags } = flags;
   const options = checkSolveOptions(solverFlags);
   if (weights && !team)
     throw new ArgumentError('--weights shares work among devices. Add --devices or --mpi.');
-  if (path === '-' && team && team.contexts.length < team.size)
-    throw new ArgumentError('Only one rank gets standard input. Name a file that all can read.');
+  checkStreams([path, rhs, x0], flags, team);
   const load = async (file: string | undefined): Promise<Vector | undefined> =>
-    file === undefined ? undefined : Vector.load(file, { dtype });
-  const given = await everywhere(team, 'loads vectors', async () => [await load(rhs), await load(x0)]);
+    file === undefined ? undefined : Vector.load(sourceOf(file), { dtype });
+  const given = await everywhere(team, 'loads vectors', async () => {
+    // Now, and not after a long solve.
+    if (out !== undefined && out !== '-' && speaks(team)) runSync(checkWritable(out));
+    return [await load(rhs), await load(x0)];
+  });
 
   const A = await withProgress<SparseMatrix | DistributedMatrix>('reading', (update) => {
-    const source = path === '-' ? process.stdin : path;
+    const source = sourceOf(path);
     const reading = {
       dtype: dtype ?? (given.some((vector) => vector && isComplex(vector.dtype)) ? 'complex128' : undefined),
       onProgress: (done: number, total?: number) => update(done / (total ?? Infinity)),
@@ -65,11 +84,12 @@ async function solveFile(path: string, flags: Flags, team: Team | undefined): Pr
   });
   const [b, start] = given.map((vector) => vector?.astype(A.dtype));
   const ones = (): Vector => Vector.ones(A.shape[1], { dtype: A.dtype });
-  const format = !speaks(team) ? 'none' : json ? 'json' : 'text';
+  const format = !speaks(team) || out === '-' ? 'none' : json ? 'json' : 'text';
   const { x } = await solveAndReport(A, b ?? A.matvec(ones()), { ...options, x0: start }, format);
   if (out === undefined) return;
   const whole = x instanceof Vector ? x : Vector.from(await x.read(), { dtype: x.dtype });
-  if (speaks(team)) await tidilyOnInterrupt((signal) => whole.save(out, { signal }));
+  if (speaks(team))
+    await tidilyOnInterrupt((signal) => whole.save(out === '-' ? '/dev/stdout' : out, { signal }));
 }
 
 export const solveCommand = withTeamOptions(commandOnDevice('solve'), parseNumber)
@@ -78,7 +98,7 @@ export const solveCommand = withTeamOptions(commandOnDevice('solve'), parseNumbe
   )
   .argument('<matrix>', 'a Matrix Market file, gzipped or not; - for standard input')
   .option('-b, --rhs <file>', 'the right-hand side (default: A times a vector of ones)')
-  .option('-o, --out <file>', 'where to write x, once it has converged')
+  .option('-o, --out <file>', 'where to write x, once it has converged; - for standard output')
   .option('--x0 <file>', 'where to start')
   .option('--json', 'print the result, without x, as JSON')
   .addOption(

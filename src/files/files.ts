@@ -188,6 +188,18 @@ function* store(file: string, chunks: Iterable<Uint8Array>): Task<void> {
   }
 }
 
+/** Fails as writing would if the file, or the folder that it is to be made in, is not open to us. */
+export function checkWritable(file: string): Task<void> {
+  function* probe(): Task<void> {
+    const { path: target, stats, inherited } = yield* follow(file);
+    if (inherited !== undefined) return;
+    if (stats?.isDirectory()) yield* open(target, 'w');
+    if (stats) yield* access(target, fs.constants.W_OK);
+    if (stats?.isFile() ?? true) yield* access(path.dirname(target), fs.constants.W_OK);
+  }
+  return explained('write', checkPath(file), probe());
+}
+
 /** Replaces a regular file atomically. Devices and pipes are written in place. */
 export function writeChunks(file: string, chunks: Iterable<Uint8Array>): Task<void> {
   return explained('write', file, store(file, chunks));

@@ -1,7 +1,8 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { currentDevice, gallery, Vector } from '../../src';
-import { runNode, temporaryFolder } from '../support/child';
+import { root, runNode, temporaryFolder } from '../support/child';
 
 const folder = temporaryFolder();
 const prater = (...args) => runNode(['dist/cli/main.js', ...args]);
@@ -43,6 +44,29 @@ test('--devices splits a solve', () => {
   );
 });
 
+const inShell = (line) =>
+  spawnSync('bash', ['-c', `"$0" dist/cli/main.js ${line}`, process.execPath, A], {
+    cwd: root,
+    env: process.env,
+    encoding: 'utf8',
+  });
+
+test('b can come from a pipe, and x go to one with nothing else', () => {
+  const { stdout } = inShell(
+    `solve "$1" -b - -o - <<< $'%%MatrixMarket matrix array real general\\n2 1\\n4\\n7'`,
+  );
+  expect(stdout.trim().split('\n').slice(2).map(Number)).toEqual(
+    [1, 2].map((value) => expect.closeTo(value, 7)),
+  );
+});
+
+test('output that cannot be written is a failure', () => {
+  expect(inShell('solve "$1" --json > /dev/full')).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/^prater: .*no space/),
+  });
+});
+
 test('a complex b makes a real matrix complex', () => {
   const b = file('c.mtx', 'array complex general\n2 1\n0 3\n0 4');
   expect(prater('solve', A, '-b', b, '-o', file('z.mtx'), '-m', 'cg').status).toBe(0);
@@ -80,6 +104,10 @@ test.each([
   [[file('missing.mtx')], /missing\.mtx/],
   [[file('cut.mtx', 'coordinate real general\n2 2 2\n1 1 1')], /cut\.mtx:\d/],
   [[file('nan.mtx', 'coordinate real general\n1 1 1\n1 1 nan')], /not finite/],
+  [[A, '--out', file('none/x.mtx')], /Cannot write .*ENOENT/],
+  [[A, '--out', folder], /not a folder/],
+  [['-', '--rhs', '-'], /Only one input/],
+  [[A, '--out', '-', '--json'], /Name a file for --out/],
   [[A, '--rtol', 'tight'], /must be a number/],
   [[A, '--restart', '0'], /restart/],
   [[A, '--method', 'magic'], /gmres/],

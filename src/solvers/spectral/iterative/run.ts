@@ -1,5 +1,5 @@
 // What the iterative spectral methods share: options, operands, the stopping rule and the verdict.
-import { checkFunction, checkInteger, checkNonNegative, checkOptions, show } from '../../../arguments';
+import { checkFunction, checkInteger, checkNonNegative, checkOptions, checkSignal } from '../../../arguments';
 import type { Context } from '../../../context/context';
 import { currentContext } from '../../../context/registry';
 import { dtypes, isDouble, type FloatDType } from '../../../dtype';
@@ -28,6 +28,7 @@ export interface SpectralOptions {
   /** For the random start; 0 by default. */
   seed?: number;
   signal?: AbortSignal;
+  /** Called at each restart or step. */
   onProgress?: (progress: SpectralProgress) => void;
 }
 
@@ -73,9 +74,7 @@ export class Run extends Resources {
     checkOptions(options as Record<string, unknown>, [...ownKeys, ...spectralKeys]);
     const { rtol = isDouble(dtype) ? 1e-8 : 1e-5, seed = 0, signal, onProgress } = options;
     const { maxIterations = Math.max(10_000, 10 * Math.max(...shape)) } = options;
-    if (signal !== undefined && typeof (Object(signal) as AbortSignal).throwIfAborted !== 'function')
-      throw new ArgumentError(`signal must be an AbortSignal; got ${show(signal)}.`);
-    signal?.throwIfAborted();
+    checkSignal(signal);
     this.dtype = dtype;
     this.epsilon = dtypes[dtype].epsilon;
     this.rtol = checkNonNegative(rtol, 'rtol');
