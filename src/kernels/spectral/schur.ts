@@ -20,7 +20,8 @@ const forBulges = ([place, count]: Share, body: string): string => `
     const int k = top + step - 3 * b;
     // The last reflector has two rows. Its third part is 0, and falls on the second row before that is stored.
     const long third = k + 2 < bottom ? 2 : 1;
-    const element v0 = reflectors[3 * b], v1 = reflectors[3 * b + 1], v2 = reflectors[3 * b + 2];
+    const real tau = real_part(reflectors[3 * b]);
+    const element v1 = reflectors[3 * b + 1], v2 = reflectors[3 * b + 2];
     ${body}
   }`;
 
@@ -50,10 +51,10 @@ function reflect(
       element x0[BATCH], x1[BATCH], x2[BATCH];
       ${forBatch(`x0[part] = at[0], x1[part] = at[${apart}], x2[part] = at[third * ${apart}];`)}
       ${forBatch(`const element sum =
-          multiply(${inward}(v0), x0[part]) + multiply(${inward}(v1), x1[part]) + multiply(${inward}(v2), x2[part]);
+          tau * (x0[part] + multiply(${inward}(v1), x1[part]) + multiply(${inward}(v2), x2[part]));
         at[third * ${apart}] = x2[part] - multiply(sum, ${outward}(v2));
         at[${apart}] = x1[part] - multiply(sum, ${outward}(v1));
-        at[0] = x0[part] - multiply(sum, ${outward}(v0));`)}
+        at[0] = x0[part] - sum;`)}
     }`;
 }
 
@@ -114,10 +115,11 @@ export const chaseKernel = defineKernel('chase_bulges', (profile, dtype: FloatDT
           x2 *= shrink;
           const real size = magnitude(x0), norm = sqrt(squared(x0) + squared(x1) + squared(x2));
           const element phase = size > TINY ? x0 / size : from_real((real)1);
-          const real scale = norm > 0 ? 1 / sqrt(norm * (norm + size)) : 0;
-          reflectors[3 * b] = phase * ((norm + size) * scale);
-          reflectors[3 * b + 1] = x1 * scale;
-          reflectors[3 * b + 2] = x2 * scale;
+          // I - tau·v·vᴴ with v₀ = 1 is exact for a bulge that has faded, where any other scaling would add a bias.
+          const element scale = conjugate(phase) * (norm > 0 ? 1 / (norm + size) : 0);
+          reflectors[3 * b] = from_real(norm > 0 ? 1 + size / norm : 0);
+          reflectors[3 * b + 1] = multiply(x1, scale);
+          reflectors[3 * b + 2] = multiply(x2, scale);
           if (k > top) {
             if (k + 2 < bottom) entry(k + 2, k - 1) = 0;
             entry(k + 1, k - 1) = 0;

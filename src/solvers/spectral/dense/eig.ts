@@ -56,11 +56,8 @@ export function* decomposing<D extends DType, Vectors extends boolean>(
   const wantsVectors = checkEigenproblem(A, options, 'eig');
   using resources = new Resources();
   using a = workingCopy(A, 'eig');
-  const {
-    shape: [size],
-    dtype,
-    context,
-  } = a;
+  const { dtype, context } = a;
+  const [size] = a.shape;
   const complex = complexOf(dtype as FloatDType);
   const scale = yield* normalizing(a);
   const q = yield* reducingToHessenberg(a, resources);

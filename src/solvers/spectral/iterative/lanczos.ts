@@ -39,6 +39,8 @@ const SPARE_VALUES = 10;
 const SHARPENING = { least: 2.5, most: 12 };
 /** The part of the spectrum's width that is added at its unwanted end, which is only estimated. */
 const MARGIN = 0.01;
+/** The cut is at least this many times as far from the best value as the last wanted one is. */
+const HEADROOM = 1.2;
 
 export class Lanczos extends Search<RitzPair, number> {
   protected readonly suspicion = 'the operator is linear and Hermitian, or that its adjoint is right';
@@ -107,7 +109,7 @@ export class Lanczos extends Search<RitzPair, number> {
     const { steps, basis } = this;
     if (steps.isExhausted) {
       // The filter has hidden a wanted value.
-      this.prepareRetry(0);
+      this.#giveUpFilter();
       this.draw();
       return this.start();
     }
@@ -150,14 +152,18 @@ export class Lanczos extends Search<RitzPair, number> {
 
   /** A filter adds rounding errors of its own. */
   protected prepareRetry(failing: number): number {
-    this.#mayFilter = false;
-    this.#useFilter(undefined);
+    this.#giveUpFilter();
     return failing;
   }
 
   protected override strayPart(pair: RitzPair, rival: RitzPair): number {
     if (!this.#filter) return super.strayPart(pair, rival);
     return Math.abs(pair.coupling) / Math.max(0, this.#filter.imageOf(rival.value) - pair.image);
+  }
+
+  #giveUpFilter(): void {
+    this.#mayFilter = false;
+    this.#useFilter(undefined);
   }
 
   #useFilter(design: Design | undefined): void {
@@ -181,7 +187,7 @@ export class Lanczos extends Search<RitzPair, number> {
     if (this.#filter && hasEscaped) return { ...this.#filter.design, far: sign * this.#floor };
     const isEarly = run.iterations < PATIENCE && !(run.A.operator instanceof SparseData) && !this.#filter;
     if (isEarly || pairs.length < k + SPARE_VALUES) return undefined;
-    const reach = Math.max(merits[0] - merits[k], 1.2 * (merits[0] - merits[k - 1]));
+    const reach = Math.max(merits[0] - merits[k], HEADROOM * (merits[0] - merits[k - 1]));
     const design = designFor(sign * this.#floor, sign * merits[0], reach, SHARPENING.most * degree);
     return design.degree >= SHARPENING.least * degree ? design : undefined;
   }
