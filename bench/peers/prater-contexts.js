@@ -32,7 +32,7 @@ async function queue({ blas, expr, Vector }, context, task) {
     y.assign(0);
     const start = performance.now();
     for (let i = 0; i < batch; i++) operation();
-    // What is still with the relay has to reach the driver within the time.
+    // What Prater still holds back has to reach the driver within the time.
     context.queue.join();
     queuing.push((performance.now() - start) / 1000);
     context.finishSync();

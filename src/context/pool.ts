@@ -209,7 +209,7 @@ export class Pool {
     const fits = (extra: number, ceiling: number): boolean => this.bytesInUse + extra <= ceiling;
     this.#forgetUntil(() => fits(this.bytesKept + size, this.#limit));
     if (this.#load + size > this.#budget || !fits(size, this.#limit)) {
-      // Posted launches hold on to their outputs.
+      // Launches that are on their way hold on to their outputs.
       for (const queue of this.#runtime.queues) queue.join();
       reclaimUntil(() => 2 * this.#load <= this.#budget && fits(size, this.#limit));
       this.#budget = Math.max(MIN_BUDGET, 2 * (this.#load + size));
@@ -274,6 +274,9 @@ export class Pool {
     if (block.isExposed && this.#exposed.get(buffer.handle) === block) this.#exposed.delete(buffer.handle);
     this.#lingering += block.cost;
     // Drivers keep a buffer for the commands that they already have, but not for those that we still hold.
-    this.#runtime.dispatcher.afterBacklog(() => buffer.dispose());
+    this.#runtime.dispatcher.afterBacklog(() => {
+      for (const queue of this.#runtime.queues) queue.submitBatch();
+      buffer.dispose();
+    });
   }
 }

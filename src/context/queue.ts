@@ -3,6 +3,8 @@ import type { CLContext } from '../opencl/context';
 import type { Device } from '../opencl/device';
 import { CLEvent } from '../opencl/event';
 import type { CLQueue } from '../opencl/queue';
+import { Batch } from './batch';
+import type { Command } from './command';
 import { profileOf } from './profile';
 import { Relay } from './relay';
 import type { Block, Storage } from './storage';
@@ -31,6 +33,7 @@ export class Queue {
   /** Tracing replaces it. */
   #cl: CLQueue;
   readonly #relay = new Relay();
+  readonly #batch = new Batch();
   /** Every queue of the context, this one included. */
   readonly #peers: Queue[];
   readonly #index: number;
@@ -79,8 +82,21 @@ export class Queue {
     else this.#relay.post(this.#cl, commands, outputs);
   }
 
-  /** @internal Returns when the driver has all that was posted. */
+  /** @internal Lets a brief command wait for a few more, unless somebody could tell or the relay is quicker. */
+  submitSoon(command: Command): boolean {
+    if (this.isShared || this.tracer || profileOf(this.device).hasRelay) return false;
+    if (this.#batch.add(command)) this.submitBatch();
+    return true;
+  }
+
+  /** @internal */
+  submitBatch(): void {
+    this.#batch.submitTo(this.#cl);
+  }
+
+  /** @internal Returns when the driver has all that was posted or held back. */
   join(): void {
+    this.submitBatch();
     this.#relay.join(this.#cl);
   }
 

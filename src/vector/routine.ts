@@ -1,6 +1,7 @@
 // The launches of one operation, encoded once, with blanks for its operands' memory and numbers.
 import { Command } from '../context/command';
 import type { Context } from '../context/context';
+import type { Queue } from '../context/queue';
 import type { Recorder } from '../context/recording';
 import type { Block, Region, Storage } from '../context/storage';
 import { dtypes, type DType, type Numeric } from '../dtype';
@@ -9,10 +10,13 @@ import { Launch } from '../kernels/kernel';
 import { memo } from '../memo';
 import { CommandList } from '../opencl/command-list';
 import { isComplexNumber } from '../value';
+import { sizeOf } from './layout';
 import { isArray } from './operand';
 
 /** A replay holds all its temporaries at once. Work that needs more than this is not bound by the host. */
 const MAX_TEMPORARY_BYTES = 2 ** 24;
+/** Up to here, a launch takes the host longer than the device. */
+const BRIEF_ELEMENTS = 8192;
 
 /** A buffer that the launches use: an operand's, one that is `kept` beyond the operation, or else a temporary. */
 interface Slot {
@@ -117,6 +121,8 @@ export class Routine {
   private constructor(
     private readonly context: Context,
     private readonly slots: readonly Slot[],
+    /** Whether it is over so soon that it may wait for company. */
+    readonly isBrief: boolean,
     draft: Draft,
   ) {
     this.launches = draft.launches;
@@ -137,12 +143,13 @@ export class Routine {
     const slots = [...draft.slots.values()];
     for (const slot of slots) if (slot.kept?.isReleased) slot.kept = undefined;
     const temporaryBytes = slots.reduce((total, { kept, bytes }) => total + (kept ? 0 : bytes), 0);
+    const keepsMemory = slots.some(({ kept }) => kept);
     // Through a raw handle, an operand may be the very memory that is kept, and the two could not be told apart.
     const isAmbiguous =
-      slots.some(({ kept }) => kept) &&
-      operands.some((operand) => isArray(operand) && operand.storage.block.isExposed);
+      keepsMemory && operands.some((operand) => isArray(operand) && operand.storage.block.isExposed);
     if (!draft.isRegular || isAmbiguous || temporaryBytes > MAX_TEMPORARY_BYTES) return 'irregular';
-    return new Routine(context, slots, draft);
+    const isSmall = operands.every((operand) => !isArray(operand) || sizeOf(operand.shape) <= BRIEF_ELEMENTS);
+    return new Routine(context, slots, isSmall && !keepsMemory, draft);
   }
 
   /** Queues the launches, unless their memory is gone or there is no room for their temporaries. */
@@ -192,6 +199,10 @@ class Replay extends Command {
     writes: readonly Storage[],
   ) {
     super('replay', reads, writes, undefined, routine.launches);
+  }
+
+  override enqueue(queue: Queue): void {
+    if (!(this.routine.isBrief && queue.submitSoon(this))) super.enqueue(queue);
   }
 
   encode(list: CommandList): CommandList {
