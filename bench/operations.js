@@ -64,7 +64,7 @@ function gapTable(problem, results) {
     return { toPeer: toPeer || 0, toLimit: toLimit || 0, cells };
   });
   return markdownTable(
-    `${problem} elements, in ms. The limit is the ${formatNumber(bandwidth / 1e9)} GB/s of the best of clone, add and axpy`,
+    `${problem} elements, in ms${bandwidth ? `, with a limit of ${formatNumber(bandwidth / 1e9)} GB/s` : ''}`,
     ['', 'first call', 'Prater', 'peer', 'Prater / peer', 'Prater / limit'],
     rows.sort((a, b) => b.toPeer - a.toPeer || b.toLimit - a.toLimit).map(({ cells }) => cells),
   );
