@@ -35,6 +35,8 @@ export interface MpiAddon {
 }
 
 export function loadMpi(): MpiAddon {
+  // UCX, which many MPIs are built on, hooks into memory mapping as it loads. Now and then that crashes a running Node.
+  process.env.UCX_MEM_EVENTS ??= 'no';
   try {
     return createRequire(__filename)('../../build/Release/prater_mpi.node') as MpiAddon;
   } catch (cause) {
