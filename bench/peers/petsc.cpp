@@ -34,16 +34,36 @@ double slowest_median(int samples, Run run) {
   return median(times);
 }
 
-Mat assemble(const Settings& settings, PetscInt start, PetscInt rows) {
-  auto pointers = settings.read<PetscInt>("rowPointers");
-  const auto columns = settings.read<PetscInt>("columnIndices");
+Mat assemble(const Settings& settings, const std::string& format, Vec b) {
+  const auto pointers = settings.read<PetscInt>("rowPointers"),
+             columns = settings.read<PetscInt>("columnIndices");
   const auto values = settings.read<double>("values");
-  const PetscInt order = pointers.size() - 1, first = pointers[start];
-  for (PetscInt& pointer : pointers) pointer -= first;
+  PetscInt start, end;
+  VecGetOwnershipRange(b, &start, &end);
+  const PetscInt rows = end - start;
+  std::vector<PetscInt> own(rows), other(rows), own_upper(rows), other_upper(rows);
+  for (PetscInt row = start; row < end; row++) {
+    for (PetscInt k = pointers[row]; k < pointers[row + 1]; k++) {
+      const bool is_own = columns[k] >= start && columns[k] < end;
+      (is_own ? own : other)[row - start]++;
+      (is_own ? own_upper : other_upper)[row - start] += columns[k] >= row;
+    }
+  }
+
   Mat A;
-  PetscCallAbort(PETSC_COMM_WORLD,
-                 MatCreateMPIAIJWithArrays(PETSC_COMM_WORLD, rows, rows, order, order, &pointers[start],
-                                           &columns[first], &values[first], &A));
+  MatCreate(PETSC_COMM_WORLD, &A);
+  MatSetSizes(A, rows, rows, PETSC_DETERMINE, PETSC_DETERMINE);
+  MatSetType(A, format.c_str());
+  MatXAIJSetPreallocation(A, 1, own.data(), other.data(), own_upper.data(), other_upper.data());
+  MatSeqSELLSetPreallocation(A, 0, own.data());
+  MatMPISELLSetPreallocation(A, 0, own.data(), 0, other.data());
+  if (format == MATSBAIJ) MatSetOption(A, MAT_IGNORE_LOWER_TRIANGULAR, PETSC_TRUE);
+  for (PetscInt row = start; row < end; row++) {
+    const PetscInt first = pointers[row];
+    MatSetValues(A, 1, &row, pointers[row + 1] - first, &columns[first], &values[first], INSERT_VALUES);
+  }
+  MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY);
+  PetscCallAbort(PETSC_COMM_WORLD, MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
   MatSetOption(A, MAT_SPD, PETSC_TRUE);
   return A;
 }
@@ -65,13 +85,11 @@ std::vector<double> gathered(Vec x) {
   return copy;
 }
 
-void measure(const Settings& settings, const std::string& task, const Variant& variant, Mat given, Vec b,
-             bool speaks) {
-  Mat A;
+void measure(const Settings& settings, const std::string& task, const Variant& variant, Vec b, bool speaks) {
+  Mat A = assemble(settings, variant.format, b);
   Vec x;
   KSP solver;
   PC preconditioner;
-  PetscCallAbort(PETSC_COMM_WORLD, MatConvert(given, variant.format.c_str(), MAT_INITIAL_MATRIX, &A));
   VecDuplicate(b, &x);
   KSPCreate(PETSC_COMM_WORLD, &solver);
   KSPSetOperators(solver, A, A);
@@ -125,12 +143,10 @@ int main(int argc, char** argv) {
 
   const auto side = settings.read<double>("b");
   const PetscInt start = side.size() * rank / size, rows = side.size() * (rank + 1) / size - start;
-  Mat A = assemble(settings, start, rows);
   Vec b;
   VecCreateMPIWithArray(PETSC_COMM_WORLD, 1, rows, side.size(), &side[start], &b);
   for (const std::string& task : settings.list("tasks"))
-    for (const Variant& variant : variants_of(task)) measure(settings, task, variant, A, b, rank == 0);
+    for (const Variant& variant : variants_of(task)) measure(settings, task, variant, b, rank == 0);
   VecDestroy(&b);
-  MatDestroy(&A);
   return PetscFinalize();
 }
