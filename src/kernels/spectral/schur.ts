@@ -165,9 +165,9 @@ export const schurVectorsKernel = defineKernel('schur_vectors', (profile, dtype:
       #define LARGE 1e4f`,
     body: `
       const element value = values[group];
-      if (IS_REAL && value.y < 0) return;
       const real least = ${literal(dtype, epsilon)} * fmax(peak(value), ${literal(dtype, Math.sqrt(epsilon))});
-      const long end = group + (IS_REAL && value.y > 0 ? 2 : 1);
+      // The second group of a pair gets no rows. PoCL miscompiles a return before these barriers.
+      const long end = IS_REAL && value.y < 0 ? 0 : group + (IS_REAL && value.y > 0 ? 2 : 1);
       x += group * size;
       // Above the rows that are done, x holds the sums of T's columns times their elements of the vector.
       for (long last = end - 1; last >= 0;) {
