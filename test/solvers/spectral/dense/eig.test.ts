@@ -73,6 +73,21 @@ test('chases its bulges through several windows, with or without vectors', () =>
   expectClose(alone.sort(order), checkEig(real, A).sort(order), 1e4 * epsilon(real));
 });
 
+test('matches the closed form of a skew matrix, with no drift over many sweeps', () => {
+  const n = 300;
+  const A = onDevice(
+    real,
+    tabulate(n, n, (i, j) => [Math.abs(i - j) === 1 ? i - j : 0, 0]),
+  );
+  const { values } = onHost(eigSync(A, { vectors: false }).values);
+  const expected = values.map((_, k) => [0, 2 * Math.cos(((k + 1) * Math.PI) / (n + 1))]);
+  expectClose(
+    values.sort((a, b) => b[1] - a[1]),
+    expected,
+    (n / 2) * epsilon(real),
+  );
+});
+
 test('refuses bad input', async () => {
   await expect(eig(Matrix.ones(2, 3, { dtype: real }))).rejects.toEqual(failure('ShapeError', /square/));
   await expect(eig(Matrix.full(2, 2, NaN, { dtype: real }))).rejects.toEqual(
