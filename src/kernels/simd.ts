@@ -31,12 +31,11 @@ export class SimdLoop {
   /** `interleave` is how many vectors it keeps in flight. */
   constructor(private readonly interleave = 2) {}
 
-  /** Stands for an element that is loaded beforehand, one at a time. */
-  gathered(dtype: DType, load: string): string {
+  /** Stands for an element that is loaded beforehand, one at a time. `beside` runs with each load. */
+  gathered(dtype: DType, load: string, beside = ''): string {
     const array = `staged${this.#stages.length}`;
-    this.#stages.push(
-      (loop) => `${dtypes[dtype].c} ${array}[${RUN}];\n${loop(`${array}[place] = ${load};`, 'scalar')}`,
-    );
+    const body = `${beside}\n${array}[place] = ${load};`;
+    this.#stages.push((loop) => `${dtypes[dtype].c} ${array}[${RUN}];\n${loop(body, 'scalar')}`);
     return `${array}[place]`;
   }
 

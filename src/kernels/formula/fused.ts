@@ -2,6 +2,7 @@
 import type { Profile } from '../../context/profile';
 import { dtypes, isComplex, isFloat, realOf, type DType } from '../../dtype';
 import { conjugatedIf } from '../arithmetic';
+import { warming } from '../dense/sweep';
 import { forEachCell } from '../grid';
 import { defineKernel, input, output, REPEATS, type KernelText, type Pointer } from '../kernel';
 import { forEach, inOrder, type AroundBlock, type ElementWork, type LoopOptions } from '../map';
@@ -63,7 +64,9 @@ function circuitText(profile: Profile, circuit: Circuit): KernelText {
 }
 
 const preludeOf = (profile: Profile, { product }: Pass, expressions: Expressions): string =>
-  expressions.prelude + (product?.traversal.prelude?.(profile) ?? '');
+  expressions.prelude +
+  (profile.style === 'cpu' ? `${warming(profile)}\n` : '') +
+  (product?.traversal.prelude?.(profile) ?? '');
 
 /** The least and greatest of floats are found among their ranks. */
 const isRanked = ({ dtype, reducer }: Reduction): boolean => reducer !== 'sum' && isFloat(dtype);
@@ -85,6 +88,8 @@ function totalOf(reduction: Reduction): Value {
   const bounded = `${reducer}(${name}, ${reducer === 'min' ? 'INFINITE_RANK' : 'mirrored(LEAST_RANK | INFINITE_RANK)'})`;
   return { code: isRanked(reduction) ? `ranked(${bounded})` : name, kind: kindOf(reduction.dtype) };
 }
+
+const PREFETCH_ELEMENTS = 1024;
 
 const isScattered = (layout: Layout): boolean =>
   layout === 'strided' || layout === 'spaced' || layout === 'crossed';
@@ -248,7 +253,11 @@ class FusedKernel {
       address: this.#address(name),
       value: this.#viewed(name, stored),
     }));
-    return { statements: [...code, ...intakes].join('\n'), stores: results };
+    const touched = simd?.isScattered ? pass.names.filter((name) => !pass.unstored.has(name)) : [];
+    return {
+      statements: [...touched.map((name) => this.#prefetch(name)), ...code, ...intakes].join('\n'),
+      stores: results,
+    };
   }
 
   #uniform(name: string): Value {
@@ -308,7 +317,15 @@ class FusedKernel {
   #load(name: string, simd: SimdLoop | undefined): string {
     const { dtype } = this.pass.symbol(name);
     const isGathered = simd && !simd.isScattered && isScattered(this.#layoutOf(name)) && !isComplex(dtype);
-    return isGathered ? simd.gathered(dtype, this.#address(name)) : this.#address(name);
+    return isGathered ? simd.gathered(dtype, this.#address(name), this.#prefetch(name)) : this.#address(name);
+  }
+
+  /** A CPU's own prefetcher does not keep up with a view that skips elements. */
+  #prefetch(name: string): string {
+    const layout = this.#layoutOf(name);
+    if (layout !== 'strided' && layout !== 'spaced') return '';
+    const ahead = layout === 'strided' ? `${PREFETCH_ELEMENTS} * ${name}_stride` : `${name}_row_stride`;
+    return `warm(&${this.#address(name)} + ${ahead});`;
   }
 
   #address(name: string): string {
