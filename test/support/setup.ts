@@ -9,7 +9,7 @@ fc.configureGlobal({ seed: 20270102, numRuns: 25 });
 // Test kernels stay out of the user's own cache.
 process.env.PRATER_CACHE_DIR ??= join(tmpdir(), `prater-tests-${userInfo().uid}`);
 
-// PRATER_TEST_STYLE=gpu runs the GPU form of every kernel on whatever device the tests use.
+// PRATER_TEST_STYLE=gpu runs the GPU form of every kernel, and the relay, on whatever device the tests use.
 if (process.env.PRATER_TEST_STYLE === 'gpu') {
   for (const device of devices()) setProfile(device, { style: 'gpu', groupSize: 32, hasRelay: true });
 }
