@@ -119,7 +119,8 @@ function* iterating(run: Run, { k, sign, guesses, M }: Request): Task<EigshResul
     const failing = verdict.residuals.find((size, index) => !(excessOf(size, verdict.values[index]) <= 1));
     if (failing === undefined) return concludePairs(run, basis, { ...verdict, failure: undefined });
     if (isOver) {
-      const advice = run.isSpent ? 'Raise maxIterations' : 'Check that the operator is Hermitian';
+      const advice =
+        run.isSpent && !run.isStuck ? 'Raise maxIterations' : 'Check that the operator is Hermitian';
       const failure = `A true residual is ${failing.toExponential(1)}. ${advice}, or use a stronger preconditioner.`;
       return concludePairs(run, basis, { ...verdict, failure });
     }

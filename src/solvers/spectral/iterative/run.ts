@@ -46,6 +46,9 @@ const spectralKeys = ['rtol', 'maxIterations', 'seed', 'signal', 'onProgress'] a
 /** The residual that rounding errors may leave, in units of ε‖A‖. */
 const ROUNDING_SLACK = 100;
 
+/** A residual that stays within this share of itself for so many reports would take for ever to pass. */
+const STANDSTILL = { share: 1e-7, reports: 200 };
+
 export const homeOf = (...operands: unknown[]): Context =>
   operands.map(contextOf).find(Boolean) ?? currentContext();
 
@@ -60,6 +63,7 @@ export class Run extends Resources {
   readonly signal: AbortSignal | undefined;
   readonly space: DeviceSpace;
   iterations = 0;
+  #plateau = { residual: NaN, reports: 0 };
   readonly #onProgress: SpectralOptions['onProgress'];
 
   constructor(
@@ -88,7 +92,11 @@ export class Run extends Resources {
   }
 
   get isSpent(): boolean {
-    return this.iterations >= this.maxIterations;
+    return this.iterations >= this.maxIterations || this.isStuck;
+  }
+
+  get isStuck(): boolean {
+    return this.#plateau.reports >= STANDSTILL.reports;
   }
 
   /** A seed for each of several random vectors. */
@@ -114,6 +122,9 @@ export class Run extends Resources {
 
   advance(iterations: number, residual: number): void {
     this.iterations += iterations;
+    const plateau = this.#plateau;
+    if (Math.abs(residual - plateau.residual) < STANDSTILL.share * residual) plateau.reports++;
+    else this.#plateau = { residual, reports: 0 };
     this.#onProgress?.({ iterations: this.iterations, residual });
     this.signal?.throwIfAborted();
   }

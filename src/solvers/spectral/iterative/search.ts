@@ -196,7 +196,9 @@ export abstract class Search<C extends Candidate, Value> {
         : `A true residual is ${residual.toExponential(1)}.`;
     const advice = isComplete
       ? `Check that ${this.suspicion}; if its products are inexact, raise rtol.`
-      : 'Raise maxIterations or basisSize.';
+      : this.run.isStuck
+        ? 'The values wanted seem tied with many others. Ask for other values, or raise basisSize.'
+        : 'Raise maxIterations or basisSize.';
     return `${state} ${advice}`;
   }
 }

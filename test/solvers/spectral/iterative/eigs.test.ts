@@ -1,5 +1,13 @@
 import fc from 'fast-check';
-import { currentContext, eigs, eigsSync, gallery, Matrix, svdSync } from '../../../../src';
+import {
+  currentContext,
+  eigs,
+  eigsSync,
+  gallery,
+  Matrix,
+  powerIterationSync,
+  svdSync,
+} from '../../../../src';
 import { mapEntries, productOf } from '../../../support/matrices';
 import { abs, expectClose, failure, isSingle, minus, pairs, times } from '../../../support/numbers';
 import { diagonalOf, matrixFree, onHost, poissonSpectrum, sparseOf } from '../../../support/spectra';
@@ -112,6 +120,21 @@ test('throws what it has when the iterations run out, and gives its memory back'
   const before = currentContext().stats.bytesInUse;
   await attempt();
   expect(currentContext().stats.bytesInUse).toBeLessThanOrEqual(before);
+});
+
+test('gives up early where all values have one magnitude', () => {
+  const n = 200;
+  const rotation = {
+    shape: [n, n],
+    dtype: 'float64',
+    apply: (x, y) => {
+      y.slice(1).assign(x.slice(0, -1));
+      y.slice(0, 1).assign(x.slice(-1));
+    },
+  };
+  const onProgress = jest.fn();
+  expect(() => powerIterationSync(rotation, { onProgress })).toThrow(failure('ConvergenceError'));
+  expect(onProgress.mock.calls.length).toBeLessThan(300);
 });
 
 test('refuses bad input', async () => {
