@@ -27,8 +27,8 @@ const byAugmenting = (maxFlops?: number): Choice => ({
   recipe: { name: 'lu', factory: pseudoInverseFactory(luFactory({ maxFlops })) },
 });
 
-/** `M` is the preconditioner, if it was given as an operator. */
-export function* choicesFor(job: Job, M: HeldOperator | undefined): Task<Choice[]> {
+/** `M` is the preconditioner, if it was given as an operator. One set-up will serve so many right-hand `sides`. */
+export function* choicesFor(job: Job, M: HeldOperator | undefined, sides: number): Task<Choice[]> {
   const { method, preconditioner = 'auto', mixedPrecision } = job.options;
   let recipe: Recipe | undefined;
   if (typeof preconditioner === 'object')
@@ -39,7 +39,7 @@ export function* choicesFor(job: Job, M: HeldOperator | undefined): Task<Choice[
   if (method === 'direct') choices = yield* directChoices(job);
   else if (job.isLeastSquares) choices = leastSquaresChoices(job, recipe);
   else if (recipe) choices = yield* methodChoices(job, recipe, M);
-  else choices = yield* freeChoices(job);
+  else choices = yield* freeChoices(job, sides);
   // Single precision may be too coarse for the matrix.
   return mixedPrecision && isDouble(job.dtype) ? [{ ...choices[0], isMixed: true }, ...choices] : choices;
 }
@@ -104,12 +104,12 @@ function* methodChoices(job: Job, recipe: Recipe, M?: HeldOperator): Task<Choice
 }
 
 /** For a square matrix whose preconditioner, and perhaps whose method, is open. */
-function* freeChoices(job: Job): Task<Choice[]> {
+function* freeChoices(job: Job, sides: number): Task<Choice[]> {
   const { stored } = job.A;
   const { method = 'auto' } = job.options;
   if (!stored) return yield* methodChoices(job, NONE);
   if (stored instanceof SparseData)
-    return yield* sparseChoices(stored, method === 'auto' ? yield* symmetryOf(job.A) : { method });
+    return yield* sparseChoices(stored, method === 'auto' ? yield* symmetryOf(job.A) : { method }, sides);
   if (method !== 'auto' || !(stored instanceof DenseSnapshot))
     return yield* methodChoices(
       job,

@@ -37,11 +37,13 @@ export class Solver<D extends DType = DType> implements Disposable {
   readonly #shape: Shape;
   readonly #dtype: FloatDType;
   readonly #options: SolveOptions;
+  readonly #expectedCalls: number;
   readonly #turns = new Turns();
   #strategy: Strategy | undefined = new Strategy();
 
-  /** @internal */
-  constructor(A: LinearOperator<D>, options: SolveOptions<D>) {
+  /** @internal `expectedCalls` tells how many solves a factorization would serve. */
+  constructor(A: LinearOperator<D>, options: SolveOptions<D>, expectedCalls = 1) {
+    this.#expectedCalls = expectedCalls;
     this.#A = A;
     ({ shape: this.#shape, dtype: this.#dtype } = checkOperator(A, 'A'));
     this.#options = checkSolveOptions(options);
@@ -104,7 +106,8 @@ export class Solver<D extends DType = DType> implements Disposable {
       }
     }
     const M = yield* settingUp(prepareOperators(job));
-    const planned = yield* settingUp(choicesFor(job, M));
+    const sides = this.#expectedCalls * (job.b instanceof Matrix ? Math.max(1, job.b.shape[1]) : 1);
+    const planned = yield* settingUp(choicesFor(job, M, sides));
     const choices = job.split?.adapt(planned, options) ?? planned;
     const found = yield* solveSides({ job, strategy, choices, M, settingUp });
     const total = performance.now() - began;

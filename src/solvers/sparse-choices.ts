@@ -17,9 +17,10 @@ const LEAST_FOR_MULTIGRID = 50_000;
 export function* sparseChoices(
   matrix: SparseData,
   wanted: Symmetry | { method: MethodName },
+  sides: number,
 ): Task<Choice[]> {
   const ladder = new Ladder(matrix.shape[0], yield* matrix.surveyRows(), new Costs(matrix));
-  return typeof wanted === 'object' ? ladder.with(wanted.method) : ladder.from(USUAL_METHOD[wanted]);
+  return typeof wanted === 'object' ? ladder.with(wanted.method) : ladder.from(USUAL_METHOD[wanted], sides);
 }
 
 class Ladder {
@@ -29,12 +30,12 @@ class Ladder {
     private readonly costs: Costs,
   ) {}
 
-  from(usual: MethodName): Choice[] {
+  from(usual: MethodName, sides: number): Choice[] {
     const { survey, costs } = this;
     const isHermitian = needsHermitian(usual);
     const last = isHermitian ? 'minres' : 'gmres';
     return [
-      ...this.#onDevice(usual),
+      ...this.#onDevice(usual, sides),
       ...byFactorization({ name: 'lu', factory: luFactory({ maxFlops: costs.cheapFlops }) }),
       ...(isHermitian ? [this.#patient(usual, scalingFor(usual, survey), 30)] : []),
       this.#patient('gmres', named('ilut'), 10),
@@ -52,14 +53,16 @@ class Ladder {
   }
 
   /** The choices whose set-up never leaves the device. */
-  #onDevice(method: MethodName): Choice[] {
+  #onDevice(method: MethodName, sides = 1): Choice[] {
     const { survey, costs } = this;
     const { factorization, multigrid } = costs;
     const scaling = scalingFor(method, survey);
     if (scaling === NONE && !needsHermitian(method)) return [];
     const until = (seconds: number): Choice => this.#paced(method, scaling, seconds / 3, seconds);
     const hasOneSign = survey.hasPositiveDiagonal || survey.hasNegativeDiagonal;
-    if (!hasOneSign || this.size < LEAST_FOR_MULTIGRID) return [until(factorization)];
+    // The factors of a small matrix are likely to be affordable, and all right-hand sides share their cost.
+    if (this.size < LEAST_FOR_MULTIGRID) return [until(factorization / sides)];
+    if (!hasOneSign) return [until(factorization)];
 
     const amg = this.#paced(method, named('amg'), factorization / 8, 4 * factorization);
     if (survey.balancedShare < 0.5) return [until(factorization), amg];

@@ -43,6 +43,12 @@ describe('auto', () => {
     expect(steps(await solved(band(60, valueAt)))).toEqual([`${used} tolerance`]);
   });
 
+  test('factorizes for many right-hand sides what it would iterate on for one', () => {
+    const A = gallery.poisson([30, 30]);
+    const methodFor = (columns) => solveSync(A, Matrix.random(900, columns, { seed: 1 })).method;
+    expect([1, 20].map(methodFor)).toEqual(['cg', 'direct']);
+  });
+
   test('moves on from slow progress, at the same iteration each time, and remembers', async () => {
     using solver = createSolver(uploadMatrix('float64', beam(400)), { rtol: 1e-6 });
     const first = await solver.solve(load(400));
@@ -217,7 +223,7 @@ test('options that cannot go together are named', async () => {
 
 describe('multigrid', () => {
   const firstChoices = (A) => {
-    const choices = runSync(sparseChoices(A.data, 'definite'));
+    const choices = runSync(sparseChoices(A.data, 'definite', 1));
     return choices.slice(0, 2).map(({ recipe }) => recipe.name);
   };
 

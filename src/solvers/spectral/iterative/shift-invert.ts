@@ -10,7 +10,7 @@ import { axpy } from '../../../vector/blas';
 import type { LinearOperator } from '../../../vector/operator';
 import type { Vector } from '../../../vector/vector';
 import type { SolveOptions } from '../../options';
-import { createSolver } from '../../solver';
+import { Solver } from '../../solver';
 import { scaledBy } from '../host/complex';
 import type { Run } from './run';
 import type { Transform } from './steps';
@@ -26,6 +26,8 @@ const INNER_MARGIN = 1e-3;
 
 /** A solve that ends above this residual is of no use. Below it, the eigenpairs' own residuals decide. */
 const USELESS_RESIDUAL = 0.1;
+
+const USUAL_SOLVES = 40;
 
 export function checkShift(
   { sigma, solver }: { sigma?: unknown; solver?: unknown },
@@ -54,7 +56,7 @@ export function shiftInvert(
   checkOptions(options, ['method', 'preconditioner', 'restart', 'maxIterations']);
   const rtol = Math.max(INNER_MARGIN * run.rtol, 10 * run.epsilon);
   const settings = { ...options, rtol, signal: run.signal, onFailure: 'return' } as const;
-  const solver = run.own(createSolver(shifted(run, sigma, isHermitian), settings));
+  const solver = run.own(new Solver(shifted(run, sigma, isHermitian), settings, USUAL_SOLVES));
   const advice = `If sigma = ${show(sigma.im === 0 ? sigma.re : sigma)} is an eigenvalue, move it a little.`;
   return {
     *apply(x: Vector, out: Vector): Task<void> {
