@@ -48,6 +48,7 @@ export async function runAsync<T>(task: Task<T>): Promise<T> {
 export function* abortable<T>(task: Task<T>, signal: AbortSignal | undefined): Task<T> {
   const checked = <R>(result: R): R => (signal?.throwIfAborted(), result);
   const guard = (how: Wait<unknown>): Wait<unknown> => ({
+    ...how,
     sync: () => checked(how.sync()),
     async: async () => checked(await how.async()),
   });

@@ -189,16 +189,16 @@ export class Channel {
   }
 
   private *await<T>(operation: Pending<T>): Task<T> {
-    const began = performance.now();
-    for (;;) {
-      const result = operation();
-      if (result !== undefined) return result;
+    let result: T | undefined;
+    const isDone = (): boolean => (result ??= operation()) !== undefined;
+    while (!isDone()) {
       try {
-        yield this.communicator.pause(performance.now() - began);
+        yield this.communicator.pause(isDone);
       } catch (error) {
         this.deferred[0] ??= error;
       }
     }
+    return result as T;
   }
 }
 

@@ -27,8 +27,8 @@ export interface Communicator extends Disposable {
   sum(terms: Float64Array): Pending<unknown>;
   /** Fills `whole` with every rank's bytes, one after another. `sizes` says how many each has. */
   gather(bytes: Uint8Array, sizes: Int32Array, whole: Uint8Array): Pending<unknown>;
-  /** What to do between two looks at an operation that has been pending for so many milliseconds. */
-  pause(waited: number): Wait<unknown>;
+  /** Lets time pass, but not beyond the first time that `isDone`. */
+  pause(isDone: () => boolean): Wait<unknown>;
 }
 
 /** Ends when all have. */

@@ -1,10 +1,7 @@
-// Ranks that are all tasks of this process, and take turns on its thread.
+// The communicator for ranks that are all tasks of this process.
 import { memo } from '../memo';
-import type { Task, Wait } from '../task';
 import { joined, roomFor, type Communicator, type Letter, type Pending } from './communicator';
-
-/** Lets the other ranks go on. */
-const PASS: Wait<unknown> = { sync: () => undefined, async: () => Promise.resolve() };
+import { PASS } from './interleave';
 
 /** The ends of one connection, by rank. */
 export function connectInProcess(size: number): Communicator[] {
@@ -57,33 +54,4 @@ function spread(parts: { bytes: Uint8Array; whole: Uint8Array }[]): void {
       parts.map(({ bytes }) => bytes),
       whole,
     );
-}
-
-/**
- * Runs tasks that wait for each other, and that do not throw. Before it waits for any one device, every task that can
- * has queued its work.
- */
-export function* interleave<T>(tasks: readonly Task<T>[]): Task<T[]> {
-  const results = new Array<T>(tasks.length);
-  const passing = [...tasks.keys()];
-  const waiting: [index: number, Wait<unknown>][] = [];
-  const note = (index: number, step: IteratorResult<Wait<unknown>, T>): void => {
-    if (step.done) results[index] = step.value;
-    else if (step.value === PASS) passing.push(index);
-    else waiting.push([index, step.value]);
-  };
-  while (passing.length + waiting.length > 0) {
-    for (const index of passing.splice(0)) note(index, tasks[index].next());
-    for (const [index, wait] of waiting.splice(0, 1)) {
-      let result: unknown;
-      try {
-        result = yield wait;
-      } catch (error) {
-        note(index, tasks[index].throw(error));
-        continue;
-      }
-      note(index, tasks[index].next(result));
-    }
-  }
-  return results;
 }

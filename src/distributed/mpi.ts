@@ -65,7 +65,23 @@ function copyWorld(mpi: MpiAddon): Pending<Id> {
 /** In milliseconds of waiting: up to when the event loop is held, and up to when the core is. */
 const [SPIN_MS, POLL_MS] = [0.2, 50];
 
-/** MPI moves its messages on only while it is being asked, so a wait polls. */
+/** MPI moves its messages on only while it is being asked. */
+function polling(mpi: MpiAddon, isDone: () => boolean): Wait<void> {
+  const began = performance.now();
+  const isBrief = (limit: number): boolean => performance.now() - began < limit;
+  return {
+    sync() {
+      while (!isDone()) mpi.rest(isBrief(POLL_MS) ? 0 : 200);
+    },
+    async async() {
+      while (!isDone()) {
+        mpi.rest(0);
+        if (!isBrief(SPIN_MS)) await (isBrief(POLL_MS) ? setImmediate() : setTimeout(1));
+      }
+    },
+  };
+}
+
 export function connectByMpi(mpi: MpiAddon, { rank, size }: Place): Communicator {
   const copy = copyWorld(mpi);
   let id = NaN;
@@ -73,13 +89,6 @@ export function connectByMpi(mpi: MpiAddon, { rank, size }: Place): Communicator
     (request: Id): Pending<true> =>
     () =>
       mpi.test(request) || undefined;
-  const pause = (waited: number): Wait<unknown> => ({
-    sync: () => mpi.rest(waited < POLL_MS ? 0 : 200),
-    async: async () => {
-      mpi.rest(0);
-      if (waited > SPIN_MS) await (waited < POLL_MS ? setImmediate() : setTimeout(1));
-    },
-  });
   return {
     rank,
     size,
@@ -106,7 +115,7 @@ export function connectByMpi(mpi: MpiAddon, { rank, size }: Place): Communicator
       const offsets = new Int32Array(startsOf([...sizes]));
       return pending(mpi.gather(id, bytes, sizes, offsets, whole));
     },
-    pause,
+    pause: (isDone) => polling(mpi, isDone),
     [Symbol.dispose]: () => mpi.free(id),
   };
 }

@@ -5,7 +5,7 @@ import type { Task } from '../task';
 import { isRelayed } from './cause';
 import { Channel } from './channel';
 import type { Communicator } from './communicator';
-import { interleave } from './in-process';
+import { interleave } from './interleave';
 
 /** One part's share of a call. `index` counts among the parts that this process holds. */
 export type Work<T> = (channel: Channel, index: number) => Task<T>;

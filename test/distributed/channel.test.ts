@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { ShapeError } from '../../src';
 import { Channel } from '../../src/distributed/channel';
-import { connectInProcess, interleave } from '../../src/distributed/in-process';
-import { runSync } from '../../src/task';
+import { connectInProcess } from '../../src/distributed/in-process';
+import { interleave } from '../../src/distributed/interleave';
 
 /** Each is an operation that checks its own result. */
 const steps = {
@@ -23,15 +23,12 @@ const steps = {
   },
 };
 
-/** Gives each rank's results for the tasks that `work` lists. A hang would end in an error. */
+/** Gives each rank's results for the tasks that `work` lists. */
 function onRanks(size, work) {
-  let pauses = 0;
   const ranks = connectInProcess(size).map(function* (end) {
-    const pause = (waited) => {
-      if (++pauses > 1e4) ranks.forEach((rank) => rank.return('hung'));
-      return end.pause(waited);
-    };
-    const channel = new Channel({ ...end, pause });
+    let pauses = 0;
+    // Any other wait leaves the task unfinished.
+    const channel = new Channel({ ...end, pause: (isDone) => (++pauses > 1e4 ? {} : end.pause(isDone)) });
     const outcomes = [];
     for (const task of work(channel)) {
       try {
@@ -42,7 +39,9 @@ function onRanks(size, work) {
     }
     return outcomes;
   });
-  return runSync(interleave(ranks));
+  const { done, value } = interleave(ranks).next();
+  expect(done).toBe(true);
+  return value;
 }
 
 test('failures at any steps reach all ranks, and leave the channel fit for more', () => {
