@@ -144,18 +144,23 @@ export function diagonalProduct(sources: readonly DiagonalSource[], codec: Codec
       };
       const term = (source: DiagonalSource, d: number): string => `{
         const bool is_present = mask & ${2 ** d}u;
-        const long j = ${isMasked ? `i + offset_${d}` : `min((uint)i + (uint)offset_${d}, last_column)`};
+        const long j = ${isMasked ? `i + shift_${d}` : `min((uint)i + (uint)offset_${d}, last_column)`};
         ${coefficient(source, d)}
         ${load('factor', `${x}[j]`)}
         product += multiply(coefficient, factor);
       }`;
+      // A masked load that points at an unmapped page takes as long as a hundred others, so a diagonal that a block of
+      // rows does not have points at those rows instead.
+      const shift = (_: DiagonalSource, d: number): string =>
+        `const long shift_${d} = block_end + offset_${d} > 0 && block + offset_${d} <= last_column ? offset_${d} : 0;`;
+      const row = `
+        const uint mask = masks[i];
+        element product = 0;
+        ${lines(sources, term)}
+        ${finishRow('product')}`;
       return `
         ${codec.beginReading}
-        ${forEachRow(`
-          const uint mask = masks[i];
-          element product = 0;
-          ${lines(sources, term)}
-          ${finishRow('product')}`)}`;
+        ${forEachRow(row, { aroundBlock: { before: lines(sources, shift), after: '' } })}`;
     },
   };
 }
