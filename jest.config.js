@@ -11,12 +11,12 @@ function testMatch() {
 
 module.exports = {
   roots: ['<rootDir>/test'],
-  setupFiles: ['<rootDir>/test/support/setup.ts'],
+  setupFilesAfterEnv: ['<rootDir>/test/support/setup.ts'],
   testMatch: testMatch(),
   transform: { '\\.ts$': ['ts-jest', { tsconfig: { rootDir: '.' } }] },
   // By default jest leaves one core idle, which is half of a small machine.
   maxWorkers: '100%',
-  // Test files leave their contexts behind, so a worker that has grown starts afresh.
+  // Drivers keep memory for every kernel that they compile, so a worker that has grown starts afresh.
   workerIdleMemoryLimit: '1GB',
   // A first run compiles every kernel that it uses.
   testTimeout: 180_000,

@@ -47,7 +47,8 @@ export function errorFor(what: string, status: number): PraterError {
   }
   const name = statusNames.get(status) ?? `status ${status}`;
   if (name === 'CL_MEM_OBJECT_ALLOCATION_FAILURE' || name === 'CL_OUT_OF_HOST_MEMORY') {
-    return new OutOfMemoryError(`${what} failed with ${name}. Dispose of objects that are no longer needed.`);
+    const remedy = what === 'clCreateContext' ? 'Release contexts' : 'Dispose of objects';
+    return new OutOfMemoryError(`${what} failed with ${name}. ${remedy} that are no longer needed.`);
   }
   return new OpenCLError(
     what,

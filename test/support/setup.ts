@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { setProfile } from '../../src/context/profile';
+import { releaseContext } from '../../src/context/registry';
 import { devices } from '../../src/opencl/device';
 
 fc.configureGlobal({ seed: 20270102, numRuns: 25 });
@@ -13,3 +14,8 @@ process.env.PRATER_CACHE_DIR ??= join(tmpdir(), `prater-tests-${userInfo().uid}`
 if (process.env.PRATER_TEST_STYLE === 'gpu') {
   for (const device of devices()) setProfile(device, { style: 'gpu', groupSize: 32, hasRelay: true });
 }
+
+// A context takes much of a GPU's memory, and a worker outlives many test files.
+afterAll(() => {
+  for (let id = 0; id < 1000; id++) releaseContext(id);
+});
