@@ -39,7 +39,7 @@ async function measure(A, csr, b, options) {
   const x = isComplex ? found : complexFrom(found.length, (i) => found[i]);
   const r = multiply(csr, x).map((value, k) => b[k] - value);
   const slope = norm(multiply(csr, r, true)) / norm(csr.values) / norm(r);
-  return { ...result, residual: norm(r) / norm(b), slope };
+  return { ...result, found, residual: norm(r) / norm(b), slope };
 }
 
 /** Each case has a label, b, options, and whether it must converge. */
@@ -78,4 +78,4 @@ async function checkSolves(file, expected, name) {
   A.dispose();
 }
 
-module.exports = { casesFor, checkSolves, measure, TOLERANCE };
+module.exports = { casesFor, checkSolves, measure, norm, TOLERANCE };
