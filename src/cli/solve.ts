@@ -82,10 +82,12 @@ async function solveFile(path: string, flags: Flags, team: Team | undefined): Pr
       ? DistributedMatrix.load(source, team, { ...reading, weights })
       : SparseMatrix.load(source, reading);
   });
-  const [b, start] = given.map((vector) => vector?.astype(A.dtype));
-  const ones = (): Vector => Vector.ones(A.shape[1], { dtype: A.dtype });
+  const { b, start, ones } = await everywhere(team, 'converts vectors', () => {
+    const [b, start] = given.map((vector) => vector?.astype(A.dtype));
+    return { b, start, ones: Vector.ones(b ? 0 : A.shape[1], { dtype: A.dtype }) };
+  });
   const format = !speaks(team) || out === '-' ? 'none' : json ? 'json' : 'text';
-  const { x } = await solveAndReport(A, b ?? A.matvec(ones()), { ...options, x0: start }, format);
+  const { x } = await solveAndReport(A, b ?? A.matvec(ones), { ...options, x0: start }, format);
   if (out === undefined) return;
   const whole = x instanceof Vector ? x : Vector.from(await x.read(), { dtype: x.dtype });
   if (speaks(team))

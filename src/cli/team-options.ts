@@ -54,15 +54,15 @@ export const speaks = (team: Team | undefined): boolean => !team || team.firstRa
 export async function everywhere<T>(
   team: Team | undefined,
   doing: string,
-  work: () => Promise<T>,
+  work: () => T | Promise<T>,
 ): Promise<T> {
   if (!(team instanceof MpiWorld)) return work();
-  let result: Promise<T> | undefined;
+  let result: T | Promise<T> | undefined;
   await team.context.runAsync(
     team.run(function* (channel) {
       yield* channel.agree(doing);
       yield* awaiting((result = work()));
     }),
   );
-  return result as Promise<T>;
+  return result as T | Promise<T>;
 }
