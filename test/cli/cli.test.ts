@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { currentDevice, gallery, Vector } from '../../src';
+import { currentDevice, gallery, platforms, Vector } from '../../src';
 import { root, runNode, temporaryFolder } from '../support/child';
 
 const folder = temporaryFolder();
@@ -27,7 +27,9 @@ test('solve reads b, writes x, and prints plain text into a pipe', () => {
 });
 
 test('--devices splits a solve', () => {
-  const devices = Array(2).fill(currentDevice().name).join();
+  const { platform } = currentDevice();
+  const place = `${platforms().indexOf(platform)}:${platform.devices().indexOf(currentDevice())}`;
+  const devices = `${place},${place}`;
   const { status, stdout } = prater(
     'solve',
     A,
@@ -38,7 +40,7 @@ test('--devices splits a solve', () => {
     '--out',
     file('parts.mtx'),
   );
-  expect([status, stdout.match(/, 1 rows$/gm).length > 1]).toEqual([0, true]);
+  expect([status, stdout.match(/, 1 rows$/gm)?.length]).toEqual([0, 2]);
   expect([...Vector.loadSync(file('parts.mtx')).readSync()]).toEqual(
     [1, 1].map((value) => expect.closeTo(value, 7)),
   );
