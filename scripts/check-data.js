@@ -7,7 +7,8 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
-const { marketToCOO, readMarket, readMarketSync } = require('../dist/files/market');
+const { readMarket, readMarketSync } = require('../dist/files/market');
+const { marketToCOO } = require('../dist/files/market/data');
 const { runSync } = require('../dist/task');
 const { checkSolves } = require('./check-solves');
 const { checkSplit } = require('./check-split');
