@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <climits>
+#include <cmath>
 #include <thread>
 #include <unordered_map>
 #include <vector>
@@ -25,34 +26,55 @@ struct State {
   std::unordered_map<int64_t, MPI_Comm> communicators;
   std::unordered_map<int64_t, Request> requests;
   int64_t next_id = 0;
+  // 0 unless MPI is running.
+  int ranks = 0;
 };
 
-State& StateOf(const Call& call) { return *call.Env().GetInstanceData<State>(); }
+constexpr int kGreatestTag = 32767;
 
-int64_t Integer(const Call& call, size_t i) { return call[i].As<Napi::Number>().Int64Value(); }
+void Require(const Call& call, bool holds, const char* otherwise) {
+  if (!holds) throw Napi::RangeError::New(call.Env(), otherwise);
+}
+
+State& StateOf(const Call& call) {
+  State& state = *call.Env().GetInstanceData<State>();
+  Require(call, state.ranks > 0, "MPI is not running");
+  return state;
+}
+
+int64_t Integer(const Call& call, size_t i, int64_t greatest = int64_t{1} << 53) {
+  const double value = call[i].As<Napi::Number>().DoubleValue();
+  Require(call, value >= 0 && value <= greatest && value == std::floor(value), "an integer is out of range");
+  return static_cast<int64_t>(value);
+}
+
+int Rank(const Call& call) { return Integer(call, 1, StateOf(call).ranks - 1); }
 
 template <class Table>
 auto& Find(const Call& call, Table& table) {
   const auto entry = table.find(Integer(call, 0));
-  if (entry == table.end()) throw Napi::RangeError::New(call.Env(), "unknown communicator or request");
+  Require(call, entry != table.end(), "unknown communicator or request");
   return entry->second;
 }
 
 MPI_Comm& Communicator(const Call& call) { return Find(call, StateOf(call).communicators); }
 
-template <class T>
+template <class T, napi_typedarray_type kType>
 struct Array {
   T* data;
   int count;
 
   Array(const Call& call, size_t i) {
     auto array = call[i].As<Napi::TypedArrayOf<T>>();
-    if (array.ElementLength() > INT_MAX)
-      throw Napi::RangeError::New(call.Env(), "a message must be under 2 GiB");
+    Require(call, array.TypedArrayType() == kType, "an array is of the wrong type");
+    Require(call, !array.ArrayBuffer().IsDetached(), "an array is detached");
+    Require(call, array.ElementLength() <= INT_MAX, "a message must be under 2 GiB");
     data = array.Data();
     count = array.ElementLength();
   }
 };
+
+using Bytes = Array<uint8_t, napi_uint8_array>;
 
 // Makes a request that holds the call's arrays, lets `post` start it, and gives its ID.
 template <class Post>
@@ -74,10 +96,13 @@ Napi::Value Pair(Napi::Env env, Napi::Value first, int64_t second) {
 }
 
 Napi::Value Initialize(const Call& call) {
-  int provided, rank, size, local_rank, local_size;
+  int has_started, provided, rank, size, local_rank, local_size;
+  MPI_Initialized(&has_started);
+  Require(call, !has_started, "MPI can start only once");
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
+  call.Env().GetInstanceData<State>()->ranks = size;
   MPI_Comm machine;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &machine);
   MPI_Comm_rank(machine, &local_rank);
@@ -92,7 +117,10 @@ Napi::Value Initialize(const Call& call) {
   return place;
 }
 
-void Finalize(const Call&) { MPI_Finalize(); }
+void Finalize(const Call& call) {
+  StateOf(call).ranks = 0;
+  MPI_Finalize();
+}
 
 Napi::Value Duplicate(const Call& call) {
   State& state = StateOf(call);
@@ -112,8 +140,8 @@ void Free(const Call& call) {
 template <auto Post>
 Napi::Value PointToPoint(const Call& call) {
   const MPI_Comm communicator = Communicator(call);
-  const int rank = Integer(call, 1), tag = Integer(call, 2);
-  const Array<uint8_t> bytes(call, 3);
+  const int rank = Rank(call), tag = Integer(call, 2, kGreatestTag);
+  const Bytes bytes(call, 3);
   return Start(call, [&](MPI_Request* request) {
     Post(bytes.data, bytes.count, MPI_BYTE, rank, tag, communicator, request);
   });
@@ -122,7 +150,7 @@ Napi::Value PointToPoint(const Call& call) {
 Napi::Value Probe(const Call& call) {
   int has_come, bytes;
   MPI_Status status;
-  MPI_Iprobe(Integer(call, 1), MPI_ANY_TAG, Communicator(call), &has_come, &status);
+  MPI_Iprobe(Rank(call), MPI_ANY_TAG, Communicator(call), &has_come, &status);
   if (!has_come) return call.Env().Undefined();
   MPI_Get_count(&status, MPI_BYTE, &bytes);
   return Pair(call.Env(), Napi::Number::New(call.Env(), status.MPI_TAG), bytes);
@@ -130,7 +158,7 @@ Napi::Value Probe(const Call& call) {
 
 Napi::Value Sum(const Call& call) {
   const MPI_Comm communicator = Communicator(call);
-  const Array<double> terms(call, 1);
+  const Array<double, napi_float64_array> terms(call, 1);
   return Start(call, [&](MPI_Request* request) {
     MPI_Iallreduce(MPI_IN_PLACE, terms.data, terms.count, MPI_DOUBLE, MPI_SUM, communicator, request);
   });
@@ -138,8 +166,17 @@ Napi::Value Sum(const Call& call) {
 
 Napi::Value Gather(const Call& call) {
   const MPI_Comm communicator = Communicator(call);
-  const Array<uint8_t> own(call, 1), whole(call, 4);
-  const Array<int32_t> sizes(call, 2), offsets(call, 3);
+  const Bytes own(call, 1), whole(call, 4);
+  const Array<int32_t, napi_int32_array> sizes(call, 2), offsets(call, 3);
+  const int ranks = StateOf(call).ranks;
+  int own_rank;
+  MPI_Comm_rank(communicator, &own_rank);
+  Require(call, sizes.count == ranks && offsets.count >= ranks && sizes.data[own_rank] == own.count,
+          "each rank needs its size and an offset");
+  for (int rank = 0; rank < ranks; rank++) {
+    const int size = sizes.data[rank], offset = offsets.data[rank];
+    Require(call, size >= 0 && offset >= 0 && size <= whole.count - offset, "a part lies outside the whole");
+  }
   return Start(call, [&](MPI_Request* request) {
     MPI_Iallgatherv(own.data, own.count, MPI_BYTE, whole.data, sizes.data, offsets.data, MPI_BYTE,
                     communicator, request);
@@ -154,7 +191,7 @@ Napi::Value Test(const Call& call) {
 }
 
 void Rest(const Call& call) {
-  const std::chrono::microseconds time(Integer(call, 0));
+  const std::chrono::microseconds time(Integer(call, 0, 1000000));
   if (time.count() > 0)
     std::this_thread::sleep_for(time);
   else
