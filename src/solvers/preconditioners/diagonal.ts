@@ -30,7 +30,7 @@ export function identity({ shape, dtype }: { shape: Shape; dtype: FloatDType }):
 }
 
 /** Multiplies by a vector, which it takes over. */
-export class Diagonal implements Preconditioner {
+class Diagonal implements Preconditioner {
   readonly shape: Shape;
   readonly recordable = true;
   readonly hermitian = true;

@@ -56,7 +56,7 @@ export function multiplyOnGpu(context: Context, product: Product): void {
   multiplyUnpacked(context, product, tiling);
 }
 
-export function multiplyUnpacked(context: Context, product: Product, tiling: KeyedTiling): void {
+function multiplyUnpacked(context: Context, product: Product, tiling: KeyedTiling): void {
   const extents = extentsOf(product);
   const tiles = tileCount(extents, tiling);
   const wanted = extents.depth > 256 ? sliceCount(context, tiles / 2, extents.depth, 64) : 1;

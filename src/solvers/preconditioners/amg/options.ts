@@ -27,7 +27,7 @@ export interface AMGOptions {
 }
 
 /** A dense inverse of this size still takes no more than seconds. */
-export const MAX_COARSE_SIZE = 4096;
+const MAX_COARSE_SIZE = 4096;
 
 const choices = {
   coarsening: ['auto', 'plain', 'smoothed', 'classical'],
