@@ -28,6 +28,9 @@ const overrides = new Map<Device, Partial<Profile>>();
 
 export const floorPowerOfTwo = (value: number): number => 2 ** Math.floor(Math.log2(value));
 
+/** At least 1. */
+export const ceilPowerOfTwo = (value: number): number => 2 ** Math.ceil(Math.log2(Math.max(1, value)));
+
 /** The most work-items that a one-dimensional group can have, as a power of two. */
 export const largestGroup = ({ limits }: Device): number =>
   floorPowerOfTwo(Math.min(limits.maxWorkGroupSize, limits.maxWorkItemSizes[0]));

@@ -2,6 +2,7 @@ import type { CLEvent } from '../opencl/event';
 import type { CLContext } from '../opencl/context';
 import { freePinned } from '../opencl/host-memory';
 import type { CLQueue } from '../opencl/queue';
+import { ceilPowerOfTwo } from './profile';
 
 const MIN_SLOT = 4096;
 const MAX_BYTES_PER_SIZE = 256 * 2 ** 20;
@@ -39,7 +40,7 @@ export class Staging {
 
   /** Blocks only when the device has fallen a full set of slots behind. */
   borrow(bytes: number): Uint8Array<ArrayBuffer> {
-    const size = Math.max(MIN_SLOT, 2 ** Math.ceil(Math.log2(bytes)));
+    const size = Math.max(MIN_SLOT, ceilPowerOfTwo(bytes));
     const slots = this.#slots.get(size) ?? [];
     const isOldestBusy = slots.at(0)?.busy?.done === false;
     const slot =

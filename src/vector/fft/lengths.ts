@@ -1,6 +1,6 @@
 // Which lengths transform quickly.
 import type { Context } from '../../context/context';
-import type { Profile } from '../../context/profile';
+import { ceilPowerOfTwo, type Profile } from '../../context/profile';
 import { UnsupportedError } from '../../errors';
 import { largestRadix } from '../../kernels/fft/steps';
 
@@ -22,7 +22,7 @@ export const isSmooth = (length: number, { profile }: Context): boolean =>
 
 /** A quick length to pad to: 1, 3, 5 or 7 times a power of two, which adds under a quarter. */
 export function paddedLength(least: number): number {
-  const power = 2 ** Math.ceil(Math.log2(Math.max(least, 1)));
+  const power = ceilPowerOfTwo(least);
   const eighths = Math.ceil((8 * least) / power);
   return power < 8 ? power : (power / 8) * eighths;
 }

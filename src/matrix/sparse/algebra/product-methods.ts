@@ -1,5 +1,5 @@
 // The two ways to multiply sparse matrices: with dense rows as workspace on a CPU, and with hash tables elsewhere.
-import { groupsFor, type Profile } from '../../../context/profile';
+import { ceilPowerOfTwo, groupsFor, type Profile } from '../../../context/profile';
 import type { FloatDType } from '../../../dtype';
 import type { Arguments } from '../../../kernels/kernel';
 import { hashColumns, markColumns, tableSlots, TEAM_SLOTS } from '../../../kernels/sparse/product-pattern';
@@ -66,8 +66,6 @@ export function byDenseRows({ left: { context }, args, terms, workspace }: Facto
     },
   };
 }
-
-const ceilPowerOfTwo = (value: number): number => 2 ** Math.ceil(Math.log2(Math.max(1, value)));
 
 /** Terms for each member of a team, beyond which a row goes to a whole group. */
 const MOST_TERMS = 512;

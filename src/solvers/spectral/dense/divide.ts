@@ -1,7 +1,7 @@
 // Divide and conquer for tridiagonal eigenvectors (Cuppen, 1981) and bidiagonal singular vectors (Gu and Eisenstat, 1995).
 // It starts from single rows, and all merges of a level share their launches and one wait.
 import type { Context } from '../../../context/context';
-import { groupsFor } from '../../../context/profile';
+import { ceilPowerOfTwo, groupsFor } from '../../../context/profile';
 import { dtypes, realOf } from '../../../dtype';
 import {
   arrangeVectorsKernel,
@@ -34,7 +34,7 @@ export interface Conquest {
 /** The merges, level by level. The larger parts come first, so that a level has at most three runs of equal shapes. */
 function levelsOf(size: number): Merge[][] {
   if (size < 2) return [];
-  const leaves = 2 ** Math.ceil(Math.log2(size));
+  const leaves = ceilPowerOfTwo(size);
   // Leaves past those that pair up are empty in turn.
   const paired = 2 * size - leaves;
   const startOf = (leaf: number): number => Math.min(leaf, Math.ceil((leaf + paired) / 2));
