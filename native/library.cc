@@ -4,6 +4,7 @@
 #include <windows.h>
 #else
 #include <dlfcn.h>
+#include <sched.h>
 #endif
 #include <node_api.h>
 
@@ -70,6 +71,7 @@ bool Load() {
   if (!cl.clGetPlatformIDs) return false;
 
   SignalGuard guard;
+  PatientThreads patient;
   cl_uint count = 0;
   cl.clGetPlatformIDs(0, nullptr, &count);
   if (variable) SetVariable("OCL_ICD_FILENAMES", drivers.c_str());
@@ -108,6 +110,26 @@ SignalGuard::~SignalGuard() {
     }
   }
 }
+
+#endif
+
+#ifdef __linux__
+
+constexpr sched_param kNoPriority{};
+
+// A policy that the user chose stands.
+PatientThreads::PatientThreads()
+    : has_switched_(sched_getscheduler(0) == SCHED_OTHER &&
+                    sched_setscheduler(0, SCHED_BATCH, &kNoPriority) == 0) {}
+
+PatientThreads::~PatientThreads() {
+  if (has_switched_) sched_setscheduler(0, SCHED_OTHER, &kNoPriority);
+}
+
+#else
+
+PatientThreads::PatientThreads() = default;
+PatientThreads::~PatientThreads() = default;
 
 #endif
 

@@ -45,6 +45,19 @@ test('signal handlers and WebAssembly traps still work after the driver has star
   expect(seen).toEqual(['SIGINT', 'SIGTERM', 'SIGUSR2', 'RuntimeError']);
 });
 
+const testOnLinux = process.platform === 'linux' ? test : test.skip;
+
+testOnLinux("a CPU driver's workers do not interrupt the caller, whose own policy stays", () => {
+  const [own, all] = inChild(`
+    prater.Vector.ones(5, { context: prater.createContext({ type: 'cpu' }).id }).sum();
+    const fs = require('node:fs');
+    const policyOf = (thread) => fs.readFileSync('/proc/self/task/' + thread + '/stat', 'utf8').split(') ')[1].split(' ')[38];
+    return [policyOf(process.pid), fs.readdirSync('/proc/self/task').map(policyOf)];`);
+  const [ORDINARY, BATCH] = ['0', '3'];
+  expect(own).toBe(ORDINARY);
+  expect(all).toContain(BATCH);
+});
+
 const startWorker = (body) =>
   `new (require('node:worker_threads').Worker)(${JSON.stringify(
     `const prater = require('prater'), { parentPort, workerData } = require('node:worker_threads'); ${body}`,
