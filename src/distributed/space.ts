@@ -1,6 +1,7 @@
 import type { Context } from '../context/context';
 import type { Recording } from '../context/recording';
 import { dtypes, isComplex, partsOf, realOf, type FloatDType } from '../dtype';
+import { addPartials } from '../kernels/basis';
 import { Pass } from '../kernels/formula/pass';
 import { collectTotals } from '../kernels/totals';
 import { Resources } from '../resources';
@@ -85,8 +86,7 @@ export class RankSpace extends Resources implements VectorSpace {
     const local = this.#local.basis(capacity);
     return {
       column: (index) => local.column(index),
-      project: (used, w, products) => local.project(used, w, products),
-      completeProjection: (used, products) => this.#iterating(() => this.#addUpProjection(products, used)),
+      project: (used, w) => this.#project(local, used, w),
       leading: (used) => local.leading(used),
     };
   }
@@ -157,9 +157,17 @@ export class RankSpace extends Resources implements VectorSpace {
     this.#addUp(totals, gated);
   }
 
-  #addUpProjection(products: Vector, used: number): void {
-    using written = products.slice(0, 2 * used);
-    this.#addUp(written, false);
+  *#project(local: Basis, used: number, w: Vector): Task<Vector> {
+    const { context, dtype } = this;
+    using partials = yield* local.project(used, w);
+    using sums = Vector.allocate(2 * used, dtype, context);
+    addPartials(context, dtype).launch(sums.length, {
+      partials,
+      shares: partials.length / sums.length,
+      sums,
+    });
+    yield* this.#iterating(() => this.#addUp(sums, false));
+    return sums.slice();
   }
 
   #addUp(vector: Vector, endsInFlag: boolean): void {

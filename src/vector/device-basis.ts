@@ -1,9 +1,10 @@
 import type { Context } from '../context/context';
 import { groupsFor, groupsForChains } from '../context/profile';
 import type { FloatDType } from '../dtype';
-import { addPartials, combineBasis, panelWidth, projectOnBasis } from '../kernels/basis';
+import { combineBasis, panelWidth, projectOnBasis } from '../kernels/basis';
 import { memo } from '../memo';
 import { Resources } from '../resources';
+import type { Task } from '../task';
 import { product } from './product';
 import { alignedPitch } from './layout';
 import type { LinearOperator } from './operator';
@@ -35,7 +36,8 @@ export class DeviceBasis extends Resources implements Basis {
     return memo(this.#columns, index, () => this.own(this.#basis.slice(start, start + this.#count)));
   }
 
-  project(used: number, w: Vector, products: Vector): void {
+  // eslint-disable-next-line require-yield
+  *project(used: number, w: Vector): Task<Vector> {
     const [context, dtype, count] = [this.#context, this.#dtype, this.#count];
     const { profile } = context;
     const panels = Math.ceil(used / panelWidth(dtype));
@@ -44,16 +46,10 @@ export class DeviceBasis extends Resources implements Basis {
       groupsFor(profile, count),
       Math.max(1, Math.floor(profile.maxGroups / 2 / panels)),
     );
-    using partials = Vector.allocate(2 * used * shares, dtype, context);
-    projectOnBasis(context, dtype).launch(panels * shares, {
-      ...this.#monitor.args,
-      ...this.#leading(used),
-      count,
-      panels,
-      w,
-      partials,
-    });
-    addPartials(context, dtype).launch(2 * used, { partials, shares, sums: products });
+    const args = { ...this.#monitor.args, ...this.#leading(used), count, panels, w };
+    return Vector.allocate(2 * used * shares, dtype, context).filled((partials) =>
+      projectOnBasis(context, dtype).launch(panels * shares, { ...args, partials }),
+    );
   }
 
   leading(used: number): LinearOperator {

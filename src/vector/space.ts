@@ -54,10 +54,11 @@ export interface VectorSpace extends Disposable {
 /** Room for a sequence of vectors. */
 export interface Basis {
   column(index: number): Vector;
-  /** Writes Vᴴw and then Vᴴv to `products`, where V is the first `used` columns and v the last of them. */
-  project(used: number, w: Vector, products: Vector): void;
-  /** Where vectors are split, the products are whole only after this. */
-  completeProjection?(used: number, products: Vector): Task<void>;
+  /**
+   * The elements of Vᴴw and then of Vᴴv, each as equally many terms, for the caller to dispose of. V is the first `used`
+   * columns, and v the last of them.
+   */
+  project(used: number, w: Vector): Task<Vector>;
   /** The first `used` columns, as a map from short vectors. */
   leading(used: number): LinearOperator;
 }

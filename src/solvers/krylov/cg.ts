@@ -1,5 +1,5 @@
 import { Formula } from '../../vector/formula';
-import type { KrylovFactory } from './method';
+import { fusesDiagonal, type KrylovFactory } from './method';
 
 const start = new Formula(`
   x = 0
@@ -56,8 +56,7 @@ export const cg: KrylovFactory = (space) => {
     space.fusionOf('A') !== undefined &&
     space.dimension <= MAX_PREDICTING_DIMENSION &&
     space.context.profile.style === 'gpu';
-  const predicts =
-    (isBoundByLaunches || space.isSplit) && ['identity', 'diagonal'].includes(space.fusionOf('M') ?? '');
+  const predicts = (isBoundByLaunches || space.isSplit) && fusesDiagonal(space);
   return {
     // The error falls all along, but the residual may not until the very end.
     patience: 1000 + 5 * space.dimension,

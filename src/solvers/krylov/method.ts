@@ -21,3 +21,7 @@ export interface KrylovMethod {
 }
 
 export type KrylovFactory = (space: VectorSpace, options: { readonly restart: number }) => KrylovMethod;
+
+/** Whether M is applied element by element, inside whichever kernel needs it. */
+export const fusesDiagonal = (space: VectorSpace): boolean =>
+  ['identity', 'diagonal'].includes(space.fusionOf('M') ?? '');
