@@ -43,24 +43,33 @@ function parametersOf(dtype: DType) {
   } as const;
 }
 
-const preludeOf = (dtype: DType): string => `
+export const reflectorPrelude = (dtype: DType): string => `
   ${arithmetic(dtype)}
-  #define WIDTH ${PANEL_WIDTH}
   #define TINY ${literal(dtype, isDouble(dtype) ? 1e-140 : 1e-13)}`;
 
-/** A has been scaled, so a tiny x is far below its rounding error, and any reflector will do for that. */
+const preludeOf = (dtype: DType): string => `
+  ${reflectorPrelude(dtype)}
+  #define WIDTH ${PANEL_WIDTH}`;
+
+/**
+ * Declares the reflector that takes x to -phase·norm·e₁, with `tip`, its first element. A has been scaled, so a tiny x is far
+ * below its rounding error, and any reflector will do for that.
+ */
+export const reflectorFor = (head: string, squares: string): string => `
+  const element head = ${head};
+  const real norm = sqrt(${squares}), size = magnitude(head);
+  const element phase = size > TINY * TINY ? head / size : from_real((real)1);
+  const real scale = norm > TINY ? 1 / (norm + size) : 0, tau = norm > TINY ? 1 + size / norm : 2;
+  const element boost = norm > TINY ? phase * (norm * scale) : phase;
+  const element tip = scale * head + boost;`;
+
 const reflector = (profile: Profile): string => `
   ${profile.style === 'gpu' ? 'local' : ''} element weights[WIDTH], heads[WIDTH];
   for (int c = lane; c < WIDTH; c += GROUP_SIZE) {
     weights[c] = c < used ? overlaps[c] : (element)0;
     heads[c] = c < used ? conjugate(own[c * pitch]) : (element)0;
   }
-  const element head = x[0];
-  const real norm = sqrt(real_part(squares[0])), size = magnitude(head);
-  const element phase = size > TINY * TINY ? head / size : from_real((real)1);
-  const real scale = norm > TINY ? 1 / (norm + size) : 0, tau = norm > TINY ? 1 + size / norm : 2;
-  const element boost = norm > TINY ? phase * (norm * scale) : phase;
-  const element tip = scale * head + boost;
+  ${reflectorFor('x[0]', 'real_part(squares[0])')}
   if (group == 0 && lane == 0) image[0] = -phase * norm;
   ${meet(profile, 'LOCAL')}`;
 

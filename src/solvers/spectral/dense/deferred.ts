@@ -57,7 +57,6 @@ export class Deferred extends Resources {
     this.clear(0);
     using copy = this.work.slice([], [0, this.columns]);
     copy.copyFrom(a);
-    if (this.columns === 0) return;
     using first = a.column(0);
     using x = this.headOfX(this.rows);
     x.copyFrom(first);

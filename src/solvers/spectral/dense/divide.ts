@@ -15,12 +15,14 @@ import {
 import { block } from '../../../matrix/dense/blocks';
 import { workspace } from '../../../matrix/dense/factor/workspace';
 import { multiply } from '../../../matrix/dense/gemm/multiply';
-import type { Matrix } from '../../../matrix/dense/matrix';
+import { Matrix } from '../../../matrix/dense/matrix';
 import { Resources } from '../../../resources';
 import type { Task } from '../../../task';
 import { Vector } from '../../../vector/vector';
 import { flattened } from '../host/complex';
 import { MergePlan, type Merge } from '../host/deflation';
+import { diagonalizingTridiagonal } from '../host/tridiagonal';
+import { crossovers } from './crossovers';
 import type { Condensed, Unitary } from './reduction';
 import { setIdentity } from './working-copy';
 
@@ -137,8 +139,22 @@ const groupsOf = ({ profile }: Context, size: number, mergeSize: number): number
     ? groupsFor(profile, size * mergeSize)
     : Math.ceil(size / secularGroupSize(profile));
 
+function* rotatingOnHost({ d, e, left }: Condensed, resources: Resources): Task<Conquest> {
+  const { dtype, context } = left.reflectors;
+  const [values, size] = [d.slice(), d.length];
+  const entries = new Float64Array(size * size);
+  const columns = Array.from(d, (_, k) => entries.subarray(k * size, (k + 1) * size).fill(1, k, k + 1));
+  yield* diagonalizingTridiagonal(values, e.slice(), columns);
+  const vectors = resources.own(Matrix.allocate([size, size], realOf(dtype), context, 'column'));
+  using byColumns = vectors.T;
+  byColumns.write(entries);
+  return { values, left: vectors, right: vectors };
+}
+
 /** Every entry beside the diagonal, none of them negative, is torn out as a term of rank one. */
-export function conqueringTridiagonal({ d, e, left }: Condensed, resources: Resources): Task<Conquest> {
+export function conqueringTridiagonal(condensed: Condensed, resources: Resources): Task<Conquest> {
+  const { d, e, left } = condensed;
+  if (d.length <= crossovers.undivided) return rotatingOnHost(condensed, resources);
   const leaves = d.map((entry, row) => entry - (row > 0 ? e[row - 1] : 0) - (e.at(row) ?? 0));
   const couplingAt = (row: number): [number, number] => [Math.sqrt(e[row - 1]), Math.sqrt(e[row - 1])];
   return conquering(leaves, couplingAt, false, left.reflectors, resources);

@@ -11,6 +11,7 @@ import { entriesOf, flattened, minus, modulus, plus, scaledBy, times, ZERO } fro
 import { deflatingEarly, type Deflation } from '../host/early-deflation';
 import { stuck } from '../host/schur';
 import { Similarity } from '../host/similarity';
+import { crossovers } from './crossovers';
 import { cellOf } from './deferred';
 
 const ROUNDS_PER_ODD_SHIFTS = 6;
@@ -19,7 +20,7 @@ const PATIENCE = 15;
 const MAX_IDLE_ROUNDS = 300;
 
 /** The rows that the host takes. A wider window saves sweeps, and costs the host its cube. */
-const windowFor = (size: number): number => (size < 800 ? 32 : 48);
+const windowFor = (size: number): number => (size <= crossovers.unswept ? size : size < 800 ? 32 : 48);
 /** If this part of a window has converged, more is likely to without a sweep. */
 const GOOD_YIELD = 1 / 4;
 /** The rows that a chain of bulges moves between two matrix products. */

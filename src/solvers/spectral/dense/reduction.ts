@@ -1,5 +1,6 @@
 // Blocked two-sided Householder reductions (Dongarra, Hammarling and Sorensen, J. Comput. Appl. Math. 27, 1989).
 import type { Complex } from '../../../dtype';
+import { condensableRows, condenseKernel, type CondensedForm } from '../../../kernels/spectral/condense';
 import { block } from '../../../matrix/dense/blocks';
 import { Reflectors } from '../../../matrix/dense/factor/householder';
 import { workspace } from '../../../matrix/dense/factor/workspace';
@@ -10,6 +11,7 @@ import type { Strided } from '../../../vector/layout';
 import { Vector } from '../../../vector/vector';
 import { entriesOf, modulus, ONE } from '../host/complex';
 import { Givens } from '../host/rotations';
+import { crossovers } from './crossovers';
 import { cellOf, Deferred } from './deferred';
 
 /** A unitary factor of a reduction: reflectors that act on the rows from `top` down, times a diagonal of phases. */
@@ -50,68 +52,96 @@ function zeros(rows: number, columns: number, { dtype, context }: Matrix, resour
   return resources.own(workspace([Math.max(0, rows), Math.max(0, columns)], dtype, context)).assign(0);
 }
 
-/** Room for the two diagonals of a matrix's condensed form, which take turns in it. */
-const diagonalsFor = ({ shape, dtype, context }: Matrix): Vector =>
-  Vector.allocate(Math.max(0, 2 * shape[1] - 1), dtype, context);
+/** What a reduction fills. Only a bidiagonal form has reflectors of its own on the right. */
+interface Factors {
+  readonly left: Matrix;
+  readonly right: Matrix;
+  /** The two diagonals of the condensed form take turns in it. */
+  readonly diagonals: Vector;
+}
 
-/** Reduces a normalized Hermitian matrix to tridiagonal form. */
-export function* tridiagonalizing(a: Matrix, resources: Resources): Task<Condensed> {
-  const [size] = a.shape;
-  using deferred = new Deferred(a);
-  const reflectors = zeros(size - 1, size - 1, a, resources);
-  using diagonals = diagonalsFor(a);
-  using corner = deferred.headOfX(Math.min(1, size));
-  using first = diagonals.slice(0, 1);
-  first.copyFrom(corner);
-  for (let k = 0; k < size - 1; k++) {
-    deferred.reflectBoth(k + 1, { kept: cellOf(reflectors, k, k), image: cellOf(diagonals, 2 * k + 1) });
-    yield* deferred.endStep(k + 2, k + 2);
+/** For each form, the blocked steps. */
+const stepwise: Record<CondensedForm, (a: Matrix, deferred: Deferred, factors: Factors) => Task<void>> = {
+  *tridiagonal({ shape: [size] }, deferred, { left, diagonals }) {
+    using corner = deferred.headOfX(1);
+    using first = diagonals.slice(0, 1);
+    first.copyFrom(corner);
+    for (let k = 0; k < size - 1; k++) {
+      deferred.reflectBoth(k + 1, { kept: cellOf(left, k, k), image: cellOf(diagonals, 2 * k + 1) });
+      yield* deferred.endStep(k + 2, k + 2);
+    }
+  },
+  *bidiagonal({ shape: [, columns] }, deferred, { left, right, diagonals }) {
+    for (let k = 0; k < columns; k++) {
+      deferred.reflectRows(k, k + 1, { kept: cellOf(left, k, k), image: cellOf(diagonals, 2 * k) });
+      if (k === columns - 1) break;
+      deferred.reflectColumns(k + 1, k + 1, {
+        kept: cellOf(right, k, k),
+        image: cellOf(diagonals, 2 * k + 1),
+      });
+      yield* deferred.endStep(k + 1, k + 1);
+    }
+  },
+  *hessenberg(a, deferred, { left }) {
+    const [size] = a.assign(0).shape;
+    for (let k = 0; k < size; k++) {
+      using head = deferred.headOfX(k + 1);
+      using finished = a.cells(k * a.strides[1], [k + 1]);
+      finished.copyFrom(head);
+      if (k === size - 1) break;
+      const outputs = { kept: cellOf(left, k, k), image: cellOf(a, k + 1, k) };
+      deferred.reflectRows(k + 1, k + 1, outputs, true);
+      deferred.reflectColumns(0, k + 1, outputs);
+      yield* deferred.endStep(0, k + 1);
+    }
+  },
+};
+
+/** Destroys a normalized workspace, but for leaving a Hessenberg form in it. */
+function* condensing(a: Matrix, form: CondensedForm, resources: Resources): Task<Factors> {
+  const { shape, dtype, context } = a;
+  const [rows, columns] = shape;
+  const right = zeros(columns - 1, columns - 1, a, resources);
+  const left = form === 'bidiagonal' ? zeros(rows, columns, a, resources) : right;
+  const diagonals = resources.own(Vector.allocate(Math.max(0, 2 * columns - 1), dtype, context));
+  const factors = { left, right, diagonals };
+  if (columns === 0) return factors;
+  if (rows <= Math.min(crossovers.condensedAtOnce, condensableRows(context.profile))) {
+    const [pitch, left_pitch, right_pitch] = [a, left, right].map(({ strides }) => strides[1]);
+    const sizes = { rows, columns, pitch, left_pitch, right_pitch };
+    condenseKernel(context, dtype, form).launch(1, { a, ...factors, ...sizes });
+  } else {
+    using deferred = new Deferred(a);
+    yield* stepwise[form](a, deferred, factors);
   }
+  return factors;
+}
+
+/** Reduces a normalized Hermitian workspace to tridiagonal form. */
+export function* tridiagonalizing(a: Matrix, resources: Resources): Task<Condensed> {
+  const { left: reflectors, diagonals } = yield* condensing(a, 'tridiagonal', resources);
   const entries = entriesOf(yield* diagonals.reading(), a.dtype);
   const below = entries.filter(isOdd);
-  const q = { reflectors, top: Math.min(1, size), phases: phaseChain(below) };
+  const q = { reflectors, top: Math.min(1, a.shape[0]), phases: phaseChain(below) };
   const d = Float64Array.from(entries.filter(isEven), ({ re }) => re);
   return { d, e: Float64Array.from(below, modulus), left: q, right: q };
 }
 
-/** Reduces a normalized matrix, which is not wide, to upper bidiagonal form. */
+/** Reduces a normalized workspace, which is not wide, to upper bidiagonal form. */
 export function* bidiagonalizing(a: Matrix, resources: Resources): Task<Condensed> {
-  const [rows, columns] = a.shape;
-  using deferred = new Deferred(a);
-  const left = zeros(rows, columns, a, resources);
-  const right = zeros(columns - 1, columns - 1, a, resources);
-  using diagonals = diagonalsFor(a);
-  for (let k = 0; k < columns; k++) {
-    deferred.reflectRows(k, k + 1, { kept: cellOf(left, k, k), image: cellOf(diagonals, 2 * k) });
-    if (k === columns - 1) break;
-    deferred.reflectColumns(k + 1, k + 1, { kept: cellOf(right, k, k), image: cellOf(diagonals, 2 * k + 1) });
-    yield* deferred.endStep(k + 1, k + 1);
-  }
+  const { left, right, diagonals } = yield* condensing(a, 'bidiagonal', resources);
   const entries = entriesOf(yield* diagonals.reading(), a.dtype);
   const phases = phaseChain(entries);
   return {
     d: Float64Array.from(entries.filter(isEven), modulus),
     e: Float64Array.from(entries.filter(isOdd), modulus),
     left: { reflectors: left, top: 0, phases: phases.filter(isOdd) },
-    right: { reflectors: right, top: Math.min(1, columns), phases: phases.filter(isEven) },
+    right: { reflectors: right, top: Math.min(1, a.shape[1]), phases: phases.filter(isEven) },
   };
 }
 
 /** Overwrites a normalized square workspace with its Hessenberg form. */
 export function* reducingToHessenberg(a: Matrix, resources: Resources): Task<Omit<Unitary, 'phases'>> {
-  const [size] = a.shape;
-  using deferred = new Deferred(a);
-  const reflectors = zeros(size - 1, size - 1, a, resources);
-  a.assign(0);
-  for (let k = 0; k < size; k++) {
-    using head = deferred.headOfX(k + 1);
-    using finished = a.cells(k * a.strides[1], [k + 1]);
-    finished.copyFrom(head);
-    if (k === size - 1) break;
-    const outputs = { kept: cellOf(reflectors, k, k), image: cellOf(a, k + 1, k) };
-    deferred.reflectRows(k + 1, k + 1, outputs, true);
-    deferred.reflectColumns(0, k + 1, outputs);
-    yield* deferred.endStep(0, k + 1);
-  }
-  return { reflectors, top: Math.min(1, size) };
+  const { left: reflectors } = yield* condensing(a, 'hessenberg', resources);
+  return { reflectors, top: Math.min(1, a.shape[0]) };
 }

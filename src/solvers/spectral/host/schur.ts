@@ -74,17 +74,15 @@ function startSweep(h: Similarity, first: number, end: number, shift: Complex): 
   const x = at(0, 0) ** 2 + shift.im ** 2 + at(0, 1) * at(1, 0);
   const y = at(1, 0) * (at(0, 0) + at(1, 1));
   const z = at(1, 0) * at(2, 1);
-  const lower = aim(first + 1, { re: y, im: 0 }, { re: z, im: 0 });
-  h.rotate(lower, first, bottom);
-  h.rotate(aim(first, { re: x, im: 0 }, { re: lower.c * y + lower.re * z, im: 0 }), first, bottom);
+  h.reflect(first, x, y, z, first, bottom);
 }
 
 function sweep(h: Similarity, first: number, end: number, shift: Complex): void {
   startSweep(h, first, end, shift);
   for (let column = first; column < end - 2; column++) {
     const bottom = Math.min(column + 5, end);
-    if (h.isReal && column + 3 < end) h.annihilate(column + 3, column, bottom);
-    h.annihilate(column + 2, column, bottom);
+    if (h.isReal && column + 3 < end) h.annihilateTwo(column + 3, column, bottom);
+    else h.annihilate(column + 2, column, bottom);
   }
 }
 

@@ -106,6 +106,52 @@ export class Similarity {
     this.clear(row, column);
   }
 
+  /**
+   * For a real matrix: H ← P·H·P, where the reflector P takes (x, y, z) in the rows from `first` to a multiple of (1, 0, 0).
+   * The limits are those of `rotate`. It does the work of two rotations in one pass.
+   */
+  reflect(first: number, x: number, y: number, z: number, left: number, bottom: number): void {
+    const largest = Math.max(Math.abs(x), Math.abs(y), Math.abs(z));
+    if (largest === 0) return;
+    const [head, second, third] = [x / largest, y / largest, z / largest];
+    const norm = Math.sqrt(head * head + second * second + third * third);
+    const tip = head < 0 ? head - norm : head + norm;
+    const [tau, v1, v2] = [Math.abs(tip) / norm, second / tip, third / tip];
+    const { pitch, size } = this;
+    this.combineThree(this.placeOf(first, left), size * pitch, pitch, 1, tau, v1, v2);
+    this.combineThree(first * pitch, this.placeOf(bottom, first), 1, pitch, tau, v1, v2);
+  }
+
+  /** For a real matrix: reflects an entry and the one above it into the one above both. */
+  annihilateTwo(row: number, column: number, bottom: number): void {
+    const [{ re }, place] = [this, this.placeOf(row, column)];
+    this.reflect(row - 2, re[place - 2], re[place - 1], re[place], column, bottom);
+    re[place - 1] = re[place] = 0;
+  }
+
+  private combineThree(
+    start: number,
+    end: number,
+    step: number,
+    apart: number,
+    tau: number,
+    v1: number,
+    v2: number,
+  ): void {
+    const { re } = this;
+    for (let x = start; x < end; x += step) {
+      const y = x + apart;
+      const z = y + apart;
+      const xr = re[x];
+      const yr = re[y];
+      const zr = re[z];
+      const sum = tau * (xr + v1 * yr + v2 * zr);
+      re[x] = xr - sum;
+      re[y] = yr - sum * v1;
+      re[z] = zr - sum * v2;
+    }
+  }
+
   private placeOf(row: number, column: number): number {
     return column * this.pitch + this.size + row;
   }

@@ -1,19 +1,21 @@
 import { eigvalshTridiagonalSync, Vector } from '../../../../src';
 import { epsilon } from '../../../support/numbers';
 import { real, sized } from '../../../support/device';
-import { checkEig, checkEigh, checkSvd, families, hermitian } from './support';
+import { checkEig, checkEigh, checkSvd, describeBothWays, families, hermitian } from './support';
 
-test('finds real eigenpairs, over more than one panel', () => {
-  const size = sized(70, 19);
-  checkEigh(real, hermitian(families.random(real, size, size)));
-});
+describeBothWays('a decomposition', () => {
+  test('finds real eigenpairs, over more than one panel', () => {
+    const size = sized(70, 19);
+    checkEigh(real, hermitian(families.random(real, size, size)));
+  });
 
-test('finds complex singular triplets', () => {
-  checkSvd('complex64', families.random('complex64', sized(50, 12), sized(40, 10)), true);
-});
+  test('finds complex singular triplets', () => {
+    checkSvd('complex64', families.random('complex64', sized(50, 12), sized(40, 10)), true);
+  });
 
-test('finds the eigenpairs of a matrix that is larger than the window of the host', () => {
-  checkEig(real, families.random(real, sized(60, 40), sized(60, 40)));
+  test('finds the eigenpairs of a matrix that is larger than the window of the host', () => {
+    checkEig(real, families.random(real, sized(60, 40), sized(60, 40)));
+  });
 });
 
 test.each([...new Set([real, 'float32'])])('bisects the second difference in %s', (dtype) => {

@@ -1,54 +1,71 @@
 import { currentContext, eigh, eighSync, Matrix, svd, svdSync } from '../../../../src';
+import { condensableRows } from '../../../../src/kernels/spectral/condense';
+import { crossovers } from '../../../../src/solvers/spectral/dense/crossovers';
 import { deviceDTypes, real } from '../../../support/device';
 import { onDevice, tabulate } from '../../../support/matrices';
 import { epsilon, failure, isComplex, isSingle } from '../../../support/numbers';
-import { checkEigh, checkSvd, families, hermitian, scaled } from './support';
+import { checkEigh, checkSvd, describeBothWays, families, hermitian, scaled } from './support';
 
 // One real and one complex dtype, in different precisions, meet every branch.
 const dtypes = [real, 'complex64'];
 
-describe.each(dtypes)('%s', (dtype) => {
-  test.each(Object.keys(families))('decomposes %s matrices', (name) => {
-    const make = (m, n) => families[name](dtype, m, n);
-    checkEigh(dtype, hermitian(make(41, 41)));
-    checkSvd(dtype, make(40, 37));
-    checkSvd(dtype, make(18, 45), true);
+describeBothWays('eigh and svd', () => {
+  describe.each(dtypes)('%s', (dtype) => {
+    test.each(Object.keys(families))('decomposes %s matrices', (name) => {
+      const make = (m, n) => families[name](dtype, m, n);
+      checkEigh(dtype, hermitian(make(41, 41)));
+      checkSvd(dtype, make(40, 37));
+      checkSvd(dtype, make(18, 45), true);
+    });
+
+    test('takes empty and tiny shapes', () => {
+      for (const m of [0, 1, 2, 3]) {
+        checkEigh(dtype, hermitian(families.random(dtype, m, m)));
+        for (const n of [0, 1, 2, 3])
+          for (const isFull of [false, true]) checkSvd(dtype, families.random(dtype, m, n), isFull);
+      }
+    });
+
+    test('is safe at extreme scales', () => {
+      for (const scale of isSingle(dtype) ? [1e36, 1e-30] : [1e305, 1e-290]) {
+        const A = scaled(families.random(dtype, 9, 9), () => scale);
+        checkEigh(dtype, hermitian(A));
+        checkSvd(dtype, A);
+      }
+    });
+
+    test.each([NaN, Infinity])('refuses %d', (flaw) => {
+      const A = onDevice(
+        dtype,
+        tabulate(2, 2, (i, j) => (i + j < 2 ? [1, 0] : isComplex(dtype) ? [1, flaw] : [flaw, 0])),
+      );
+      for (const decompose of [eighSync, svdSync])
+        expect(() => decompose(A)).toThrow(failure('ArgumentError', /not finite/));
+    });
   });
 
-  test('takes empty and tiny shapes', () => {
-    for (const m of [0, 1, 2, 3]) {
-      checkEigh(dtype, hermitian(families.random(dtype, m, m)));
-      for (const n of [0, 1, 2, 3])
-        for (const isFull of [false, true]) checkSvd(dtype, families.random(dtype, m, n), isFull);
-    }
+  test.each(deviceDTypes.filter((dtype) => !dtypes.includes(dtype)))('takes %s too', (dtype) => {
+    checkEigh(dtype, hermitian(families.graded(dtype, 20, 20)));
+    checkSvd(dtype, families.graded(dtype, 20, 18));
   });
 
-  test('is safe at extreme scales', () => {
-    for (const scale of isSingle(dtype) ? [1e36, 1e-30] : [1e305, 1e-290]) {
-      const A = scaled(families.random(dtype, 9, 9), () => scale);
-      checkEigh(dtype, hermitian(A));
-      checkSvd(dtype, A);
-    }
-  });
-
-  test.each([NaN, Infinity])('refuses %d', (flaw) => {
-    const A = onDevice(
-      dtype,
-      tabulate(2, 2, (i, j) => (i + j < 2 ? [1, 0] : isComplex(dtype) ? [1, flaw] : [flaw, 0])),
-    );
-    for (const decompose of [eighSync, svdSync])
-      expect(() => decompose(A)).toThrow(failure('ArgumentError', /not finite/));
+  test('spans several bands of reflectors and levels of merges', () => {
+    checkEigh(real, hermitian(families.random(real, 140, 140)));
+    checkSvd(real, families.random(real, 140, 135));
   });
 });
 
-test.each(deviceDTypes.filter((dtype) => !dtypes.includes(dtype)))('takes %s too', (dtype) => {
-  checkEigh(dtype, hermitian(families.graded(dtype, 20, 20)));
-  checkSvd(dtype, families.graded(dtype, 20, 18));
-});
-
-test('spans several bands of reflectors and levels of merges', () => {
-  checkEigh(real, hermitian(families.random(real, 140, 140)));
-  checkSvd(real, families.random(real, 140, 135));
+test('fills all the room that a work-group has, in the widest dtype', () => {
+  const [dtype, { profile }] = [deviceDTypes.at(-1), currentContext()];
+  const rows = Math.min(crossovers.condensedAtOnce, condensableRows(profile));
+  for (const size of [rows, rows + 1]) {
+    const A = Matrix.random(size, size, { dtype, seed: size });
+    const { u, s, vt } = svdSync(A);
+    const middle = Matrix.zeros(size, size, { dtype });
+    middle.diagonal().assign(s.astype(dtype));
+    const rest = u.matmul(middle).matmul(vt).sub(A);
+    expect(rest.norm() / A.norm()).toBeLessThan(size * epsilon(dtype));
+  }
 });
 
 test('keeps the values of a diagonal matrix, however small', () => {

@@ -3,40 +3,42 @@ import { eig, eigSync, Matrix } from '../../../../src';
 import { real } from '../../../support/device';
 import { onDevice, onHost, tabulate } from '../../../support/matrices';
 import { epsilon, expectClose, failure, isSingle } from '../../../support/numbers';
-import { checkEig, families } from './support';
+import { checkEig, describeBothWays, families } from './support';
 
-describe.each([real, 'complex64'])('%s', (dtype) => {
-  test.each(Object.keys(families))('decomposes %s matrices', (name) => {
-    checkEig(dtype, families[name](dtype, 50, 50));
-  });
-
-  test('is safe at extreme scales', () => {
-    for (const exponent of isSingle(dtype) ? [120, -100] : [1000, -950])
-      checkEig(dtype, families.random(dtype, 9, 9), 2 ** exponent);
-  });
-
-  test('finds the roots of unity in a cyclic shift', () => {
-    const n = 48;
-    const values = checkEig(
-      dtype,
-      tabulate(n, n, (i, j) => [Number(i === (j + 1) % n), 0]),
-    );
-    const turns = values.map(([re, im]) => (Math.round((Math.atan2(im, re) * n) / (2 * Math.PI)) + n) % n);
-    expect(new Set(turns).size).toBe(n);
-  });
-
-  test('converges on small matrices of few values, which are often defective', () => {
-    const entries = fc.array(fc.constantFrom(0, 0, 0, 0, 1, 1, -1, 2 ** -30), {
-      minLength: 49,
-      maxLength: 49,
+describeBothWays('eig', () => {
+  describe.each([real, 'complex64'])('%s', (dtype) => {
+    test.each(Object.keys(families))('decomposes %s matrices', (name) => {
+      checkEig(dtype, families[name](dtype, 50, 50));
     });
-    const property = fc.property(fc.integer({ min: 0, max: 7 }), entries, (n, pool) => {
-      checkEig(
+
+    test('is safe at extreme scales', () => {
+      for (const exponent of isSingle(dtype) ? [120, -100] : [1000, -950])
+        checkEig(dtype, families.random(dtype, 9, 9), 2 ** exponent);
+    });
+
+    test('finds the roots of unity in a cyclic shift', () => {
+      const n = 48;
+      const values = checkEig(
         dtype,
-        tabulate(n, n, (i, j) => [pool[i * n + j], 0]),
+        tabulate(n, n, (i, j) => [Number(i === (j + 1) % n), 0]),
       );
+      const turns = values.map(([re, im]) => (Math.round((Math.atan2(im, re) * n) / (2 * Math.PI)) + n) % n);
+      expect(new Set(turns).size).toBe(n);
     });
-    fc.assert(property, { seed: 1, numRuns: 100 });
+
+    test('converges on small matrices of few values, which are often defective', () => {
+      const entries = fc.array(fc.constantFrom(0, 0, 0, 0, 1, 1, -1, 2 ** -30), {
+        minLength: 49,
+        maxLength: 49,
+      });
+      const property = fc.property(fc.integer({ min: 0, max: 7 }), entries, (n, pool) => {
+        checkEig(
+          dtype,
+          tabulate(n, n, (i, j) => [pool[i * n + j], 0]),
+        );
+      });
+      fc.assert(property, { seed: 1, numRuns: 100 });
+    });
   });
 });
 

@@ -1,5 +1,6 @@
 // Hard matrices for the dense decompositions, and checks of their results on the host.
 import { eighSync, eigSync, svdSync } from '../../../../src';
+import { crossovers } from '../../../../src/solvers/spectral/dense/crossovers';
 import {
   adjointOf,
   at,
@@ -12,6 +13,17 @@ import {
   tabulate,
 } from '../../../support/matrices';
 import { abs, conj, epsilon, expectClose, minus, norm, plus, times } from '../../../support/numbers';
+
+/** Describes tests twice, since only small matrices are quick to check, and large ones take other paths. */
+export function describeBothWays(name, define) {
+  describe(`${name}, the small way`, define);
+  describe(`${name}, the large way`, () => {
+    const usual = { ...crossovers };
+    beforeAll(() => Object.keys(usual).forEach((key) => (crossovers[key] = 0)));
+    afterAll(() => Object.assign(crossovers, usual));
+    define();
+  });
+}
 
 export const scaled = (A, factor) => mapEntries(A, (value, i, j) => value.map((part) => part * factor(i, j)));
 export const hermitian = (A) => mapEntries(A, (value, i, j) => plus(value, conj(at(A, j, i))));

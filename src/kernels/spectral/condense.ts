@@ -1,0 +1,134 @@
+// A whole two-sided Householder reduction in one work-group, for a matrix so small that launches would take most of the time.
+import type { Profile } from '../../context/profile';
+import type { DType } from '../../dtype';
+import { meet } from '../dense/sweep';
+import { defineKernel, output } from '../kernel';
+import { reflectorFor, reflectorPrelude } from './reduction';
+
+export type CondensedForm = 'hessenberg' | 'tridiagonal' | 'bidiagonal';
+
+/** The most rows that the kernel has room for. On a GPU, that takes 25 of the 32 KB of local memory that OpenCL promises. */
+export const condensableRows = ({ style, soloGroups }: Profile): number =>
+  soloGroups === 0 ? 0 : style === 'cpu' ? 512 : 160;
+
+/** So many work-items of a GPU share a line. */
+const TEAM = 8;
+
+/** A step from the right is one from the left on the adjoint. Either way, a reflector acts on the block's `lines`. */
+type Side = 'left' | 'right';
+
+const placeOf = (side: Side): string =>
+  side === 'left' ? 'corner[i + line * pitch]' : 'corner[line + i * pitch]';
+const seenFrom = (side: Side, value: string): string => (side === 'left' ? value : `conjugate(${value})`);
+
+/** Makes the reflector `v` of the block's first line, leaves that line reflected, and takes it off the block. */
+const makeReflector = (profile: Profile, side: Side, kept: string, image: string): string => `{
+  const int line = 0;
+  for (int i = lane; i < length; i += GROUP_SIZE) x[i] = ${seenFrom(side, placeOf(side))};
+  ${meet(profile, 'LOCAL')}
+  real squares = 0;
+  #pragma unroll 8
+  for (int i = 0; i < length; i++) squares += squared(x[i]);
+  ${reflectorFor('x[0]', 'squares')}
+  for (int i = lane; i < length; i += GROUP_SIZE) {
+    ${kept} = v[i] = i == 0 ? tip : scale * x[i];
+    ${placeOf(side)} = i == 0 ? ${seenFrom(side, '-phase * norm')} : (element)0;
+  }
+  if (lane == 0) ${image} = -phase * norm;
+  strength = tau;
+  corner += ${side === 'left' ? 'pitch' : '1'};
+  lines--;
+  ${meet(profile, 'LOCAL', 'GLOBAL')}
+}`;
+
+function reflect(profile: Profile, side: Side): string {
+  const term = `multiply(conjugate(v[i]), ${seenFrom(side, placeOf(side))})`;
+  const update = (weight: string): string =>
+    `${placeOf(side)} -= ${seenFrom(side, `multiply(v[i], ${weight})`)};`;
+  if (profile.style === 'gpu') {
+    // Neighbours must touch neighbouring rows.
+    const [line, part] = side === 'left' ? ['task / TEAM', 'task % TEAM'] : ['task % lines', 'task / lines'];
+    const forTasks = (body: string): string => `
+      for (int task = lane; task < lines * TEAM; task += GROUP_SIZE) {
+        const int line = ${line}, part = ${part};
+        element sum = 0;
+        ${body}
+      }
+      ${meet(profile, 'LOCAL', 'GLOBAL')}`;
+    return `
+      ${forTasks(`#pragma unroll 4
+        for (int i = part; i < length; i += TEAM) sum += ${term};
+        sums[part * lines + line] = sum;`)}
+      ${forTasks(`for (int other = 0; other < TEAM; other++) sum += sums[other * lines + line];
+        sum *= strength;
+        #pragma unroll 4
+        for (int i = part; i < length; i += TEAM) ${update('sum')}`)}`;
+  }
+  const down = (index: string, count: string, body: string): string => `
+    #pragma clang loop vectorize(assume_safety) vectorize_width(8) interleave_count(1)
+    for (long ${index} = 0; ${index} < ${count}; ${index}++) ${body}`;
+  if (side === 'left') {
+    return `
+      for (long line = 0; line < lines; line++) {
+        element sum = 0;
+        ${down('i', 'length', `sum += ${term};`)}
+        sum *= strength;
+        ${down('i', 'length', update('sum'))}
+      }`;
+  }
+  return `
+    for (int line = 0; line < lines; line++) sums[line] = 0;
+    for (long i = 0; i < length; i++) {
+      ${down('line', 'lines', `sums[line] += strength * ${term};`)}
+    }
+    for (long i = 0; i < length; i++) {
+      ${down('line', 'lines', update('sums[line]'))}
+    }`;
+}
+
+/**
+ * Overwrites a normalized column-major matrix, which is not wide, with its condensed form. The reflectors go below the
+ * diagonals of `left` and, for a bidiagonal form, `right`. The two `diagonals` take turns, as the heads of reflected lines.
+ */
+export const condenseKernel = defineKernel('condense', (profile, dtype: DType, form: CondensedForm) => {
+  const isGPU = profile.style === 'gpu';
+  const room = condensableRows(profile);
+  const isSimilar = form !== 'bidiagonal';
+  const top = form === 'hessenberg' ? '0' : 'k + 1';
+  const [first, second] = ['diagonals[2 * k]', 'diagonals[2 * k + 1]'];
+  return {
+    parameters: {
+      a: { ...output(dtype), isShared: isGPU },
+      pitch: 'int32',
+      rows: 'int32',
+      columns: 'int32',
+      left: output(dtype),
+      left_pitch: 'int32',
+      right: output(dtype),
+      right_pitch: 'int32',
+      diagonals: output(dtype),
+    },
+    groupSize: isGPU ? 512 : 1,
+    prelude: `
+      ${reflectorPrelude(dtype)}
+      #define TEAM ${TEAM}`,
+    body: `
+      ${isGPU ? 'local' : ''} element x[${room}], v[${room}], sums[${isGPU ? TEAM * room : room}];
+      for (int k = 0; k < columns - ${Number(isSimilar)}; k++) {
+        global element* corner = a + k * pitch + k + ${Number(isSimilar)};
+        int length = rows - k - ${Number(isSimilar)}, lines = columns - k;
+        real strength;
+        ${makeReflector(profile, 'left', 'left[k * left_pitch + k + i]', isSimilar ? second : first)}
+        ${reflect(profile, 'left')}
+        ${
+          isSimilar
+            ? `corner = a + (k + 1) * pitch + ${top}, lines = rows - (${top});`
+            : `if (lines == 0) break;
+              length = lines, lines = rows - k;
+              ${makeReflector(profile, 'right', 'right[k * right_pitch + k + i]', second)}`
+        }
+        ${reflect(profile, 'right')}
+      }
+      ${isSimilar ? `for (int k = lane; k < columns; k += GROUP_SIZE) ${first} = a[k * pitch + k];` : ''}`,
+  };
+});
