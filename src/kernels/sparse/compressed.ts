@@ -1,5 +1,6 @@
 // Products straight from compressed sparse rows, with the work split by entries rather than by rows.
 import type { Profile } from '../../context/profile';
+import { dtypes } from '../../dtype';
 import { arithmetic } from '../arithmetic';
 import type { Traversal } from '../formula/pass';
 import { defineKernel, input, output } from '../kernel';
@@ -30,17 +31,20 @@ export function sweptProduct(codec: Codec): Traversal {
     loop({ x, finishRow, forEachRow }) {
       const term = (k: string): string => `multiply(${codec.read(k)}, ${x}[column_indices[${k}]])`;
       const boundary = (share: string): string => `first_row_of(row_pointers, count, ${share}, groups)`;
-      // Two sums halve the chain of additions. Vector gathers would be slower than scalar loads.
+      const { c, bytes } = dtypes[codec.dtype];
+      const bits = bytes === 16 ? 'long2' : bytes === 8 ? 'long' : 'int';
+      // Two sums halve the chain of additions. Vector gathers would be slower than scalar loads. A row's odd entry is
+      // masked in, since a branch on that is mispredicted half the time.
       const body = `
         element even = 0, odd = 0;
         const long end = row_pointers[i + 1];
         long k = row_pointers[i];
+        if (k < end) even = as_${c}(as_${bits}(${term('end - 1')}) & (${bits})(-((end - k) & 1)));
         #pragma clang loop vectorize(disable) unroll(disable)
         for (; k + 1 < end; k += 2) {
           even += ${term('k')};
           odd += ${term('k + 1')};
         }
-        if (k < end) even += ${term('k')};
         ${finishRow('even + odd')}`;
       return `
         ${codec.beginReading}
