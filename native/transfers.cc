@@ -1,7 +1,12 @@
 // Copies between the host and buffers, and pinned host memory.
 #include <algorithm>
 #include <future>
+#include <memory>
 #include <thread>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 #include "binding.h"
 #include "spin.h"
@@ -124,6 +129,33 @@ Napi::Value Write(const Call& call) {
   return Transfer(call, "clEnqueueWriteBuffer", cl.clEnqueueWriteBuffer);
 }
 
+// Many systems give huge pages only to those who ask. A refusal changes nothing.
+void PreferHugePages([[maybe_unused]] Bytes bytes) {
+#ifdef __linux__
+  constexpr size_t kHugePage = 2 << 20;
+  void* first = bytes.data;
+  if (std::align(kHugePage, kHugePage, first, bytes.size))
+    madvise(first, bytes.size / kHugePage * kHugePage, MADV_HUGEPAGE);
+#endif
+}
+
+Napi::Value PreferHugePagesForArray(const Call& call) {
+  PreferHugePages(call.View(0));
+  return {};
+}
+
+// (queue, buffer, size), for a new buffer of a CPU, which mapping does not copy.
+Napi::Value PreferHugePagesForBuffer(const Call& call) {
+  const auto queue = call.Get<cl_command_queue>(0);
+  const auto buffer = call.Get<cl_mem>(1);
+  void* data = CL_CREATE(clEnqueueMapBuffer, queue, buffer, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
+                         call.Size(2), 0, nullptr, nullptr);
+  PreferHugePages({static_cast<uint8_t*>(data), call.Size(2)});
+  CL_CALL(clEnqueueUnmapMemObject, queue, buffer, data, 0, nullptr, nullptr);
+  CL_CALL(clFinish, queue);
+  return {};
+}
+
 // (target, source, threads): one thread cannot fill a PCIe link.
 std::function<void()> CopyJob(const Call& call) {
   const Bytes target = call.View(0), source = call.View(1);
@@ -160,6 +192,8 @@ Functions TransferFunctions() {
           {"read", Read},
           {"fetch", Fetch},
           {"write", Write},
+          {"preferHugePagesForArray", PreferHugePagesForArray},
+          {"preferHugePagesForBuffer", PreferHugePagesForBuffer},
           {"copyBytes", CopyBytes},
           {"copyBytesAsync", CopyBytesAsync}};
 }

@@ -1,5 +1,6 @@
 import { ContextError, OutOfMemoryError } from '../errors';
 import { CLBuffer } from '../opencl/buffer';
+import { HUGE_BYTES, preferHugePagesIn } from '../opencl/host-memory';
 import { runSync } from '../task';
 import { reclaimUntil, unwatch, watch, watched } from './collector';
 import { Fill, plainWork } from './command';
@@ -244,11 +245,13 @@ export class Pool {
   }
 
   #create(size: number, bytes: number): Storage {
-    const { cl, context } = this.#runtime;
+    const { cl, context, staging } = this.#runtime;
     const storage = this.#lend(this.#deedFor(new Block(cl.createBuffer(size), size)), bytes);
     this.allocations++;
-    if (size < 2 ** 20 || context.device.features.unifiedMemory) return storage;
+    const { type, features } = context.device;
     try {
+      if (type === 'cpu' && size >= HUGE_BYTES) preferHugePagesIn(storage.block.buffer, staging.mappingQueue);
+      if (size < 2 ** 20 || features.unifiedMemory) return storage;
       // GPU drivers commit memory on first use. Touching it here makes a shortage show here.
       context.queue.claim([], [storage]);
       new Fill(storage, 0, 4, 'uint32', 0).enqueueNow(context.queue);

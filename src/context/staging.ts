@@ -26,14 +26,18 @@ const slotsAllowed = (size: number, bytes: number): number => Math.min(MAX_SLOTS
 export class Staging {
   /** By size, oldest first. */
   readonly #slots = new Map<number, Slot[]>();
-  /** Mapping blocks, so it gets a queue on which nothing else waits. */
   #mappingQueue: CLQueue | undefined;
   #isReleased = false;
 
   constructor(private readonly cl: CLContext) {}
 
+  /** Mapping blocks, so it gets a queue on which nothing else waits. */
+  get mappingQueue(): CLQueue {
+    return (this.#mappingQueue ??= this.cl.createQueue());
+  }
+
   allocate(bytes: number): ArrayBuffer {
-    const memory = this.cl.allocatePinned((this.#mappingQueue ??= this.cl.createQueue()), bytes);
+    const memory = this.cl.allocatePinned(this.mappingQueue, bytes);
     pinned.add(memory);
     return memory;
   }

@@ -1,7 +1,7 @@
 // Copies between the host and device storage. Offsets are in bytes.
 import { setImmediate } from 'node:timers/promises';
 import type { CLEvent } from '../opencl/event';
-import { copyBytes, copyPrivateBytes } from '../opencl/host-memory';
+import { copyBytes, copyPrivateBytes, preferHugePages } from '../opencl/host-memory';
 import { breathe, runAsync, runSync, wait, type Task } from '../task';
 import { Copy, plainWork } from './command';
 import { Lease } from './lease';
@@ -107,6 +107,7 @@ export function* download(
   options: DownloadOptions = {},
 ): Task<void> {
   if (host.byteLength === 0) return;
+  if (options.isPrivate) preferHugePages(host);
   const queue = queueFor(storage, 'download', host.byteLength);
   using lease = new Lease(storage, offset, host.byteLength);
   const staged = (): Task<void> => readStaged(lease, queue, host, options);

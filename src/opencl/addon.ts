@@ -58,6 +58,8 @@ interface Addon {
   read(queue: Id, buffer: Id, offset: number, target: ArrayBufferView, blocking: boolean): Id;
   fetch(queue: Id, buffer: Id, offset: number, target: ArrayBufferView, patience: number): void;
   write(queue: Id, buffer: Id, offset: number, source: ArrayBufferView, blocking: boolean): Id;
+  preferHugePagesForArray(array: ArrayBufferView): void;
+  preferHugePagesForBuffer(queue: Id, buffer: Id, bytes: number): void;
   copyBytes(target: Uint8Array, source: Uint8Array, threads: number): void;
   copyBytesAsync(target: Uint8Array, source: Uint8Array, threads: number): Promise<void>;
 

@@ -1,5 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { addon } from './addon';
+import type { CLBuffer } from './buffer';
+import type { CLQueue } from './queue';
 
 const BYTES_PER_THREAD = 2 ** 21;
 const MAX_THREADS = Math.min(8, availableParallelism());
@@ -29,6 +31,18 @@ export async function copyPrivateBytes(target: Uint8Array, source: Uint8Array): 
     inFlight.delete(arrays);
   }
 }
+
+/** From this size, memory is sure to hold a whole huge page. Its first writes then take a quarter of the time. */
+export const HUGE_BYTES = 2 ** 22;
+
+/** For an array that has yet to be written. */
+export function preferHugePages(array: ArrayBufferView): void {
+  if (array.byteLength >= HUGE_BYTES) addon().preferHugePagesForArray(array);
+}
+
+/** The same for a CPU's new buffer. It blocks until the queue is empty. */
+export const preferHugePagesIn = (buffer: CLBuffer, queue: CLQueue): void =>
+  addon().preferHugePagesForBuffer(queue.id, buffer.id, buffer.bytes);
 
 /** Frees pinned memory once its transfers have ended, and leaves its views empty. */
 export const freePinned = (memory: ArrayBuffer): void => addon().freePinned(memory);
