@@ -37,7 +37,7 @@ const close = (column: string): string => `
  */
 export const addColumn = defineKernel('add_column', (profile, dtype: FloatDType) => {
   const scalar = { ...output(realOf(dtype)), within: 'status' };
-  const shared = { ...output(dtype), isShared: true };
+  const unshared = { ...output(dtype), isUnshared: true };
   return {
     parameters: {
       ...gateParameters,
@@ -45,11 +45,11 @@ export const addColumn = defineKernel('add_column', (profile, dtype: FloatDType)
       size: 'int64',
       partials: input(dtype),
       shares: 'uint32',
-      products: shared,
-      h: shared,
-      inverse: output(dtype),
-      notes: output(dtype),
-      triangle: output(dtype),
+      products: output(dtype),
+      h: output(dtype),
+      inverse: unshared,
+      notes: unshared,
+      triangle: unshared,
       length: scalar,
       residual: scalar,
       diagonal: scalar,

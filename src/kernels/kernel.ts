@@ -18,8 +18,11 @@ export interface Pointer {
    * buffer argument adds about 0.3 µs to a launch on NVIDIA's driver.
    */
   readonly within?: string;
-  /** Whether work-items see each other's writes through it, across barriers. It is then not `restrict`. */
-  readonly isShared?: boolean;
+  /**
+   * In a kernel with a barrier on global memory, a written pointer is not `restrict`, since work-items may pass data
+   * through it. This says that they do not.
+   */
+  readonly isUnshared?: boolean;
 }
 
 /** A kernel with this parameter does the work of so many launches in one. */
@@ -154,7 +157,7 @@ export class Launch extends Command {
 }
 
 function sourceOf(name: string, { parameters, prelude = '', body }: KernelText, device: Device): string {
-  const signature = signatureOf(parameters);
+  const signature = signatureOf(parameters, body.includes('CLK_GLOBAL_MEM_FENCE'));
   const source = `
     ${device.features.fp64 ? '#pragma OPENCL EXTENSION cl_khr_fp64 : enable' : ''}
     ${prelude}

@@ -28,7 +28,7 @@ function unpacked(name: string, dtype: DType): string {
   return `as_${c}(${bits ? `(${bits})` : ''}passed.${name})`;
 }
 
-export function signatureOf(parameters: Parameters): Signature {
+export function signatureOf(parameters: Parameters, hasGlobalBarrier: boolean): Signature {
   const entries = Object.entries(parameters);
   const [read, written]: string[][] = [[], []];
   const variables: string[] = [];
@@ -40,9 +40,8 @@ export function signatureOf(parameters: Parameters): Signature {
       // It starts from the buffer, so it comes before the other pointer moves to its own offset.
       variables.unshift(`${pointer} ${name} = (${pointer})${type.within} + passed.${name}_offset;`);
     } else {
-      (type.isWritten ? written : read).push(
-        `${pointerType(type)} ${type.isShared ? '' : 'restrict '}${name}`,
-      );
+      const isShared = hasGlobalBarrier && type.isWritten && !type.isUnshared;
+      (type.isWritten ? written : read).push(`${pointerType(type)} ${isShared ? '' : 'restrict '}${name}`);
       variables.push(`${name} += passed.${name}_offset;`);
     }
   }

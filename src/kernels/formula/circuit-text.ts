@@ -12,7 +12,7 @@ import { FusedKernel, preludeOf } from './pass-text';
 const LOCAL_ARRAYS = /\blocal \w+ \w+\[[^;]*;/g;
 
 /** A lone group has no others to hide its waits for memory behind. */
-const CIRCUIT_UNROLL = 4;
+const CIRCUIT_UNROLL = 8;
 
 export function circuitText(profile: Profile, circuit: Circuit): KernelText {
   const isGPU = profile.style === 'gpu';
@@ -26,7 +26,7 @@ export function circuitText(profile: Profile, circuit: Circuit): KernelText {
     const text = new FusedKernel({ ...profile, unroll: CIRCUIT_UNROLL }, pass, expressions, true).text();
     for (const [name, type] of Object.entries(text.parameters)) {
       if (typeof type === 'object' && type.isWritten)
-        parameters[name] = { ...type, isShared: isGPU && isShared(name) };
+        parameters[name] = { ...type, isUnshared: !isShared(name) };
       else parameters[name] ??= type;
     }
     return `

@@ -98,7 +98,7 @@ export const condenseKernel = defineKernel('condense', (profile, dtype: DType, f
   const [first, second] = ['diagonals[2 * k]', 'diagonals[2 * k + 1]'];
   return {
     parameters: {
-      a: { ...output(dtype), isShared: isGPU },
+      a: output(dtype),
       pitch: 'int32',
       rows: 'int32',
       columns: 'int32',
@@ -108,7 +108,6 @@ export const condenseKernel = defineKernel('condense', (profile, dtype: DType, f
       right_pitch: 'int32',
       diagonals: output(dtype),
     },
-    groupSize: isGPU ? 512 : 1,
     prelude: `
       ${reflectorPrelude(dtype)}
       #define TEAM ${TEAM}`,
