@@ -80,7 +80,6 @@ export const chaseKernel = defineKernel('chase_bulges', (profile, dtype: FloatDT
       end: 'int32',
       u: output(dtype),
     },
-    groupSize: isCpu ? 1 : 512,
     prelude: `
       ${arithmetic(dtype)}
       #define TEAM (GROUP_SIZE < 32 ? GROUP_SIZE : 32)
