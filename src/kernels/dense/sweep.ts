@@ -21,14 +21,14 @@ export const SWEEP_BATCH = 8;
 
 /**
  * Runs `body` for each row `i` in a range, with the elements that `loads` names. A GPU issues the loads of several rows
- * before the first store, which its compiler would not dare.
+ * before the first store, which its compiler would not dare. There the rows are shared by a `team`, by default the group.
  */
 export function sweep(
   profile: Profile,
   [from, to]: readonly [string, string],
   loads: Readonly<Record<string, string>>,
   body: string,
-  { vectorize = true } = {},
+  { vectorize = true, place = 'lane', team = 'GROUP_SIZE' } = {},
 ): string {
   const each = (line: (name: string, load: string) => string): string =>
     lines(Object.entries(loads), ([name, load]) => line(name, load));
@@ -43,11 +43,11 @@ export function sweep(
   const forBatch = (statements: string): string => `
     #pragma unroll
     for (int part = 0; part < ${SWEEP_BATCH}; part++) {
-      const long i = first + part * GROUP_SIZE;
+      const long i = first + part * ${team};
       ${statements}
     }`;
   return `
-    for (long first = ${from} + lane; first < ${to}; first += ${SWEEP_BATCH} * GROUP_SIZE) {
+    for (long first = ${from} + ${place}; first < ${to}; first += ${SWEEP_BATCH} * ${team}) {
       ${each((name) => `element ${name}_batch[${SWEEP_BATCH}];`)}
       ${forBatch(each((name, load) => `${name}_batch[part] = i < ${to} ? ${load} : (element)0;`))}
       ${forBatch(`if (i < ${to}) {

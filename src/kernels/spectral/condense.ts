@@ -1,15 +1,15 @@
 // A whole two-sided Householder reduction in one work-group, for a matrix so small that launches would take most of the time.
 import type { Profile } from '../../context/profile';
 import type { DType } from '../../dtype';
-import { meet } from '../dense/sweep';
+import { meet, sweep } from '../dense/sweep';
 import { defineKernel, output } from '../kernel';
 import { reflectorFor, reflectorPrelude } from './reduction';
 
 export type CondensedForm = 'hessenberg' | 'tridiagonal' | 'bidiagonal';
 
-/** The most rows that the kernel has room for. On a GPU, that takes 25 of the 32 KB of local memory that OpenCL promises. */
+/** The most rows that the kernel has room for. On a GPU, that takes 30 of the 32 KB of local memory that OpenCL promises. */
 export const condensableRows = ({ style, soloGroups }: Profile): number =>
-  soloGroups === 0 ? 0 : style === 'cpu' ? 512 : 160;
+  soloGroups === 0 ? 0 : style === 'cpu' ? 512 : 192;
 
 /** So many work-items of a GPU share a line. */
 const TEAM = 8;
@@ -42,48 +42,47 @@ const makeReflector = (profile: Profile, side: Side, kept: string, image: string
 }`;
 
 function reflect(profile: Profile, side: Side): string {
-  const term = `multiply(conjugate(v[i]), ${seenFrom(side, placeOf(side))})`;
-  const update = (weight: string): string =>
-    `${placeOf(side)} -= ${seenFrom(side, `multiply(v[i], ${weight})`)};`;
+  const along = (body: string): string =>
+    sweep(profile, ['0', 'length'], { entry: placeOf(side) }, body, { place: 'member', team: 'TEAM' });
+  const term = (entry: string): string => `multiply(conjugate(v[i]), ${seenFrom(side, entry)})`;
+  const update = (entry: string, weight: string): string =>
+    `${placeOf(side)} = ${entry} - ${seenFrom(side, `multiply(v[i], ${weight})`)};`;
   if (profile.style === 'gpu') {
     // Neighbours must touch neighbouring rows.
-    const [line, part] = side === 'left' ? ['task / TEAM', 'task % TEAM'] : ['task % lines', 'task / lines'];
+    const [line, member] =
+      side === 'left' ? ['task / TEAM', 'task % TEAM'] : ['task % lines', 'task / lines'];
     const forTasks = (body: string): string => `
       for (int task = lane; task < lines * TEAM; task += GROUP_SIZE) {
-        const int line = ${line}, part = ${part};
+        const int line = ${line}, member = ${member};
         element sum = 0;
         ${body}
       }
       ${meet(profile, 'LOCAL', 'GLOBAL')}`;
     return `
-      ${forTasks(`#pragma unroll 4
-        for (int i = part; i < length; i += TEAM) sum += ${term};
-        sums[part * lines + line] = sum;`)}
+      ${forTasks(`${along(`sum += ${term('entry')};`)}
+        sums[member * lines + line] = strength * sum;`)}
       ${forTasks(`for (int other = 0; other < TEAM; other++) sum += sums[other * lines + line];
-        sum *= strength;
-        #pragma unroll 4
-        for (int i = part; i < length; i += TEAM) ${update('sum')}`)}`;
+        ${along(update('entry', 'sum'))}`)}`;
   }
-  const down = (index: string, count: string, body: string): string => `
-    #pragma clang loop vectorize(assume_safety) vectorize_width(8) interleave_count(1)
-    for (long ${index} = 0; ${index} < ${count}; ${index}++) ${body}`;
   if (side === 'left') {
     return `
       for (long line = 0; line < lines; line++) {
         element sum = 0;
-        ${down('i', 'length', `sum += ${term};`)}
+        ${along(`sum += ${term('entry')};`)}
         sum *= strength;
-        ${down('i', 'length', update('sum'))}
+        ${along(update('entry', 'sum'))}
       }`;
   }
+  // A CPU's vectors must run down the columns, and so across these lines.
+  const across = (body: string): string => `
+    for (long i = 0; i < length; i++) {
+      #pragma clang loop vectorize(assume_safety) vectorize_width(8) interleave_count(1)
+      for (long line = 0; line < lines; line++) ${body}
+    }`;
   return `
     for (int line = 0; line < lines; line++) sums[line] = 0;
-    for (long i = 0; i < length; i++) {
-      ${down('line', 'lines', `sums[line] += strength * ${term};`)}
-    }
-    for (long i = 0; i < length; i++) {
-      ${down('line', 'lines', update('sums[line]'))}
-    }`;
+    ${across(`sums[line] += strength * ${term(placeOf(side))};`)}
+    ${across(update(placeOf(side), 'sums[line]'))}`;
 }
 
 /**

@@ -82,7 +82,7 @@ export const chaseKernel = defineKernel('chase_bulges', (profile, dtype: FloatDT
     },
     prelude: `
       ${arithmetic(dtype)}
-      #define TEAM (GROUP_SIZE < 32 ? GROUP_SIZE : 32)
+      #define TEAM (GROUP_SIZE < 16 ? GROUP_SIZE : 16)
       #define BATCH ${isCpu ? 1 : 4}
       #define TINY ${literal(dtype, isDouble(dtype) ? 1e-300 : 1e-36)}
       #define entry(i, j) h[(i) + (j) * pitch]`,

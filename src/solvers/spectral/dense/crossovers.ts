@@ -4,6 +4,6 @@ export const crossovers = {
   condensedAtOnce: 384,
   /** The host's QR iteration takes a tridiagonal matrix whole. */
   undivided: 72,
-  /** The host's window takes a Hessenberg matrix whole. */
-  unswept: 100,
+  /** The host's window takes all that is left of a Hessenberg matrix. */
+  unswept: 80,
 };

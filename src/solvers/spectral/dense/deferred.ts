@@ -67,11 +67,16 @@ export class Deferred extends Resources {
     return this.work.cells((this.columns + LEFT_X + this.turn) * this.work.strides[1], [length]);
   }
 
-  /** Reflects the rows from `top` in the columns from `left`. With `echoes`, the right side gets the same reflector. */
+  /** Reflects the rows from `top` in the columns from `left`. With `echoes`, the right side gets the same reflector, and x is kept whole. */
   reflectRows(top: number, left: number, outputs: Outputs, echoes = false): void {
     const { work, columns } = this;
     const step = this.multiplyRows(top, left, this.border(left, RIGHT_X), outputs);
-    const more = { breadth: columns - left, row_stride: step.pitch, is_mirrored: 0, echoes: Number(echoes) };
+    const more = {
+      breadth: columns - left,
+      row_stride: step.pitch,
+      is_mirrored: 0,
+      echoes: echoes ? top : 0,
+    };
     reflectOneSideKernel(work.context, work.dtype).launch(
       this.groupsFor(step.length, ONE_SIDE_GROUP),
       Object.assign(step, more),

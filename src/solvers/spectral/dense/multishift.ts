@@ -20,7 +20,7 @@ const PATIENCE = 15;
 const MAX_IDLE_ROUNDS = 300;
 
 /** The rows that the host takes. A wider window saves sweeps, and costs the host its cube. */
-const windowFor = (size: number): number => (size <= crossovers.unswept ? size : size < 800 ? 32 : 48);
+const windowFor = (size: number): number => (size < 800 ? 32 : 48);
 /** If this part of a window has converged, more is likely to without a sweep. */
 const GOOD_YIELD = 1 / 4;
 /** The rows that a chain of bulges moves between two matrix products. */
@@ -44,14 +44,15 @@ export class Multishift {
   /** Gives the eigenvalues, in the order of the diagonal. */
   *run(): Task<Complex[]> {
     const width = windowFor(this.size);
+    const last = Math.max(width, crossovers.unswept);
     const values: Complex[] = [];
     while (this.bottom > 0) {
-      const { converged, shifts } = yield* this.deflate(Math.max(0, this.bottom - width));
+      const { converged, shifts } = yield* this.deflate(this.bottom <= last ? 0 : this.bottom - width);
       values.unshift(...converged);
       this.bottom -= converged.length;
       this.idleRounds = converged.length > 0 ? 0 : this.idleRounds + 1;
       if (this.idleRounds > MAX_IDLE_ROUNDS) throw stuck();
-      if (this.bottom <= width || converged.length > GOOD_YIELD * width) continue;
+      if (this.bottom <= last || converged.length > GOOD_YIELD * width) continue;
       const { top, reach } = yield* this.lastBlock();
       if (this.bottom - top > width) this.sweep(top, this.paired(shifts, reach));
     }

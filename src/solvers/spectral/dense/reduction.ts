@@ -84,16 +84,15 @@ const stepwise: Record<CondensedForm, (a: Matrix, deferred: Deferred, factors: F
   },
   *hessenberg(a, deferred, { left }) {
     const [size] = a.assign(0).shape;
-    for (let k = 0; k < size; k++) {
-      using head = deferred.headOfX(k + 1);
-      using finished = a.cells(k * a.strides[1], [k + 1]);
-      finished.copyFrom(head);
-      if (k === size - 1) break;
+    for (let k = 0; k < size - 1; k++) {
       const outputs = { kept: cellOf(left, k, k), image: cellOf(a, k + 1, k) };
       deferred.reflectRows(k + 1, k + 1, outputs, true);
       deferred.reflectColumns(0, k + 1, outputs);
       yield* deferred.endStep(0, k + 1);
     }
+    using x = deferred.headOfX(size);
+    using last = a.column(size - 1);
+    last.copyFrom(x);
   },
 };
 
