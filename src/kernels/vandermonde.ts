@@ -36,13 +36,11 @@ const HORNER_ON_GPU = `
     const element node = nodes[min(i, count - 1)];
     element leap = node, value = coefficients[member + (long)leaps * team];
     for (uint power = 1; power < team; power *= 2) leap = multiply(leap, leap);
-    int left = leaps;
-    // Loading a batch at once pays the wait for memory once.
-    for (; left >= ${GPU_BATCH}; left -= ${GPU_BATCH}) {
-      ${repeat(GPU_BATCH, (k) => `const element next${k} = coefficients[member + (long)(left - ${k + 1}) * team];`)}
-      ${repeat(GPU_BATCH, (k) => `value = multiply(value, leap) + next${k};`)}
+    // Loading a batch at once pays the wait for memory once. Past the end it reads the last coefficient again.
+    for (int left = leaps; left > 0; left -= ${GPU_BATCH}) {
+      ${repeat(GPU_BATCH, (k) => `const element next${k} = coefficients[member + (long)max(left - ${k + 1}, 0) * team];`)}
+      ${repeat(GPU_BATCH, (k) => `if (${k} < left) value = multiply(value, leap) + next${k};`)}
     }
-    while (left-- > 0) value = multiply(value, leap) + coefficients[member + (long)left * team];
     if (team > 1) {
       parts[lane] = value;
       barrier(CLK_LOCAL_MEM_FENCE);
