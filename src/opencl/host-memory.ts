@@ -35,9 +35,12 @@ export async function copyPrivateBytes(target: Uint8Array, source: Uint8Array): 
 /** From this size, memory is sure to hold a whole huge page. Its first writes then take a quarter of the time. */
 export const HUGE_BYTES = 2 ** 22;
 
+/** The C allocator makes smaller arrays from memory that is mapped already, and new huge pages would only cost time. */
+const FRESH_ARRAY_BYTES = 2 ** 25;
+
 /** For an array that has yet to be written. */
 export function preferHugePages(array: ArrayBufferView): void {
-  if (array.byteLength >= HUGE_BYTES) addon().preferHugePagesForArray(array);
+  if (array.byteLength >= FRESH_ARRAY_BYTES) addon().preferHugePagesForArray(array);
 }
 
 /** The same for a CPU's new buffer. It blocks until the queue is empty. */
