@@ -68,3 +68,27 @@ test.each(['csr', 'sell'])('a small %s solve takes a launch for each batch of it
   expect(history).toEqual(Array.from({ length: n }, (_, k) => expect.closeTo(1 / (k + 1), 4)));
   expect(A.context.stats.launches - before < n).toBe(usual.soloGroups > 0);
 });
+
+describe('GMRES on the second difference', () => {
+  const [n, steps] = [20, 7];
+  const b = Array.from({ length: n }, (_, i) => Number(i === 0));
+  const options = { method: 'gmres', preconditioner: 'none', onFailure: 'return' };
+  // The least residual after k iterations is 1 / √(1² + … + (k + 1)²).
+  const least = (k) => expect.closeTo(Math.sqrt(6 / ((k + 1) * (k + 2) * (2 * k + 3))), 5);
+
+  test.each(['gmres', 'fgmres'])('%s reports the least residuals, and ends on the last', (method) => {
+    const A = uploadMatrix(real, tridiagonal(n));
+    const { history, residual } = solveSync(A, b, { ...options, method, maxIterations: steps });
+    expect(history).toEqual(Array.from({ length: steps + 1 }, (_, k) => least(k)));
+    expect(residual).toEqual(least(steps));
+  });
+
+  test('keeps all the steps before one that breaks down', () => {
+    const A = uploadMatrix(real, tridiagonal(n));
+    let products = 0;
+    // The product after the failed one measures the true residual.
+    const apply = (x, y) => (++products <= steps || products === steps + 2 ? A.apply(x, y) : y.assign(NaN));
+    const { iterations, residual } = solveSync({ shape: A.shape, dtype: real, apply }, b, options);
+    expect([iterations, residual]).toEqual([steps, least(steps)]);
+  });
+});

@@ -7,7 +7,10 @@ import { reflectorFor, reflectorPrelude } from './reduction';
 
 export type CondensedForm = 'hessenberg' | 'tridiagonal' | 'bidiagonal';
 
-/** The most rows that the kernel has room for. On a GPU, that takes 30 of the 32 KB of local memory that OpenCL promises. */
+/**
+ * The most rows that the kernel has room for, where a lone group may run for long. On a GPU, that takes 30 of the 32 KB of
+ * local memory that OpenCL promises.
+ */
 export const condensableRows = ({ style, soloGroups }: Profile): number =>
   soloGroups === 0 ? 0 : style === 'cpu' ? 512 : 192;
 

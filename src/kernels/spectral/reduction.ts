@@ -83,7 +83,8 @@ const REFLECTOR_ENTRY = 'const element v = i == 0 ? tip : scale * x[i];';
 
 /**
  * Reflects D from one side, which adds a column to each panel. The next x is the adjoint of the reflected row, or with
- * `echoes`, x itself; that many elements above x are then final, and go above `image`. The entries of that row are `row_stride` apart, and `is_mirrored` if they are those of Aᴴ.
+ * `echoes`, x itself; that many elements above x are then final, and go above `image`. The entries of the row are
+ * `row_stride` apart, and `is_mirrored` if they are those of Aᴴ.
  */
 export const reflectOneSideKernel = defineKernel('reflect_one_side', (profile, dtype: DType) => ({
   parameters: {

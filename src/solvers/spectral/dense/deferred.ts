@@ -67,7 +67,10 @@ export class Deferred extends Resources {
     return this.work.cells((this.columns + LEFT_X + this.turn) * this.work.strides[1], [length]);
   }
 
-  /** Reflects the rows from `top` in the columns from `left`. With `echoes`, the right side gets the same reflector, and x is kept whole. */
+  /**
+   * Reflects the rows from `top` in the columns from `left`. With `echoes`, the right side gets the same reflector, and the
+   * elements of x above `top` go above the image.
+   */
   reflectRows(top: number, left: number, outputs: Outputs, echoes = false): void {
     const { work, columns } = this;
     const step = this.multiplyRows(top, left, this.border(left, RIGHT_X), outputs);

@@ -44,15 +44,15 @@ export class Multishift {
   /** Gives the eigenvalues, in the order of the diagonal. */
   *run(): Task<Complex[]> {
     const width = windowFor(this.size);
-    const last = Math.max(width, crossovers.unswept);
+    const whole = Math.max(width, crossovers.unswept);
     const values: Complex[] = [];
     while (this.bottom > 0) {
-      const { converged, shifts } = yield* this.deflate(this.bottom <= last ? 0 : this.bottom - width);
+      const { converged, shifts } = yield* this.deflate(this.bottom <= whole ? 0 : this.bottom - width);
       values.unshift(...converged);
       this.bottom -= converged.length;
       this.idleRounds = converged.length > 0 ? 0 : this.idleRounds + 1;
       if (this.idleRounds > MAX_IDLE_ROUNDS) throw stuck();
-      if (this.bottom <= last || converged.length > GOOD_YIELD * width) continue;
+      if (this.bottom <= whole || converged.length > GOOD_YIELD * width) continue;
       const { top, reach } = yield* this.lastBlock();
       if (this.bottom - top > width) this.sweep(top, this.paired(shifts, reach));
     }
