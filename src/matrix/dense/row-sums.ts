@@ -1,5 +1,5 @@
 // Shares the rows of a dense matrix out among work-groups, for products and sums.
-import { groupsFor, type Profile } from '../../context/profile';
+import { ceilPowerOfTwo, groupsFor, type Profile } from '../../context/profile';
 import type { Numeric } from '../../dtype';
 import { CPU_PANEL, CPU_STREAMS, gemvKernel, type Direction, type Term } from '../../kernels/gemv';
 import { allocate } from '../../vector/array';
@@ -12,9 +12,6 @@ interface Division {
   readonly slices: number;
   readonly groups: number;
 }
-
-const powerAtLeast = (value: number): number =>
-  value <= 1 ? 1 : 2 ** (32 - Math.clz32(Math.ceil(Math.min(value, 2 ** 30)) - 1));
 
 /** A work-item should have this many columns to sum before a second launch is spent on shortening its run. */
 const SLICED_RUN = 64;
@@ -31,8 +28,11 @@ function divideForGpu(
   const least = isByRow ? Math.max(Math.min(32, columns / 16), columns / 64) : 1;
   const neighbours = isByRow
     ? 1
-    : Math.min(columns <= 32 * SLICED_RUN ? 8 : 32, powerAtLeast(rows), groupSize);
-  const team = Math.min(powerAtLeast(Math.min(Math.max(wanted, least), columns / 4)), groupSize / neighbours);
+    : Math.min(columns <= 32 * SLICED_RUN ? 8 : 32, ceilPowerOfTwo(rows), groupSize);
+  const team = Math.min(
+    ceilPowerOfTwo(Math.min(Math.max(wanted, least), columns / 4)),
+    groupSize / neighbours,
+  );
   const slices = Math.max(1, Math.floor(Math.min(wanted, columns / SLICED_RUN) / team));
   const height = groupSize / team;
   return { height, slices, groups: Math.min(Math.ceil(rows / height) * slices, 64 * maxGroups) };
