@@ -13,6 +13,7 @@ import {
 import { CostModel } from '../../../src/solvers/auto/costs';
 import { candidatesFor } from '../../../src/solvers/auto/policy';
 import { runSync } from '../../../src/task';
+import { assumeSmallCpu } from '../../support/costs';
 import * as host from '../../support/numbers';
 import { failure } from '../../support/numbers';
 import {
@@ -303,6 +304,8 @@ test('options that cannot go together are named', async () => {
 });
 
 describe('multigrid', () => {
+  afterEach(() => jest.restoreAllMocks());
+
   const firstChoices = (A) => {
     const system = {
       A: { operator: A.data, stored: A.data },
@@ -330,6 +333,7 @@ describe('multigrid', () => {
   });
 
   test('is passed over for a factorization where the constants are not its slowest errors', () => {
+    assumeSmallCpu();
     using A = gallery.poisson([250, 250]);
     const { rowPointers, columnIndices, values } = A.toCSRSync();
     const unit = (index) => 2 + Math.sin(index * index);

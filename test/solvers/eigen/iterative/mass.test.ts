@@ -7,6 +7,7 @@ import { LobpcgBlock } from '../../../../src/solvers/eigen/subspace/lobpcg-block
 import { OrthonormalBasis } from '../../../../src/solvers/eigen/subspace/orthonormal-basis';
 import { PencilReduction } from '../../../../src/solvers/eigen/dense/pencil';
 import { ShiftedSystems } from '../../../../src/solvers/eigen/driver/shifted-systems';
+import { assumeSmallCpu } from '../../../support/costs';
 import { failure, floatDTypes, isSingle } from '../../../support/numbers';
 import {
   constrainedPencil,
@@ -253,6 +254,7 @@ describe("which: 'smallest'", () => {
 
   test('turns to multigrid where the factors would not fit', () => {
     const grid = [400, 400];
+    assumeSmallCpu();
     jest.spyOn(ShiftedSystems.prototype, 'cost').mockImplementation(function* () {});
     expect(methodFor(gallery.poisson(grid), poissonSpectrum(grid).slice(0, 2))).toBe('multigrid');
   });
