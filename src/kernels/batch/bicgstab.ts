@@ -81,11 +81,11 @@ const prepare = `
   reals doubts = 0;
   for_share(i, 0, order) {
     pack pivot = 0;
-    ${sparseMatrices.forEachEntry('if (given_column(j) == given_row(i)) pivot = scaled(entries[p], row_scales[i]);')}
+    ${sparseMatrices.forEachEntry('if (given_column(j) == given_row(i)) pivot = scaled(entry, row_scales[i]);')}
     const pack inverse = diagonal[i] = over(from_reals((reals)1), pivot);
     reals sum = 0;
     ${sparseMatrices.forEachEntry(`
-      factors[p] = times(scaled(entries[p], row_scales[i]), inverse);
+      factors[p] = times(scaled(entry, row_scales[i]), inverse);
       sum += size_of(factors[p]);`)}
     doubts += sum < 2 - sqrt(EPSILON) ? (reals)0 : (reals)1;
     y[i] = from_reals((reals)${irregular('i * i')});

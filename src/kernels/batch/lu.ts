@@ -75,10 +75,10 @@ const sparse: Layout = {
  */
 const defineSwap = (name: string, type: string, choose: string): string => `
   static inline void ${name}(SPACE ${type}* column, int k, int end_row, mask pivot_rows) {
-    if (WIDTH > 1 && end_row - k <= WIDTH + 4) {
+    if (IS_UNROLLED || (WIDTH > 1 && end_row - k <= WIDTH + 4)) {
       const ${type} top = column[k];
       ${type} pivot = top;
-      for (int i = k + 1; i < end_row; i++) {
+      for_each(i, k + 1, end_row) {
         pivot = ${choose}(pivot_rows == i, column[i], pivot);
         column[i] = ${choose}(pivot_rows == i, top, column[i]);
       }
@@ -98,19 +98,20 @@ const swapping = defineSwap('swap_rows', 'pack', 'either') + defineSwap('swap_re
 
 /** A zero pivot leaves the factors finite, so that their growth still tells a singular matrix from an unstable elimination. */
 const invertPivot = `
-  const pack pivot = factors[diagonal_slot(k)];
-  const pack inverse = either(size_of(pivot) > 0, over(from_reals((reals)1), pivot), (pack)0);`;
+  const pack pivot = factors[diagonal_slot(k)], reciprocal = over(from_reals((reals)1), pivot);
+  const pack inverse = either(size_of(pivot) > 0, reciprocal, (pack)0);
+  if (member == 0) reciprocals[k] = reciprocal;`;
 
 /** The columns whose loads are issued before any of their stores, which a compiler cannot know to be elsewhere. */
 const UNROLL = 4;
 
 const eliminateWithPivots = `
-  for (int k = 0; k < order; k++) {
+  for_each(k, 0, order) {
     const int end_row = row_of(end_slot(k), k), right = end_column(k);
     SPACE pack* const column = factors + slot_at(0, k);
     reals largest = size_of(column[k]);
     mask pivot_rows = k;
-    for (int i = k + 1; i < end_row; i++) {
+    for_run(i, k + 1, end_row) {
       const reals size = size_of(column[i]);
       pivot_rows = size > largest ? (mask)i : pivot_rows;
       largest = size > largest ? size : largest;
@@ -121,8 +122,9 @@ const eliminateWithPivots = `
     sync();
     ${invertPivot}
     for_share(i, k + 1, end_row) column[i] = times(column[i], inverse);
-    int j = k + 1;
-    for (; j + ${UNROLL} <= right; j += ${UNROLL}) {
+    const int blocks = (right - k - 1) / ${UNROLL};
+    for_each(block, 0, blocks) {
+      const int j = k + 1 + block * ${UNROLL};
       ${repeat(UNROLL, (c) => `SPACE pack* const target${c} = factors + slot_at(0, j + ${c});`)}
       ${repeat(UNROLL, (c) => `const pack upper${c} = target${c}[k];`)}
       for_share(i, k + 1, end_row) {
@@ -130,7 +132,7 @@ const eliminateWithPivots = `
         ${repeat(UNROLL, (c) => `target${c}[i] = updated${c};`)}
       }
     }
-    for (; j < right; j++) {
+    for_each(j, k + 1 + blocks * ${UNROLL}, right) {
       SPACE pack* const target = factors + slot_at(0, j);
       const pack upper = target[k];
       for_share(i, k + 1, end_row) target[i] -= times(column[i], upper);
@@ -161,7 +163,7 @@ const updateByPanel = `
  */
 const eliminateInOrder = `
   global const int* listed = updates;
-  for (int k = 0; k < order; k++) {
+  for_each(k, 0, order) {
     const int height = end_slot(k) - diagonal_slot(k) - 1, rest = panel_rests[k];
     SPACE pack* const column = factors + diagonal_slot(k) + 1;
     ${invertPivot}
@@ -188,18 +190,18 @@ const fill = ({ matrices, hasFill }: Layout, value: string): string => `
 /** For an estimate, each step first moves its unknown away from 0 by the `noise` of its row, which is |L|·`row_sums`. */
 function substitute({ isPivoted }: Layout, isEstimate: boolean): string {
   const estimating = (text: string): string => (isEstimate ? text : '');
-  const nudge = 'y[k] += from_reals(real_parts(y[k]) < 0 ? -noise[k] : noise[k]);';
+  const nudged = `y[k]${estimating(' + from_reals(real_parts(y[k]) < 0 ? -noise[k] : noise[k])')}`;
   const swaps = `
     swap_rows(y, k, row_of(end_slot(k), k), pivots[k]);
     ${estimating('swap_real_rows(noise, k, row_of(end_slot(k), k), pivots[k]);')}`;
   const forwardHead = `
     if (member == 0) {
       ${isPivoted ? swaps : ''}
-      ${estimating(`noise[k] += row_sums[k];\n${nudge}`)}
+      ${estimating(`noise[k] += row_sums[k];\ny[k] = ${nudged};`)}
     }
     sync();`;
   return `
-    for (int k = 0; k < order; k++) {
+    for_each(k, 0, order) {
       ${isPivoted || isEstimate ? forwardHead : ''}
       const pack known = y[k];
       ${estimating('const reals row_sum = row_sums[k];')}
@@ -212,17 +214,15 @@ function substitute({ isPivoted }: Layout, isEstimate: boolean): string {
       }
       sync();
     }
-    for (int k = order - 1; k >= 0; k--) {
-      const int end = diagonal_slot(k);
-      if (member == 0) {
-        ${estimating(nudge)}
-        y[k] = over(y[k], factors[end]);
-      }
-      sync();
-      const pack known = y[k];
+    // Each unknown is stored only at the end, so that a step needs one barrier.
+    for_each(done, 0, order) {
+      const int k = order - 1 - done, end = diagonal_slot(k);
+      const pack known = times(${nudged}, reciprocals[k]);
       for_share(slot, first_slot(k), end) y[row_of(slot, k)] -= times(factors[slot], known);
       sync();
-    }`;
+    }
+    for_share(k, 0, order) y[k] = times(${nudged}, reciprocals[k]);
+    sync();`;
 }
 
 /** Partial pivoting seldom lets the rows of U grow by more than this on average. */
@@ -239,7 +239,7 @@ const estimateCondition = (layout: Layout): string => `
     noise[i] = row_sums[i] = 0;
   }
   sync();
-  for (int k = 0; k < order; k++) {
+  for_each(k, 0, order) {
     const int end = diagonal_slot(k) + 1;
     for_share(slot, first_slot(k), end) row_sums[row_of(slot, k)] += size_of(factors[slot]);
     sync();
@@ -266,10 +266,10 @@ const followEstimate = `
 
 /** The other start, for columns whose sizes are too far apart to share a row's scale. */
 const startFromColumns = (layout: Layout): string => `
-  ${fill(layout, 'entries[p]')}
+  ${fill(layout, 'entry')}
   for_share(k, 0, order) {
     reals sum = 0;
-    for (int slot = first_slot(k); slot < end_slot(k); slot++) sum += size_of(factors[slot]);
+    for_each(slot, first_slot(k), end_slot(k)) sum += size_of(factors[slot]);
     column_scales[k] = scale_for(sum);
   }`;
 
@@ -283,14 +283,15 @@ function luMethod(layout: Layout): MethodText {
     prelude: `
       ${layout.prelude}
       ${isPivoted ? swapping : ''}
-      #define noise ((SPACE reals*)spare)
+      #define reciprocals spare
+      #define noise ((SPACE reals*)(reciprocals + order))
       #define gains noise
       #define row_sums (noise + order)
       #define pivots ((SPACE mask*)(row_sums + order))`,
-    vectors: 3,
+    vectors: 4,
     rounds: isPivoted ? ROUNDS : 2,
     prepare: `
-      ${fill(layout, 'scaled(scaled(entries[p], column_scales[j]), row_scales[i])')}
+      ${fill(layout, 'scaled(scaled(entry, column_scales[j]), row_scales[i])')}
       ${isPivoted ? eliminateWithPivots : eliminateInOrder}
       ${estimateCondition(layout)}`,
     rescale: `

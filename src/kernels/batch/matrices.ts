@@ -5,23 +5,34 @@ export interface MatrixText {
   readonly parameters: Parameters;
   /** Defines `given_row(i)` and `given_column(j)`, which are the user's numbers. */
   readonly prelude: string;
-  /** Copies the matrices of a pack into `entries`. */
+  /** Whether packs of this width need a copy of the matrices, in `entries`. */
+  isCopied(width: number): boolean;
+  /** Makes that copy. */
   readonly load: string;
-  /** A loop over row `i`, whose body sees the index `p` into `entries`, and the column `j`. */
+  /** A loop over row `i`, whose body sees each `entry`, its index `p` and its column `j`. */
   forEachEntry(body: string): string;
 }
 
+/** An odd pitch keeps the elements of a row in different cache sets and memory banks. */
+export const denseSlots = (order: number): number => order * (order | 1);
+
+/** A pack of one system is read where it lies, which lets twice as many systems share a GPU's local memory. */
 export const denseMatrices: MatrixText = {
-  parameters: { a_row: 'int64', a_column: 'int64', pitch: 'int32' },
+  parameters: { a_row: 'int64', a_column: 'int64' },
   prelude: `
     #define given_row(i) (i)
-    #define given_column(j) (j)`,
+    #define given_column(j) (j)
+    #define given_entry(i, j) gather(a, a_starts, (i) * a_row + (j) * a_column)
+    #define pitch (order | 1)`,
+  isCopied: (width) => width > 1,
   load: `
-    for (int i = 0; i < order; i++) {
-      for_share(j, 0, order) entries[i * pitch + j] = gather(a, a_starts, i * a_row + j * a_column);
+    for_each(i, 0, order) {
+      for_share(j, 0, order) entries[i * pitch + j] = given_entry(i, j);
     }`,
   forEachEntry: (body) => `
-    for (int j = 0, p = i * pitch; j < order; j++, p++) {
+    for_run(j, 0, order) {
+      const int p = i * pitch + j;
+      const pack entry = WIDTH > 1 ? entries[p] : given_entry(i, j);
       ${body}
     }`,
 };
@@ -42,6 +53,7 @@ export const sparseMatrices: MatrixText = {
   prelude: `
     #define given_row(i) row_order[i]
     #define given_column(j) column_order[j]`,
+  isCopied: () => true,
   load: `
     for_share(p, 0, entry_count) {
       const int first = has_source_starts ? source_starts[p] : p, end = has_source_starts ? source_starts[p + 1] : p + 1;
@@ -55,6 +67,7 @@ export const sparseMatrices: MatrixText = {
   forEachEntry: (body) => `
     for (int p = row_pointers[given_row(i)], end = row_pointers[given_row(i) + 1]; p < end; p++) {
       const int j = entry_columns[p];
+      const pack entry = entries[p];
       ${body}
     }`,
 };

@@ -16,9 +16,15 @@ export type BatchMethod = keyof typeof methods;
 const OWN_VECTORS = 4;
 const REFINEMENT_STEPS = 4;
 
-/** The packs in a team's workspace. */
-export const workspacePacks = (method: BatchMethod, order: number, entries: number, slots: number): number =>
-  entries + slots + (OWN_VECTORS + methods[method].vectors) * order;
+/** The packs in the workspace of a team with packs of `width` systems. */
+export function workspacePacks(
+  name: BatchMethod,
+  width: number,
+  { order, entries, slots }: Record<'order' | 'entries' | 'slots', number>,
+): number {
+  const { vectors, matrices } = methods[name];
+  return (OWN_VECTORS + vectors) * order + slots + (matrices.isCopied(width) ? entries : 0);
+}
 
 /** Places past the end repeat the last system, and store nothing. */
 const locateSystems = `
@@ -39,8 +45,8 @@ const scaleRows = ({ matrices }: MethodText): string => `
     reals sum = 0;
     pack zero = 0;
     ${matrices.forEachEntry(`
-      sum += size_of(entries[p]) * column_scales[j];
-      zero += entries[p] * (real)0;`)}
+      sum += size_of(entry) * column_scales[j];
+      zero += entry * (real)0;`)}
     row_scales[i] = scale_for(sum);
     poison += size_of(zero);
   }
@@ -84,7 +90,7 @@ const solveSide = ({ matrices, invert }: MethodText): string => `
       pack error = given;
       reals bound = size_of(given) + SMALLEST;
       ${matrices.forEachEntry(`
-        const pack term = times(entries[p], x[j]);
+        const pack term = times(entry, x[j]);
         error -= term;
         bound += size_of(term);`)}
       y[i] = scaled(error, row_scales[i]);
@@ -144,14 +150,14 @@ export const solveBatchKernel = defineKernel(
         ${method.prelude}`,
       body: `
         ${teamVariables(team)}
-        SPACE pack *const entries = workspace, *const factors = entries + entry_count;
-        SPACE pack *const x = factors + slot_count, *const y = x + order, *const spare = x + ${OWN_VECTORS} * order;
+        SPACE pack *const x = workspace, *const y = x + order, *const spare = x + ${OWN_VECTORS} * order;
+        SPACE pack *const factors = spare + ${method.vectors} * order, *const entries = factors + slot_count;
         SPACE reals *const row_scales = (SPACE reals*)(y + order), *const column_scales = row_scales + order;
         const long span = TEAMS * WIDTH, turns = (end_place - first_place + span - 1) / span;
         for (long turn = turns * group / groups; turn < turns * (group + 1) / groups; turn++) {
           const long first = first_place + turn * span;
           ${locateSystems}
-          ${method.matrices.load}
+          ${method.matrices.isCopied(team.width) ? method.matrices.load : ''}
           for_share(j, 0, order) column_scales[j] = 1;
           sync();
           mask is_regular = 0, is_singular = 0, has_solution = 0;

@@ -1,7 +1,8 @@
 // How the batch kernels share their work, so that one text serves every device.
 //
 // A `pack` holds the same element of WIDTH systems, and a team of TEAM work-items works on one pack of systems. On a CPU a
-// pack is a SIMD register and a team is one work-item. On a GPU a pack is one element, and each member of a team takes rows.
+// pack is a SIMD register and a team is one work-item. On a GPU a pack is one element, and each member of a team takes rows,
+// unless the system is so small that one work-item can keep it in registers.
 // Teams share barriers, so a branch that holds one must depend only on `in_any_system`.
 import { dtypes, isComplex, isDouble, partsOf, realOf, type FloatDType } from '../../dtype';
 import { literal } from '../arithmetic';
@@ -13,9 +14,14 @@ export interface Team {
   /** The work-items in a team, and in a group. */
   readonly members: number;
   readonly groupSize: number;
-  /** The packs of local memory that a team has for its workspace. With 0, that is in global memory. */
-  readonly localPacks: number;
+  readonly workspace: Workspace;
 }
+
+/** Where a team works. A workspace in registers needs constant indices, so its kernel serves one order and unrolls its loops. */
+export type Workspace =
+  | { readonly space: 'global' }
+  | { readonly space: 'local'; readonly packs: number }
+  | { readonly space: 'private'; readonly packs: number; readonly order: number };
 
 const realPacks = `
   typedef reals pack;
@@ -99,30 +105,52 @@ const together = `
     terms[lane] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
     real sum = 0;
-    for (int term = 0; term < count; term++) sum += terms[first + term * stride];
+    for_run(term, 0, count) sum += terms[first + term * stride];
     return sum;
   }`;
 
-export const teamPrelude = (dtype: FloatDType, { width, members, localPacks }: Team): string => `
-  #define SPACE ${localPacks > 0 ? 'local' : 'global'}
-  #define TEAM (GROUP_SIZE < ${members} ? GROUP_SIZE : ${members})
+/** `for_share` deals a loop out to the members. Each runs all of a `for_each`, and of a `for_run`, whose loads can overlap. */
+function loops({ width, workspace }: Team): string {
+  const isUnrolled = workspace.space === 'private';
+  const whole = isUnrolled ? '_Pragma("unroll")' : '';
+  const partly = width === 1 && workspace.space === 'local' ? '_Pragma("unroll 8")' : whole;
+  return `
+    #define IS_UNROLLED ${Number(isUnrolled)}
+    #define for_each(index, first, end) ${whole} for (int index = (first); index < (end); index++)
+    #define for_run(index, first, end) ${partly} for (int index = (first); index < (end); index++)
+    #define for_share(index, first, end) ${whole} for (int index = (first) + member; index < (end); index += TEAM)`;
+}
+
+export const teamPrelude = (dtype: FloatDType, team: Team): string => `
+  #define SPACE ${team.workspace.space}
+  #define TEAM (GROUP_SIZE < ${team.members} ? GROUP_SIZE : ${team.members})
   #define TEAMS (GROUP_SIZE / TEAM)
-  #define for_share(index, first, end) for (int index = (first) + member; index < (end); index += TEAM)
-  ${packArithmetic(dtype, width)}
-  ${members === 1 ? alone : together}`;
+  ${loops(team)}
+  ${packArithmetic(dtype, team.width)}
+  ${team.members === 1 ? alone : together}`;
+
+function declareWorkspace(workspace: Workspace): string {
+  switch (workspace.space) {
+    case 'global':
+      return 'global pack* const workspace = (global pack*)scratch + ((long)group * TEAMS + team) * workspace_packs;';
+    case 'local':
+      return `
+        local pack workspaces[TEAMS * ${workspace.packs}];
+        local pack* const workspace = workspaces + team * workspace_packs;`;
+    case 'private':
+      return `
+        #define order ${workspace.order}
+        pack workspace[${workspace.packs}];`;
+  }
+}
 
 /** Declares `team`, `member`, `sync()` and `workspace`, which is `workspace_packs` long. */
-export function teamVariables({ members, localPacks }: Team): string {
+export function teamVariables({ members, workspace }: Team): string {
   const sharing = `
-    #define sync() barrier(CLK_LOCAL_MEM_FENCE${localPacks > 0 ? '' : ' | CLK_GLOBAL_MEM_FENCE'})
+    #define sync() barrier(CLK_LOCAL_MEM_FENCE${workspace.space === 'global' ? ' | CLK_GLOBAL_MEM_FENCE' : ''})
     local real terms[GROUP_SIZE];`;
-  const inLocalMemory = `
-    local pack workspaces[TEAMS * ${localPacks}];
-    local pack* const workspace = workspaces + team * workspace_packs;`;
-  const inScratch = `
-    global pack* const workspace = (global pack*)scratch + ((long)group * TEAMS + team) * workspace_packs;`;
   return `
     const int team = lane / TEAM, member = lane % TEAM;
     ${members === 1 ? '#define sync()' : sharing}
-    ${localPacks > 0 ? inLocalMemory : inScratch}`;
+    ${declareWorkspace(workspace)}`;
 }

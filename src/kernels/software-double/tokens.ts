@@ -24,12 +24,14 @@ function holds(condition: string): boolean {
   throw untranslatable(`#if ${condition}`);
 }
 
-/** A pragma stays, as one token. */
+/** A `#pragma` stays, as one token. A `_Pragma` is only ever a hint to unroll, and is dropped. */
 function preprocess(source: string): string[] {
   const macros = new Map<string, Macro>();
   const conditions: boolean[] = [];
   // Text and directives alternate.
-  const pieces = withoutComments(source.replaceAll('\\\n', ' ')).split(/^[ \t]*(#.*)$/m);
+  const pieces = withoutComments(source.replaceAll('\\\n', ' ').replace(/_Pragma\(.*?\)/g, '')).split(
+    /^[ \t]*(#.*)$/m,
+  );
   return pieces.flatMap((piece, index) => {
     const isActive = conditions.every(Boolean);
     if (index % 2 === 0) return isActive ? expand(tokensOf(piece), macros) : [];

@@ -21,13 +21,15 @@ export interface BatchLayout {
   readonly bStrides: readonly number[];
 }
 
+type StatusName = keyof typeof batchStatus;
+
 export class Batch extends Resources {
   readonly context: Context;
   readonly dtype: FloatDType;
   /** The solutions, one below another. */
   readonly x: Matrix;
-  /** One of `batchStatus` for each system. */
-  readonly statuses: Uint8Array;
+  /** One of `batchStatus` for each system. A `Buffer` is searched many times as fast as a typed array. */
+  readonly statuses: Buffer;
 
   constructor(
     readonly layout: BatchLayout,
@@ -38,27 +40,38 @@ export class Batch extends Resources {
     this.context = a.layout.storage.context;
     this.dtype = a.layout.dtype as FloatDType;
     this.x = this.own(Matrix.allocate([count * order, sides], this.dtype, this.context));
-    this.statuses = new Uint8Array(count).fill(order === 0 ? batchStatus.solved : batchStatus.unsolved);
+    this.statuses = Buffer.alloc(count, order === 0 ? batchStatus.solved : batchStatus.unsolved);
   }
 
   get isSettled(): boolean {
-    return !this.statuses.includes(batchStatus.unsolved);
+    return !this.#has('unsolved');
   }
 
   get isUntouched(): boolean {
-    const { solved, singular, notFinite } = batchStatus;
-    return ![solved, singular, notFinite].some((status) => this.statuses.includes(status));
+    return !this.#has('solved', 'singular', 'notFinite');
   }
 
   get unsolved(): Int32Array {
-    const { statuses } = this;
-    if (this.isSettled) return new Int32Array();
-    return identityOrder(statuses.length).filter((system) => statuses[system] === batchStatus.unsolved);
+    return this.#systemsWith('unsolved');
+  }
+
+  get failed(): Int32Array {
+    return this.#systemsWith('unsolved', 'singular', 'notFinite');
   }
 
   /** A packed copy of one system's right-hand sides. */
   sidesOf(system: number): Matrix {
     const { b, bStep, bStrides, order, sides } = this.layout;
     return b.part(system * bStep, [order, sides], bStrides);
+  }
+
+  #has(...names: StatusName[]): boolean {
+    return names.some((name) => this.statuses.includes(batchStatus[name]));
+  }
+
+  #systemsWith(...names: StatusName[]): Int32Array {
+    const [{ statuses }, codes] = [this, names.map((name) => batchStatus[name])];
+    if (!this.#has(...names)) return new Int32Array();
+    return identityOrder(statuses.length).filter((system) => codes.includes(statuses[system]));
   }
 }

@@ -2,6 +2,7 @@
 import { checkInteger } from '../../arguments';
 import { realOf, type FloatDType } from '../../dtype';
 import { ShapeError } from '../../errors';
+import { denseSlots } from '../../kernels/batch/matrices';
 import type { Factorization } from '../../matrix/dense/factor/factorization';
 import { factoringLU } from '../../matrix/dense/factor/lu';
 import { factoringQR } from '../../matrix/dense/factor/qr';
@@ -104,16 +105,14 @@ const refining = (A: Matrix, factorize: (A: Matrix) => Task<Factorization>, tole
 
 export function* solveDense(batch: Batch): Task<void> {
   const { order, a, aStep } = batch.layout;
-  // An odd pitch keeps the elements of a row in different cache sets and memory banks.
-  const pitch = order | 1;
   if (order <= MAX_DENSE_ORDER) {
     yield* runKernel(batch, {
       method: 'denseLU',
-      entries: order * pitch,
-      slots: order * pitch,
+      entries: denseSlots(order),
+      slots: denseSlots(order),
       longestRow: order,
       work: { prepare: order ** 3 / 3 + 8 * (order + 2) ** 2, solve: 4 * (order + 2) ** 2 },
-      args: () => ({ a_row: a.layout.strides[0], a_column: a.layout.strides[1], pitch }),
+      args: () => ({ a_row: a.layout.strides[0], a_column: a.layout.strides[1] }),
     });
   }
   yield* solveSeparately(batch, (system, owner) => {

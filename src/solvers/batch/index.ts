@@ -127,16 +127,14 @@ function* solving(
   ]);
   checkChoice(onFailure, ['throw', 'return'], 'onFailure');
   using memory = new Resources();
-  const [{ statuses }, x] = yield* abortable(
+  const [batch, x] = yield* abortable(
     isSparse ? solvingSparse(A, B, options, memory) : solvingDense(A, B, options, contextFor(A, B), memory),
     checkSignal(signal),
   );
-  const failed: number[] = [];
-  for (let system = 0; system < statuses.length; system++)
-    if (statuses[system] !== batchStatus.solved) failed.push(system);
+  const failed = Array.from(batch.failed);
   const result = withDisposal({ x, failed }, x);
   if (failed.length === 0 || onFailure === 'return') return result;
-  throw new ConvergenceError(explainFailures(statuses, failed), result);
+  throw new ConvergenceError(explainFailures(batch.statuses, failed), result);
 }
 
 const contextFor = (A: unknown, B: unknown): Context => contextOf(A) ?? contextOf(B) ?? currentContext();

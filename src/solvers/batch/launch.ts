@@ -1,9 +1,10 @@
 // Shapes the batch kernel for a device, and runs it.
-import { ceilPowerOfTwo, isPoclCpu } from '../../context/profile';
+import { ceilPowerOfTwo, isEmulated, isPoclCpu } from '../../context/profile';
 import { shareOfLaunch, streaming } from '../../context/workload';
-import { dtypes, isDouble, partsOf } from '../../dtype';
+import { dtypes, partsOf } from '../../dtype';
 import { solveBatchKernel, workspacePacks, type BatchMethod } from '../../kernels/batch/solve';
-import type { Team } from '../../kernels/batch/team';
+import { denseSlots } from '../../kernels/batch/matrices';
+import type { Team, Workspace } from '../../kernels/batch/team';
 import type { Arguments } from '../../kernels/kernel';
 import { roundUp } from '../../matrix/dense/blocks';
 import { simdWidth } from '../../matrix/dense/gemm/tilings';
@@ -25,7 +26,9 @@ export interface KernelStage {
 }
 
 /** On a GPU, dense systems up to each of these orders share a kernel, which keeps them in local memory if they fit. */
-const LOCAL_ORDERS = [4, 8, 16, 32, 48];
+const LOCAL_ORDERS = [8, 16, 32, 48, 64];
+/** A matrix of up to so many bytes fits a GPU work-item's registers. */
+const PRIVATE_BYTES = 512;
 const MOST_MEMBERS = 64;
 /** For the workspaces of all teams together. */
 const SCRATCH_BYTES = 2 ** 29;
@@ -41,25 +44,46 @@ const RETRY_ALLOWANCE = 4;
 const MOST_STEPS = 2 ** 20;
 const BARRIERS_PER_ROW = 12;
 
+const densePacks = (order: number): number =>
+  workspacePacks('denseLU', 1, { order, entries: denseSlots(order), slots: denseSlots(order) });
+
 function teamFor({ context, dtype, layout: { order } }: Batch, method: BatchMethod): Team {
   const { profile, device } = context;
-  const team = (width: number, members: number, groupSize: number, localPacks: number): Team => {
-    return { key: [width, members, groupSize, localPacks].join(), width, members, groupSize, localPacks };
+  const { bytes } = dtypes[dtype];
+  const team = (
+    width: number,
+    members: number,
+    groupSize: number,
+    workspace: Workspace = { space: 'global' },
+  ): Team => {
+    return {
+      key: [width, members, groupSize, ...Object.values(workspace)].join(),
+      width,
+      members,
+      groupSize,
+      workspace,
+    };
   };
-  const isEmulated = isDouble(dtype) && !profile.hasDoubles;
-  const width = isEmulated ? 1 : Math.min(simdWidth(device, dtype), 16 / partsOf(dtype));
-  if (profile.style === 'cpu') return team(width, 1, 1, 0);
+  const isNative = !isEmulated(profile, dtype);
+  if (profile.style === 'cpu')
+    return team(isNative ? Math.min(simdWidth(device, dtype), 16 / partsOf(dtype)) : 1, 1, 1);
+  if (method === 'denseLU' && isNative && order <= LOCAL_ORDERS[0] && order ** 2 * bytes <= PRIVATE_BYTES)
+    return team(1, 1, Math.min(MOST_MEMBERS, profile.groupSize), {
+      space: 'private',
+      packs: densePacks(order),
+      order,
+    });
   // PoCL copies the code that follows each conditional barrier, and would never finish compiling a team's kernel.
-  if (isPoclCpu(device)) return team(1, 1, profile.groupSize, 0);
+  if (isPoclCpu(device)) return team(1, 1, profile.groupSize);
 
   const most = method === 'denseLU' ? LOCAL_ORDERS.find((limit) => order <= limit) : undefined;
   const wanted = method === 'denseLU' ? ceilPowerOfTwo(most ?? MOST_MEMBERS) : order <= 64 ? 8 : 32;
   // A group of one warp pays almost nothing for its barriers.
   const groupSize = Math.min(Math.max(32, wanted), profile.groupSize);
   const members = Math.min(wanted, groupSize);
-  const packs = most ? workspacePacks(method, most, most * (most + 1), most * (most + 1)) : 0;
-  const bytes = (packs * (groupSize / members) + groupSize) * dtypes[dtype].bytes;
-  return team(1, members, groupSize, bytes <= device.limits.localMemory ? packs : 0);
+  const packs = most ? densePacks(most) : Infinity;
+  const fits = (packs * (groupSize / members) + groupSize) * bytes <= device.limits.localMemory;
+  return team(1, members, groupSize, fits ? { space: 'local', packs } : undefined);
 }
 
 interface LaunchShape {
@@ -79,9 +103,9 @@ function shapeFor(batch: Batch, stage: KernelStage, systems: number): LaunchShap
   const { profile, device, runtime } = context;
   const team = teamFor(batch, stage.method);
   const work = stage.work.prepare + layout.sides * stage.work.solve;
-  const packs = workspacePacks(stage.method, layout.order, stage.entries, stage.slots);
+  const packs = workspacePacks(stage.method, team.width, { ...stage, order: layout.order });
   const span = (team.width * team.groupSize) / team.members;
-  const groupScratch = team.localPacks > 0 ? 0 : packs * span;
+  const groupScratch = team.workspace.space === 'global' ? packs * span : 0;
   const { total, buffer } = runtime.pool.capacity;
   const room = Math.min(SCRATCH_BYTES, total / 8, buffer) / dtypes[dtype].bytes;
   const mostWork = work * (['denseLU', 'bandLU'].includes(stage.method) ? RETRY_ALLOWANCE : 1);

@@ -20,6 +20,7 @@ function stagesOf(call) {
 test.each([
   [real, 7, sized(37, 6)],
   ['complex64', 3, sized(37, 10)],
+  [real, 11, sized(37, 3)],
   [real, 50, sized(3, 1)],
 ])('%s systems of order %i are solved, and a singular one is found', (dtype, order, count) => {
   const systems = range(count).map((system) => shifted(dtype, order, system + 1));

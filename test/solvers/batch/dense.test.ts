@@ -1,6 +1,7 @@
 import fc from 'fast-check';
-import { createContext, currentContext, Matrix, solveBatch, solveBatchSync, Vector } from '../../../src';
+import { createContext, Matrix, solveBatch, solveBatchSync, Vector } from '../../../src';
 import { MAX_DENSE_ORDER } from '../../../src/solvers/batch/dense';
+import { scratchContexts } from '../../context/support';
 import {
   anyLayout,
   anySeed,
@@ -15,6 +16,8 @@ import {
 } from '../../support/matrices';
 import { expectClose, failure, flat, floatDTypes, randomSource } from '../../support/numbers';
 import { backwardError, expectSolutions, range, shifted, sidesFor, stacked } from './systems';
+
+const newContext = scratchContexts();
 
 const solveAll = (dtype, systems, sides) =>
   solveBatchSync(onDevice(dtype, stacked(systems)), onDevice(dtype, stacked(sides)), { onFailure: 'return' });
@@ -175,26 +178,27 @@ test.each([3, MAX_DENSE_ORDER + 1])(
   async (order) => {
     const systems = range(2).map((k) => shifted('float64', order, k + 1));
     const { solutions, sides } = sidesFor('float64', systems);
-    const before = currentContext().stats.bytesInUse;
-    const [A, B] = [systems, sides].map((matrices) => Matrix.from(rowsOf(stacked(matrices))));
+    const context = newContext();
+    const [A, B] = [systems, sides].map((matrices) => Matrix.from(rowsOf(stacked(matrices)), { context }));
     const pending = solveBatch(A, B);
     A.assign(0).dispose();
     B.dispose();
     const result = await pending;
     expectSolutions(result, solutions);
     result.dispose();
-    expect(currentContext().stats.bytesInUse).toBe(before);
+    expect(context.stats.bytesInUse).toBe(0);
   },
 );
 
 test('an abort ends the call with its reason', async () => {
-  const [A, B, controller] = [Matrix.random(600, 6), Matrix.ones(600, 1), new AbortController()];
-  const before = currentContext().stats.bytesInUse;
+  const [context, controller] = [newContext(), new AbortController()];
+  const [A, B] = [Matrix.random(600, 6, { context }), Matrix.ones(600, 1, { context })];
+  const before = context.stats.bytesInUse;
   const pending = solveBatch(A, B, { signal: controller.signal });
   controller.abort(new Error('enough'));
   await expect(pending).rejects.toThrow('enough');
   expect(() => solveBatchSync(A, B, { signal: controller.signal })).toThrow('enough');
-  expect(currentContext().stats.bytesInUse).toBe(before);
+  expect(context.stats.bytesInUse).toBe(before);
 });
 
 test.each([

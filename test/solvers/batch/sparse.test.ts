@@ -1,5 +1,6 @@
 import {
-  currentContext,
+  createContext,
+  releaseContext,
   gallery,
   Matrix,
   solveBatch,
@@ -175,9 +176,9 @@ test.each(['column', 'adjoint', 'scattered'])(
 
 test('systems beyond the limit are solved one after another, and nothing is left behind', () => {
   const order = SPARSE_LIMITS.order + 1;
-  const before = currentContext().stats.bytesInUse;
+  const context = createContext();
   {
-    using S = gallery.poisson([order]);
+    using S = gallery.poisson([order], { context });
     const stencil = S.toCSRSync().values;
     const values = [3, 0, 4].map((diagonal) => stencil.map((value) => (value > 0 ? diagonal : -1)));
     const b = range(order).map((i) => (i % (order - 1) === 0 ? 2 : 1));
@@ -190,7 +191,8 @@ test('systems beyond the limit are solved one after another, and nothing is left
       ),
     ).toEqual([true, false, true]);
   }
-  expect(currentContext().stats.bytesInUse).toBe(before);
+  expect(context.stats.bytesInUse).toBe(0);
+  releaseContext(context.id);
 });
 
 test('an empty batch gives an empty solution', () => {
