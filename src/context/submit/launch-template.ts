@@ -49,7 +49,7 @@ export class LaunchTemplate {
 
   #words = noWords;
   #latest: Replay | undefined;
-  /** False if a kernel reads a parameter as elements of another size, so that its offset cannot be carried over. */
+  /** False if a kernel reads a parameter's buffer as elements of a size that no parameter has, so that no offset carries over. */
   #hasWholeOffsets = true;
   /** What it was captured from. Encoding drops this, so that the memory it refers to can be collected. */
   #source: { readonly commands: readonly Command[]; readonly arrays: ArrayParameters } | undefined;
@@ -137,11 +137,13 @@ export class LaunchTemplate {
     return {
       buffer: ({ block }) => slots.get(block)?.blanks.push(list.length),
       offset: ({ block }, offset, dtype) => {
-        const parameter = slots.get(block)?.parameter ?? -1;
+        if ((slots.get(block)?.parameter ?? -1) < 0) return;
+        const parameter = arrays.findIndex(
+          (array) => array?.storage.block === block && dtypes[array.dtype].bytes === dtypes[dtype].bytes,
+        );
         const array = arrays[parameter];
-        if (!array) return;
-        this.#hasWholeOffsets &&= dtypes[array.dtype].bytes === dtypes[dtype].bytes;
-        this.#offsets.push({ at: list.length, parameter, skip: offset - array.offset });
+        if (array) this.#offsets.push({ at: list.length, parameter, skip: offset - array.offset });
+        else this.#hasWholeOffsets = false;
       },
       value: ({ index }, dtype) => this.#values.push({ at: list.length, parameter: index, dtype }),
     };

@@ -6,11 +6,14 @@ import { Resources } from '../../resources';
 import type { Task } from '../../task';
 import { Formula } from '../../vector/formula';
 import type { RowStatistics, StoredMatrix } from '../../vector/operator/stored';
-import type { Vector } from '../../vector/vector';
+import { Vector } from '../../vector/vector';
 import type { Matrix } from './matrix';
 import { sumsAlong } from './sums';
 
-const divisors = new Formula('norms = norms == 0 ? Infinity : norms');
+const keepSums = new Formula(`
+  kept = sums
+  rowNorms = real(sums) == 0 ? Infinity : real(sums)
+`);
 const asymmetry = new Formula('result = sum(peak(A - H) > rounding * minimum(down, across) ? 1 : 0)');
 
 /** Each matrix's latest snapshot, for as long as somebody holds it. */
@@ -77,23 +80,28 @@ export class DenseSnapshot extends Resources implements StoredMatrix {
 
   *rowStatistics(): Task<RowStatistics> {
     if (this.#statistics) return this.#statistics;
+    const { shape, dtype, context } = this;
     using view = this.copy.diagonal();
     using sums = sumsAlong(this.copy, 1, 'magnitude');
-    using magnitudes = view.abs();
-    const [diagonal, rowNorms] = [this.own(view.clone()), this.own(sums.real())];
-    const norms = (yield* rowNorms.reading()) as Float64Array;
-    const sizes = (yield* magnitudes.reading()) as Float64Array;
-    const entries = (yield* diagonal.reading()) as Float64Array;
-    divisors.run(realOf(this.dtype), { norms: rowNorms });
-    const realPart = (row: number): number => entries[row * partsOf(this.dtype)];
-    const found = (row: number): number | undefined => (row < 0 ? undefined : row);
+    // The diagonal and the sums lie in one vector, so that one read fetches both.
+    using both = Vector.allocate(view.length + shape[0], dtype, context);
+    using kept = both.slice(view.length);
+    const diagonal = this.own(both.slice(0, view.length)).copyFrom(view);
+    const rowNorms = this.own(Vector.allocate(shape[0], realOf(dtype), context));
+    keepSums.run(dtype, { kept, rowNorms, sums });
+
+    const [numbers, parts] = [(yield* both.reading()) as Float64Array, partsOf(dtype)];
+    const firstRow = (rows: number, test: (at: number) => boolean): number | undefined => {
+      for (let row = 0; row < rows; row++) if (test(row * parts)) return row;
+      return undefined;
+    };
     return (this.#statistics ??= {
       diagonal,
       rowNorms,
-      firstNotFinite: found(norms.findIndex((norm) => !Number.isFinite(norm))),
-      firstZeroDiagonal: found(sizes.indexOf(0)),
-      hasPositiveDiagonal: sizes.every((_, row) => realPart(row) > 0),
-      hasNegativeDiagonal: sizes.every((_, row) => realPart(row) < 0),
+      firstNotFinite: firstRow(shape[0], (at) => !Number.isFinite(numbers[view.length * parts + at])),
+      firstZeroDiagonal: firstRow(view.length, (at) => numbers[at] === 0 && numbers[at + parts - 1] === 0),
+      hasPositiveDiagonal: firstRow(view.length, (at) => !(numbers[at] > 0)) === undefined,
+      hasNegativeDiagonal: firstRow(view.length, (at) => !(numbers[at] < 0)) === undefined,
     });
   }
 

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
-import { blas, expr, lu, Matrix, Scalar, SparseMatrix, Vector } from '../../../src';
+import { blas, cholesky, expr, lu, Matrix, Scalar, SparseMatrix, Vector } from '../../../src';
+import { GeneratedKernel } from '../../../src/kernels/kernel';
 import { Formula } from '../../../src/vector/formula';
 import { list, scratchContexts } from '../../context/support';
 import { failure } from '../../support/numbers';
@@ -125,6 +126,18 @@ test('a launch template follows the build options', () => {
   context.buildOptions = '-cl-no-such-option';
   expect(() => blas.scal(2, x)).toThrow(failure('BuildError'));
 });
+
+test.each([lu, cholesky])(
+  'a repeated factorization is replayed, though its report holds two dtypes',
+  (factorize) => {
+    const A = Matrix.identity(40);
+    for (let call = 0; call < 3; call++) factorize(A).dispose();
+    const launch = jest.spyOn(GeneratedKernel.prototype, 'launchWith');
+    factorize(A).dispose();
+    expect(launch).not.toHaveBeenCalled();
+    launch.mockRestore();
+  },
+);
 
 test('factorizations of one size do not share their results', () => {
   for (const scale of [1, 2, 4, 8]) {

@@ -7,7 +7,7 @@ import { SMALL_TRIANGLE } from '../../../kernels/dense/triangular';
 import { runSync, type Task } from '../../../task';
 import { Formula } from '../../../vector/formula';
 import { transposed } from '../../../vector/layout';
-import { Scalar } from '../../../vector/scalar';
+import type { Scalar } from '../../../vector/scalar';
 import { withLaunchTemplate } from '../../../vector/formula/template-cache';
 import { Vector } from '../../../vector/vector';
 import { adjoint, asColumns, block, checkSquare, splitPoint } from '../blocks';
@@ -18,7 +18,7 @@ import { Matrix } from '../matrix';
 import { substitute } from '../substitution';
 import { Determinant, type LogDeterminant } from './determinant';
 import { Factorization } from './factorization';
-import { hasCorrectDigits, NO_CORRECT_DIGIT, PivotReport } from './singularity';
+import { classifyPivots, hasCorrectDigits, NO_CORRECT_DIGIT, PivotReport } from './singularity';
 import { clearUpper, workspace } from './workspace';
 
 /** How to read a Hermitian matrix. */
@@ -43,12 +43,12 @@ function factorColumns(a: Matrix, start: number, end: number): void {
 }
 
 /** `a` has one row more than columns, which carries the screen for singularity at no cost. */
-const factor = withLaunchTemplate((a: Matrix, words: Vector<'int32'>) => {
+const factor = withLaunchTemplate((a: Matrix, errors: Matrix, statuses: Vector<'int32'>) => {
   const { context, dtype, shape, strides } = a;
   const size = shape[1];
   seedErrorsKernel(context, dtype).launchOver(size, { a, pitch: strides[1], size });
   factorColumns(a, 0, size);
-  new PivotReport(words, dtype).classify(a, 'cholesky');
+  classifyPivots(a, 'cholesky', errors, statuses);
 });
 
 const substituteTwice = withLaunchTemplate((lower: Matrix, sides: Vector | Matrix) => {
@@ -93,7 +93,7 @@ const rooting = new Formula('roots = sqrt(abs(diagonal))');
 const counting = new Formula('count = sum(abs(a - mirror) <= tolerance * down * across ? 0 : 1)');
 
 /** Queues a count of the elements that keep A from being Hermitian. */
-function countAsymmetries(A: Matrix, copy: Matrix): Scalar {
+const countAsymmetries = withLaunchTemplate((A: Matrix, copy: Matrix, count: Scalar) => {
   const { dtype, context, shape } = A;
   using diagonal = A.diagonal();
   using roots = Vector.allocate(shape[0], realOf(dtype), context);
@@ -102,10 +102,8 @@ function countAsymmetries(A: Matrix, copy: Matrix): Scalar {
   using across = down.T;
   using mirror = copy.H;
   const tolerance = dtypes[dtype].epsilon ** (2 / 3);
-  return Scalar.allocate(dtype, context).filled((count) =>
-    counting.run(dtype, { count, a: A, mirror, down, across, tolerance }),
-  );
-}
+  counting.run(dtype, { count, a: A, mirror, down, across, tolerance });
+});
 
 /** The Hermitian matrix that has the lower triangle of A. */
 function hermitianFromLower(A: Matrix): Matrix {
@@ -129,16 +127,16 @@ export function* factoringCholesky<D extends DType>(
   using bordered = workspace([size + 1, size], A.dtype, A.context);
   using lower = new Matrix<D>(bordered.viewing(0, A.shape, bordered.strides));
   lower.copyFrom(mirror ?? A);
-  using asymmetries = triangle === undefined ? countAsymmetries(A, lower) : undefined;
-  using words = PivotReport.allocate(size, A.dtype, A.context);
-  factor(bordered, words);
-  const { firstBad, isSuspect } = yield* new PivotReport(words, A.dtype).reading();
+  using report = new PivotReport(size, A.dtype, A.context);
+  if (triangle === undefined) countAsymmetries(A, lower, report.asymmetries);
+  factor(bordered, report.errors, report.statuses);
+  const { firstBad, isSuspect, asymmetries } = yield* report.reading();
   if (firstBad) {
     throw new SingularMatrixError(
       `The matrix is not positive definite: pivot ${firstBad.index} is not a positive number above its rounding error. Use lu instead.`,
     );
   }
-  if (asymmetries && (yield* asymmetries.reading())[0] > 0) {
+  if (triangle === undefined && asymmetries > 0) {
     throw new ArgumentError(
       "The matrix is not Hermitian (symmetric). Use lu, or pass { triangle: 'lower' } or 'upper' if only one is filled in.",
     );

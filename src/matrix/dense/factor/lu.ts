@@ -14,6 +14,7 @@ import type { DenseArray } from '../../../vector/array';
 import { Formula } from '../../../vector/formula';
 import { withLaunchTemplate } from '../../../vector/formula/template-cache';
 import { Vector } from '../../../vector/vector';
+import { identityOrder } from '../../sparse/ordering/permutation';
 import { adjoint, asColumns, block, checkSquare, splitPoint } from '../blocks';
 import { subtractProduct } from '../gemm/multiply';
 import type { Matrix } from '../matrix';
@@ -21,7 +22,15 @@ import { substitute } from '../substitution';
 import { sumsAlong } from '../sums';
 import { Determinant, type LogDeterminant } from './determinant';
 import { Factorization } from './factorization';
-import { hasCorrectDigits, NO_CORRECT_DIGIT, notFinite, PivotReport, type BadPivot } from './singularity';
+import {
+  classifyPivots,
+  hasCorrectDigits,
+  NO_CORRECT_DIGIT,
+  notFinite,
+  PivotReport,
+  screenPivots,
+  type BadPivot,
+} from './singularity';
 import { clearUpper, workspace } from './workspace';
 
 /** The widths of the panels that one kernel factors, and of the bands after which the trailing matrix is updated. */
@@ -81,19 +90,23 @@ function eliminate(a: Matrix, pivots: Vector<'int32'>): void {
   }
 }
 
-const factor = withLaunchTemplate((a: Matrix, words: Vector<'int32'>, isScreened: boolean) => {
-  const report = new PivotReport(words, a.dtype);
-  using pivots = report.swaps();
-  eliminate(a, pivots);
-  report.classify(a, 'lu');
-  if (isScreened) report.screen(a);
-});
+const factor = withLaunchTemplate(
+  (a: Matrix, errors: Matrix, statuses: Vector<'int32'>, swaps: Vector<'int32'>, isScreened: boolean) => {
+    eliminate(a, swaps);
+    classifyPivots(a, 'lu', errors, statuses);
+    if (isScreened) screenPivots(a, errors);
+  },
+);
 
 /** The permutation that some row swaps amount to, and then its inverse. */
 function ordersOf(pivots: Int32Array): Int32Array {
   const { length } = pivots;
-  const orders = new Int32Array(2 * length).map((_, row) => row);
-  pivots.forEach((other, row) => ([orders[row], orders[other]] = [orders[other], orders[row]]));
+  const orders = identityOrder(2 * length);
+  for (let row = 0; row < length; row++) {
+    const displaced = orders[row];
+    orders[row] = orders[pivots[row]];
+    orders[pivots[row]] = displaced;
+  }
   for (let row = 0; row < length; row++) orders[length + orders[row]] = row;
   return orders;
 }
@@ -195,9 +208,9 @@ function* factoringInto(
   A: Matrix,
   isChecked: boolean,
 ): Task<{ swaps: Int32Array; error?: SingularMatrixError }> {
-  using words = PivotReport.allocate(A.shape[0], A.dtype, A.context);
-  factor(factors.copyFrom(A), words, isChecked);
-  const { firstBad, isSuspect, swaps } = yield* new PivotReport(words, A.dtype).reading();
+  using report = new PivotReport(A.shape[0], A.dtype, A.context);
+  factor(factors.copyFrom(A), report.errors, report.statuses, report.swaps, isChecked);
+  const { firstBad, isSuspect, swaps } = yield* report.reading();
   if (!isChecked || (!firstBad && !isSuspect)) return { swaps };
   using trial = new LU(factors, swaps);
   return firstBad || !(yield* hasCorrectDigits(A, trial))

@@ -10,7 +10,14 @@ import { sidesLike } from '../sides';
 import { substitute } from '../substitution';
 import { Factorization } from './factorization';
 import { Reflectors } from './householder';
-import { hasCorrectDigits, NO_CORRECT_DIGIT, notFinite, PivotReport, type BadPivot } from './singularity';
+import {
+  hasCorrectDigits,
+  NO_CORRECT_DIGIT,
+  notFinite,
+  PivotReport,
+  screenPivots,
+  type BadPivot,
+} from './singularity';
 import { setIdentity, workspace } from './workspace';
 
 const topRows = (sides: Vector | Matrix, count: number): Vector | Matrix =>
@@ -87,8 +94,8 @@ export function* factoringQR<D extends DType>(A: Matrix<D>): Task<QR<D>> {
   const height = Math.min(rows, columns);
   using a = workspace(shape, checkFloatDType(dtype, 'QR'), context);
   using scales = Vector.allocate(columns, realOf(dtype), context);
-  using words = PivotReport.allocate(height, dtype, context);
-  const report = new PivotReport(words, dtype);
+  using report = new PivotReport(height, dtype, context);
+  const { errors, statuses } = report;
   using r = Matrix.allocate([height, columns], dtype, context, 'column');
   const pitch = a.strides[1];
   a.copyFrom(A);
@@ -97,12 +104,12 @@ export function* factoringQR<D extends DType>(A: Matrix<D>): Task<QR<D>> {
   let factored: QR<D> | undefined;
   try {
     const extract = context.withoutBuildOptions(() => extractRKernel(context, dtype));
-    if (height > 0) extract.launch(columns, { ...report.args, a, pitch, scales, r, height });
+    if (height > 0) extract.launch(columns, { errors, statuses, a, pitch, scales, r, height });
     using tall = A.H;
     const ofAdjoint = rows < columns ? yield* factoringQR(tall) : undefined;
     factored = new QR(shape, q, r.share(), ofAdjoint);
     if (ofAdjoint) return factored;
-    report.screen(block(a, 0, columns));
+    screenPivots(block(a, 0, columns), errors);
     const { firstBad, isSuspect } = yield* report.reading();
     if (firstBad || (isSuspect && !(yield* hasCorrectDigits(A, factored))))
       factored.deficiency = deficiency(firstBad);

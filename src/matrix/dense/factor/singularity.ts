@@ -4,9 +4,11 @@ import type { Context } from '../../../context/context';
 import { dtypes, partsOf, type DType } from '../../../dtype';
 import { SingularMatrixError } from '../../../errors';
 import { classifyPivotsKernel, pivotStatus } from '../../../kernels/dense/factors';
+import { Resources } from '../../../resources';
 import type { Task } from '../../../task';
 import { Formula } from '../../../vector/formula';
 import type { Strided } from '../../../vector/layout';
+import { Scalar } from '../../../vector/scalar';
 import { Vector } from '../../../vector/vector';
 import { Matrix } from '../matrix';
 import { substitute } from '../substitution';
@@ -22,69 +24,65 @@ export interface PivotSummary {
   readonly firstBad: BadPivot | undefined;
   /** Whether the pivots' rounding errors grow so much in substitution that the matrix may be singular. */
   readonly isSuspect: boolean;
+  readonly asymmetries: number;
   /** The row that each step of LU swapped with. */
   readonly swaps: Int32Array;
 }
 
 /** What a factorization's kernels report of each pivot. It lies in one buffer, so that one read fetches it all. */
-export class PivotReport {
-  readonly #size: number;
-  readonly #dtype: DType;
-  /** The rounding errors of all pivots, then their statuses, then their row swaps. */
-  readonly words: Vector<'int32'>;
+export class PivotReport extends Resources {
+  /** A column with the rounding error of each pivot. */
+  readonly errors: Matrix;
+  /** How many elements keep the matrix from being Hermitian, if Cholesky's method has counted them. */
+  readonly asymmetries: Scalar;
+  readonly statuses: Vector<'int32'>;
+  readonly swaps: Vector<'int32'>;
+  readonly #words: Vector<'int32'>;
 
-  static allocate(size: number, dtype: DType, context: Context): Vector<'int32'> {
-    return Vector.allocate(size * (dtypes[dtype].bytes / 4 + 2), 'int32', context);
-  }
-
-  constructor(words: Vector<'int32'>, dtype: DType) {
-    this.words = words;
-    this.#dtype = dtype;
-    this.#size = words.length / (dtypes[dtype].bytes / 4 + 2);
-  }
-
-  /** The arguments of a kernel that classifies pivots. */
-  get args(): { errors: Strided; statuses: Pick<Strided, 'storage' | 'offset'> } {
-    const { storage, length } = this.words;
-    return {
-      errors: { storage, offset: 0, dtype: this.#dtype, shape: [this.#size, 1], strides: [1, this.#size] },
-      statuses: { storage, offset: length - 2 * this.#size },
-    };
-  }
-
-  swaps(): Vector<'int32'> {
-    return this.words.slice(this.words.length - this.#size);
-  }
-
-  /** Queues the classification of each pivot of LU or Cholesky factors. */
-  classify(a: Matrix, kind: 'lu' | 'cholesky'): void {
-    const { context, dtype, strides } = a;
-    const kernel = context.withoutBuildOptions(() =>
-      classifyPivotsKernel(context, dtype, kind === 'cholesky'),
-    );
-    const size = this.#size;
-    kernel.launch(Math.max(1, Math.ceil(size / 32)), { ...this.args, a, pitch: strides[1], size });
-  }
-
-  /** Queues LU's screen: it turns the pivots' rounding errors into the relative errors that they cause in a solution. */
-  screen(upper: Strided): void {
-    substitute(upper, 'upper', this.args.errors);
+  constructor(size: number, dtype: DType, context: Context) {
+    super();
+    const numbers = ((size + 1) * dtypes[dtype].bytes) / 4;
+    const words = (this.#words = this.own(Vector.allocate(numbers + 2 * size, 'int32', context)));
+    this.errors = this.own(new Matrix({ ...words.viewing(0, [size, 1], [1, size]), dtype }));
+    this.asymmetries = this.own(new Scalar({ ...words.viewing(size, [], []), dtype }));
+    this.statuses = this.own(words.slice(numbers, numbers + size));
+    this.swaps = this.own(words.slice(numbers + size));
   }
 
   *reading(): Task<PivotSummary> {
-    const words = yield* this.words.reading();
-    const [size, { epsilon, array }] = [this.#size, dtypes[this.#dtype]];
-    const errors = new array(words.buffer as ArrayBuffer, 0, size * partsOf(this.#dtype)) as Float64Array;
+    const words = yield* this.#words.reading();
+    const { dtype } = this.errors;
+    const { epsilon, array } = dtypes[dtype];
+    const size = this.statuses.length;
+    const count = size * partsOf(dtype);
+    const numbers = new array(words.buffer as ArrayBuffer, 0, count + 1) as Float64Array;
     const statuses = words.subarray(words.length - 2 * size, words.length - size);
     const index = statuses.findIndex((status) => status !== pivotStatus.sound);
     const tolerable = Math.sqrt(epsilon);
     return {
       firstBad: index < 0 ? undefined : { index, isFinite: statuses[index] !== pivotStatus.notFinite },
-      isSuspect: !errors.every((error) => Math.abs(error) < tolerable),
+      isSuspect: !numbers.subarray(0, count).every((error) => Math.abs(error) < tolerable),
+      asymmetries: numbers[count],
       swaps: words.subarray(words.length - size),
     };
   }
 }
+
+/** Queues the classification of each pivot of LU or Cholesky factors, into the arrays of a `PivotReport`. */
+export function classifyPivots(
+  a: Matrix,
+  kind: 'lu' | 'cholesky',
+  errors: Matrix,
+  statuses: Vector<'int32'>,
+): void {
+  const { context, dtype, strides } = a;
+  const kernel = context.withoutBuildOptions(() => classifyPivotsKernel(context, dtype, kind === 'cholesky'));
+  const size = statuses.length;
+  kernel.launch(Math.max(1, Math.ceil(size / 32)), { errors, statuses, a, pitch: strides[1], size });
+}
+
+/** Queues the screen of LU or QR: it turns the pivots' rounding errors into the relative errors that they cause in a solution. */
+export const screenPivots = (upper: Strided, errors: Matrix): void => substitute(upper, 'upper', errors);
 
 export const notFinite = ({ index }: BadPivot): SingularMatrixError =>
   new SingularMatrixError(
