@@ -116,6 +116,8 @@ function span({ offset, shape, strides }: Strided, pitch = Infinity): [first: nu
 export function mayOverlap(a: Strided, b: Strided): boolean {
   if (a.storage !== b.storage) return false;
   if (a === b && sizeOf(a.shape) > 0) return true;
+  // A solver's scalars share one buffer, and each formula compares dozens of pairs of them.
+  if (a.shape.length + b.shape.length === 0 && a.dtype === b.dtype) return a.offset === b.offset;
   const [[aStart, aEnd], [bStart, bEnd]] = [span(a), span(b)];
   const [aBytes, bBytes] = [dtypes[a.dtype].bytes, dtypes[b.dtype].bytes];
   if ((aEnd + 1) * aBytes <= bStart * bBytes || (bEnd + 1) * bBytes <= aStart * aBytes) return false;

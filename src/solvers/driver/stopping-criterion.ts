@@ -24,16 +24,17 @@ export interface Iterate {
 /** How much looser the tolerance is for the equilibrated system. */
 const EQUILIBRATED_SLACK = 100;
 
-const withNorms = (statement: string): Formula =>
-  new Formula(`
-    ${statement}
-    plain = norm(r)
-    equilibrated = norm(r / rowNorms)
-  `);
+const NORMS = `
+  plain = norm(r)
+  equilibrated = norm(r / rowNorms)
+`;
 
-const residualOfZero = withNorms('r = b');
-const residualOf = withNorms('r = b - A(iterate)');
-const dropNoise = withNorms('r = peak(r) <= rounding * peak(b) ? 0 : r');
+/** Zeroes the elements of `r` that are only rounding errors, since in heavy rows those hide what is left of the light ones. */
+export const DROP_NOISE = `r = peak(r) <= rounding * peak(b) ? 0 : r ${NORMS}`;
+
+const residualOfZero = new Formula(`r = b ${NORMS}`);
+const residualOf = new Formula(`r = b - A(iterate) ${NORMS}`);
+const dropNoise = new Formula(DROP_NOISE);
 const sizeOfIterate = new Formula('plain = norm(iterate)');
 const gainOfOperator = new Formula('plain = norm(A(probe)) / norm(probe)');
 
@@ -135,13 +136,8 @@ export class StoppingCriterion {
     if (!this.#passesPlain(residual))
       return { norm: residual.plain, reduction: tolerance.plain / residual.plain };
     this.#hasHeavyRows = true;
-    const { plain, equilibrated } = yield* this.dropNoise();
+    const { plain, equilibrated } = yield* measuring(this.space, dropNoise);
     return { norm: plain, reduction: tolerance.equilibrated / EQUILIBRATED_SLACK / equilibrated };
-  }
-
-  /** Zeroes the elements of `r` that are only rounding errors, since in heavy rows those hide what is left of the light ones. */
-  dropNoise(): Task<Residual> {
-    return measuring(this.space, dropNoise);
   }
 
   /** The factor by which a residual must fall to pass with room to spare, in both norms. */

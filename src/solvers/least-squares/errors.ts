@@ -4,12 +4,21 @@ import { Formula } from '../../vector/formula';
 import type { VectorSpace } from '../../vector/space';
 import type { Vector } from '../../vector/vector';
 import type { InnerSolver } from '../driver/inner-solver';
+import { DROP_NOISE, type Residual } from '../driver/stopping-criterion';
 
 // Each product gets a unit vector, since Aᴴr itself could overflow, or underflow to a false 0.
-const gradient = new Formula(`
-  direction = r / size
+const gradientOver = (residualNorm: string): string => `
+  direction = r / (${residualNorm} == 0 ? 1 : ${residualNorm})
   gradient = AH(direction)
-  plain = norm(gradient)
+  slope = norm(gradient)
+`;
+
+const gradient = new Formula(gradientOver('size'));
+
+const afterRound = new Formula(`
+  ${DROP_NOISE}
+  ${gradientOver('plain')}
+  extent = norm(iterate)
 `);
 
 const normalize = new Formula('unit = gradient / size');
@@ -50,7 +59,7 @@ export interface Step extends ErrorEstimate {
 
 /** ‖Aᴴr‖₂ / ‖r‖₂, for an r of the given norm. */
 export function* gradientOf(space: VectorSpace, norm: number): Task<number> {
-  return (yield* space.measure(gradient, ['plain'], { size: norm || 1 }))[0];
+  return (yield* space.measure(gradient, ['slope'], { size: norm }))[0];
 }
 
 /** ‖Aᴴr‖₂ / (‖A‖₂·‖r‖₂), with a lower bound for ‖A‖₂. */
@@ -61,19 +70,33 @@ export function* slopeOf(space: VectorSpace, norm: number): Task<number> {
   return size / (yield* space.measure(gainOfOperator, ['plain']))[0];
 }
 
-/** From the gradient of the preconditioned problem. `inverseNorm` bounds the norm of the pseudo-inverse of A·M. */
-export function* estimateError(
+export interface Assessment {
+  /** Without the elements that are only rounding errors, which are zeroed in `r` too. */
+  readonly residual: Residual;
+  /** ‖x‖₂. */
+  readonly size: number;
+  readonly error: ErrorEstimate;
+}
+
+/** The error comes from the gradient of the preconditioned problem. `inverseNorm` bounds the norm of the pseudo-inverse of A·M. */
+export function* assess(
   space: VectorSpace,
   inner: InnerSolver,
-  norm: number,
+  iterate: Vector,
   inverseNorm: number,
-): Task<ErrorEstimate> {
-  const size = yield* gradientOf(space, norm);
-  if (size === 0) return { inResidual: 0, inSolution: 0 };
-  yield* space.run(normalize, { unit: inner.space.vector('unit'), size });
+): Task<Assessment> {
+  const results = ['plain', 'equilibrated', 'slope', 'extent'];
+  const [plain, equilibrated, slope, size] = yield* space.measure(afterRound, results, { iterate });
+  const residual = { plain, equilibrated };
+  if (slope === 0) return { residual, size, error: { inResidual: 0, inSolution: 0 } };
+  yield* space.run(normalize, { unit: inner.space.vector('unit'), size: slope });
   const [back, forth] = yield* inner.space.measure(gainsOfPreconditioner, ['back', 'forth']);
-  const inResidual = norm * Math.min(1, inverseNorm * back * size);
-  return { inResidual, inSolution: back === 0 ? 0 : inResidual * inverseNorm * forth };
+  const inResidual = plain * Math.min(1, inverseNorm * back * slope);
+  return {
+    residual,
+    size,
+    error: { inResidual, inSolution: back === 0 ? 0 : inResidual * inverseNorm * forth },
+  };
 }
 
 export function* measureStep(space: VectorSpace, previous: Vector | undefined, iterate: Vector): Task<Step> {

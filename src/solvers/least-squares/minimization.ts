@@ -14,7 +14,7 @@ import type { Iterate, Residual, StoppingCriterion } from '../driver/stopping-cr
 import type { System } from '../driver/system';
 import { factorizes } from '../methods';
 import type { RunOptions } from '../options';
-import { estimateError, gradientOf, measureStep, slopeOf, type ErrorEstimate, type Step } from './errors';
+import { assess, gradientOf, measureStep, slopeOf, type ErrorEstimate, type Step } from './errors';
 import { boundFromDamping, probe, type ProbeResult } from './probe';
 
 /** Unless `rtol` is given, x itself should be right to within this many times the tolerance, if rounding allows. */
@@ -45,6 +45,8 @@ interface Attempt {
 
 export class Minimization extends OuterIteration {
   #isRankDeficient = false;
+  /** Whether the space's `r` is still the residual of the start. */
+  #isAtStart: boolean;
 
   constructor(
     space: VectorSpace,
@@ -54,6 +56,7 @@ export class Minimization extends OuterIteration {
     private readonly system: System,
   ) {
     super(space, criterion, options, start);
+    this.#isAtStart = !system.nullSpace;
   }
 
   /** Each attempt begins at the start, since another's iterate may have strayed from the shortest solution. */
@@ -61,7 +64,9 @@ export class Minimization extends OuterIteration {
     const { space, criterion, options } = this;
     const limit = Math.min(options.maxIterations ?? Infinity, this.iterations + this.#allowance(candidate));
     const attempt: Attempt = { inner, candidate, lastChange: Infinity };
-    let current = { x: this.start.x?.share(), residual: yield* criterion.measure(this.start.x) };
+    const residual = this.#isAtStart ? this.start.residual : yield* criterion.measure(this.start.x);
+    this.#isAtStart = false;
+    let current = { x: this.start.x?.share(), residual };
     try {
       const isMinimal =
         criterion.passes(current.residual) || (yield* gradientOf(space, current.residual.plain)) === 0;
@@ -131,9 +136,7 @@ export class Minimization extends OuterIteration {
       return { ...this.#firstTarget(residual), ...(yield* criterion.aim(residual)) };
     }
 
-    const cleaned = yield* criterion.dropNoise();
-    const size = yield* criterion.sizeOf(round.next);
-    const error = yield* estimateError(space, inner, cleaned.plain, probed.inverseNorm);
+    const { residual: cleaned, size, error } = yield* assess(space, inner, round.next, probed.inverseNorm);
     if (this.#isNegligible(error, residual, size)) return { outcome: 'tolerance' };
     if (showsError) {
       const step = yield* measureStep(space, previous.x, round.next);

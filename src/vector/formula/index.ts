@@ -144,7 +144,8 @@ export class Formula {
     const isOperatorInput = this.#calls.some(
       ({ callee, names }) => names.includes(name) && isOperator(values[this.names.indexOf(callee)]),
     );
-    for (const [at, target] of this.#targets.entries()) {
+    for (let at = 0; at < this.#targets.length; at++) {
+      const target = this.#targets[at];
       const output = values[at];
       if (!isArray(output) || !mayOverlap(output, input)) continue;
       const isStale = isReadAfterChange(this.#statements, name, target);
