@@ -1,11 +1,25 @@
 // The Galerkin product for plain aggregation, which only adds up the entries between each two aggregates.
-// The pattern that these kernels walk is the coarse one.
+// The pattern that the merging kernels walk is the coarse one.
 import type { FloatDType } from '../../dtype';
 import { arithmetic } from '../arithmetic';
 import { defineKernel, input, output } from '../kernel';
-import { findEntry, patternParameters } from '../sparse/csr';
+import { forEachRow, findEntry, patternParameters } from '../sparse/csr';
 import { forEachEntry } from '../sparse/entries';
 import { forEachRowCyclically } from '../sparse/product-pattern';
+
+/** Gives each entry of the fine matrix its coarse column. One that has none gets its row's, which is there anyway. */
+export const coarsenColumns = defineKernel('coarsen_columns', (profile) => ({
+  parameters: { ...patternParameters, aggregates: input('int32'), coarse_columns: output('int32') },
+  body: forEachRow(
+    profile,
+    `const int own = max(aggregates[i], 0);
+     #pragma clang loop vectorize(disable)
+     for (int k = begin; k < end; k++) {
+       const int column = aggregates[column_indices[k]];
+       coarse_columns[k] = column < 0 ? own : column;
+     }`,
+  ),
+}));
 
 const mergeParameters = (dtype: FloatDType) => ({
   ...patternParameters,

@@ -1,13 +1,13 @@
 // How a level reaches the next: P prolongs, R restricts, and the next level's matrix is R A P.
 import type { FloatDType } from '../../../dtype';
 import { UnsupportedError } from '../../../errors';
-import { mergeByEntries, mergeInDenseRows } from '../../../kernels/amg/merge';
+import { coarsenColumns, mergeByEntries, mergeInDenseRows } from '../../../kernels/amg/merge';
 import { entryGroups } from '../../../kernels/sparse/entries';
 import { productPattern } from '../../../matrix/sparse/algebra/product';
 import type { Indices } from '../../../matrix/sparse/algebra/rows';
 import { Transposition } from '../../../matrix/sparse/algebra/transpose';
 import { SparseData } from '../../../matrix/sparse/data';
-import type { Pattern } from '../../../matrix/sparse/pattern';
+import { Pattern } from '../../../matrix/sparse/pattern';
 import { Resources } from '../../../resources';
 import type { Task } from '../../../task';
 import { Vector } from '../../../vector/vector';
@@ -77,6 +77,13 @@ export function* galerkinTransfer(
   return Object.assign(memory.share(), members);
 }
 
+/** The pattern of A·P for a piecewise-constant P, but with its rows unsorted and their repeats left in, which a product's pattern ignores. */
+function withCoarseColumns(A: Pattern, aggregates: Indices, count: number): Pattern {
+  using columns = A.columnIndices.blank();
+  coarsenColumns(A.context).launch(A.rowGroups, { ...A.args, aggregates, coarse_columns: columns });
+  return new Pattern([A.shape[0], count], A.rowPointers.share(), columns.share());
+}
+
 /** The transfer for a P that has a 1 for each point in an aggregate. It stores neither P's values nor A P. */
 export function* aggregationTransfer(
   A: Pattern,
@@ -88,7 +95,7 @@ export function* aggregationTransfer(
   using memory = new Resources();
   using transposition = yield* Transposition.plan(P);
   const R = memory.own(transposition.pattern.share());
-  using AP = yield* productPattern(A, P);
+  using AP = withCoarseColumns(A, aggregates, P.shape[1]);
   const RAP = memory.own(yield* productPattern(R, AP));
   const args = {
     ...RAP.args,
