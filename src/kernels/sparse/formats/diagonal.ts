@@ -13,6 +13,9 @@ export const MAX_DIAGONALS = 32;
 export const maskDType = (diagonals: number): DType =>
   diagonals <= 8 ? 'uint8' : diagonals <= 16 ? 'uint16' : 'uint32';
 
+/** False for most entries `k`, since the one at the same place in the row above lies on the same diagonal. */
+const MAY_BEGIN_DIAGONAL = `i == 0 || k - begin >= begin - row_pointers[i - 1] || column_indices[row_pointers[i - 1] + k - begin] + 1 != column_indices[k]`;
+
 /** Fills `table` with the distinct values of column - row. */
 export const findOffsets = defineKernel('find_offsets', (profile) => {
   const keys = {
@@ -20,12 +23,10 @@ export const findOffsets = defineKernel('find_offsets', (profile) => {
     hash: (offset: string) => `(uint)${offset}`,
     same: (a: string, b: string) => `${a} == ${b}`,
   };
-  // An entry that continues a diagonal from the row above needs no insertion.
   const visit = (insert: (token: string) => string): string => `
     if (is_full) break;
-    const int above = i > 0 ? row_pointers[i - 1] : begin;
-    for (int k = begin, twin = above; k < end && !is_full; k++, twin++) {
-      if (twin >= begin || column_indices[twin] + 1 != column_indices[k]) ${insert('column_indices[k] - (int)i')}
+    for (int k = begin; k < end && !is_full; k++) {
+      if (${MAY_BEGIN_DIAGONAL}) ${insert('column_indices[k] - (int)i')}
     }`;
   return {
     parameters: { ...patternParameters, table: output('int32') },
@@ -48,7 +49,7 @@ export const maskRows = defineKernel('mask_rows', (profile, mask: DType) => ({
       `uint mask = 0;
        for (int k = begin, d = 0; k < end; k++, d++) {
          while (offsets[d] != column_indices[k] - (int)i) d++;
-         if (!(seen >> d & 1)) atomic_min(&first_entries[d], k);
+         if (!(seen >> d & 1) && (${MAY_BEGIN_DIAGONAL})) atomic_min(&first_entries[d], k);
          mask |= 1u << d;
        }
        masks[i] = mask;
