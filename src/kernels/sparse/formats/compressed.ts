@@ -11,25 +11,34 @@ import { repeat } from '../../text';
 import { indexParameters } from '../csr';
 import type { Codec } from './codec';
 
+/** Defines `first_row_of`: where one of so many shares of equal cost begins. */
+export const firstRowOf = `
+  static inline long first_row_of(global const int* row_pointers, long rows, long share, long shares) {
+    const long cost = (row_pointers[rows] + 2 * rows) * share / shares;
+    long low = 0, high = rows;
+    while (low < high) {
+      const long middle = (low + high) / 2;
+      if (row_pointers[middle] + 2 * middle < cost) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }`;
+
+/** The range of rows for a CPU's group, with both ends at a multiple of `alignment`. It needs `firstRowOf`. */
+export function evenChunk(alignment = 1): [begin: string, end: string] {
+  const boundary = (share: string): string =>
+    `first_row_of(row_pointers, count, ${share}, groups) / ${alignment} * ${alignment}`;
+  return [boundary('group'), boundary('group + 1')];
+}
+
 /** For CPUs: each group finds its own range of rows, of equal cost, and sweeps it. */
 export function sweptProduct(codec: Codec): Traversal {
   return {
     key: `swept ${codec.key}`,
     parameters: { ...indexParameters, ...codec.readerParameters },
-    prelude: () => `
-      static inline long first_row_of(global const int* row_pointers, long rows, long share, long shares) {
-        const long cost = (row_pointers[rows] + 2 * rows) * share / shares;
-        long low = 0, high = rows;
-        while (low < high) {
-          const long middle = (low + high) / 2;
-          if (row_pointers[middle] + 2 * middle < cost) low = middle + 1;
-          else high = middle;
-        }
-        return low;
-      }`,
+    prelude: () => firstRowOf,
     loop({ x, finishRow, forEachRow }) {
       const term = (k: string): string => `multiply(${codec.read(k)}, ${x}[column_indices[${k}]])`;
-      const boundary = (share: string): string => `first_row_of(row_pointers, count, ${share}, groups)`;
       const { c, bytes } = dtypes[codec.dtype];
       const bits = bytes === 16 ? 'long2' : bytes === 8 ? 'long' : 'int';
       // Two sums halve the chain of additions. Vector gathers would be slower than scalar loads. A row's odd entry is
@@ -47,7 +56,7 @@ export function sweptProduct(codec: Codec): Traversal {
         ${finishRow('even + odd')}`;
       return `
         ${codec.beginReading}
-        ${forEachRow(body, { vectorize: false, chunk: [boundary('group'), boundary('group + 1')] })}`;
+        ${forEachRow(body, { vectorize: false, chunk: evenChunk() })}`;
     },
   };
 }

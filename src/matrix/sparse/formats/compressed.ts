@@ -1,5 +1,6 @@
 import type { Region } from '../../../context/memory/storage';
 import type { FloatDType } from '../../../dtype';
+import { blockRowProduct } from '../../../kernels/sparse/formats/blocks';
 import { encodeValues } from '../../../kernels/sparse/formats/codec';
 import {
   BLOCK_TERMS,
@@ -14,6 +15,7 @@ import { gatherInto } from '../../../vector/gather';
 import { Vector } from '../../../vector/vector';
 import type { Pattern } from '../pattern';
 import { allocateCoded, chooseCoding, type CodedValues } from './coding';
+import { denseBlocksOf } from './dense-blocks';
 import type { FormatLayout, StorageFormat } from './format';
 import { findFrequentColumns } from './frequent-columns';
 
@@ -24,14 +26,15 @@ export const csr: StorageFormat = { isCandidate: () => true, layOut: layOutRows 
 /** Compressed rows are the pattern's own form, so this never declines. */
 export function* layOutRows(pattern: Pattern, owner: Resources): Task<FormatLayout> {
   if (pattern.context.profile.style === 'gpu') return yield* layOutBlocks(pattern, owner);
+  const blocks = yield* denseBlocksOf(pattern);
   return {
     *pack(values, valuesOwner) {
       const { codec, ...args } = yield* encode(values, valuesOwner);
       return {
         form: 'rows',
-        traversal: sweptProduct(codec),
+        traversal: blocks ? blockRowProduct(codec, blocks.size) : sweptProduct(codec),
         groups: pattern.rowGroups,
-        args: { ...pattern.args, ...args },
+        args: { ...pattern.args, ...args, ...(blocks && { block_columns: blocks.columns }) },
       };
     },
   };

@@ -2,6 +2,7 @@
 import type { Shape } from '../../../arguments';
 import { isDouble, type FloatDType } from '../../../dtype';
 import type { SparseData } from '../../../matrix/sparse/data';
+import { denseBlocksOf } from '../../../matrix/sparse/formats/dense-blocks';
 import { Resources } from '../../../resources';
 import type { Task } from '../../../task';
 import { fusedOperator } from '../../../vector/operator/product';
@@ -166,14 +167,15 @@ class SingleDeviceBuilder extends CycleBuilder<SparseData> {
 
   protected localEntries = (A: SparseData): SparseData => A;
 
-  /** The finest level is most of the work, so it alone gets the storage format that suits it best. */
+  /** The finest level is most of the work, so it alone gets the storage format that suits it best, unless dense blocks make that pay below. */
   protected *operator(
     A: SparseData,
     depth: number,
     dtype: FloatDType,
     owner: Resources,
   ): Task<LevelOperator> {
-    if (depth > 0) return rowOperator(A.pattern, A.values, dtype, owner);
+    if (depth > 0 && !(yield* denseBlocksOf(A.pattern)))
+      return rowOperator(A.pattern, A.values, dtype, owner);
     if (dtype === A.dtype) return owner.own(A.share());
     const rounded = (yield* A.prepare()).product.rounded?.(dtype, owner);
     if (rounded) return fusedOperator(A.shape, dtype, rounded);

@@ -1,3 +1,5 @@
+import { denseBlocksOf } from '../../../../src/matrix/sparse/formats/dense-blocks';
+import { runSync } from '../../../../src/task';
 import { deviceDTypes, real, sized } from '../../../support/device';
 import * as host from '../../../support/numbers';
 import { banded, expectProduct, scattered, uploadMatrix } from '../../../support/sparse';
@@ -34,6 +36,34 @@ describe.each(sized(deviceDTypes, ['complex64']))('%s', (dtype) => {
     );
     expectProduct(uploadMatrix(dtype, even).toFormat('sell'), even);
   });
+});
+
+test.each([
+  [real, 3],
+  [real, 2],
+  ['complex64', 3],
+])('%s compressed rows in dense blocks of %i, and in blocks with one flaw', (dtype, size) => {
+  const nodes = scattered(dtype, [sized(2003, 5), 900], (i) => i % 19, 4);
+  const shape = nodes.shape.map((length) => size * length);
+  const values = host.randomValues(dtype, 9973, 2);
+  const entries = nodes.entries.flatMap(([i, j], k) =>
+    Array.from({ length: size ** 2 }, (_, at) => [
+      size * i + Math.floor(at / size),
+      size * j + (at % size),
+      values[(k + 7 * at) % 9973],
+    ]),
+  );
+  const flawed = entries.with(-1, entries.at(-1).with(1, shape[1]));
+  for (const [list, found] of [
+    [entries, size],
+    [flawed, undefined],
+  ]) {
+    const matrix = { shape: [shape[0], shape[1] + 1], entries: list };
+    const A = uploadMatrix(dtype, matrix).toFormat('csr');
+    expectProduct(A, matrix);
+    const isSought = A.context.profile.style === 'cpu' && A.nnz > 2 ** 16;
+    expect(runSync(denseBlocksOf(A.data.pattern))?.size).toBe(isSought ? found : undefined);
+  }
 });
 
 test.each(['dcsr', 'coo', 'ell', 'hyb'])('rows of every length in %s', (format) => {
