@@ -1,6 +1,7 @@
 // Row statistics of a distributed matrix. All ranks get the same figures, so their solvers make the same choices.
 import { dtypes } from '../../dtype';
 import type { SparseData } from '../../matrix/sparse/data';
+import { leastIterationsOnMesh } from '../../matrix/sparse/statistics';
 import type { Resources } from '../../resources';
 import type { Task } from '../../task';
 import type { RowStatistics } from '../../vector/operator/stored';
@@ -17,8 +18,8 @@ export interface GlobalStatistics extends RowStatistics {
   readonly isSymmetric: boolean;
   /** As in `SparseStatistics`, but judged on the diagonal blocks, so most boundary rows count as unbalanced. */
   readonly balancedShare: number;
-  /** The same, as a split says nothing of how near a row's unknowns lie. */
-  readonly meshShare: number;
+  /** Every balanced row counts as a mesh's, since a split says nothing of how near its unknowns lie. */
+  readonly leastIterations: number;
 }
 
 interface BlockParts {
@@ -77,7 +78,7 @@ export function* globalStatistics(
     isHermitian: notHermitian === 0,
     isSymmetric: notSymmetric === 0,
     balancedShare: balanced / starts[channel.size],
-    meshShare: balanced / starts[channel.size],
+    leastIterations: leastIterationsOnMesh(balanced, starts[channel.size]),
   };
 }
 

@@ -22,7 +22,10 @@ export const FIRST_ROW = {
 };
 
 /** The words of `counts`, which begin at 0. */
-export const COUNT = { LONG: 0, BALANCED: 1, BALANCED_AND_LOCAL: 2, WORDS: 3 };
+export const COUNT = { LONG: 0, BALANCED: 1, BALANCED_AND_LOCAL: 2, SMOOTHNESS: 3, WORDS: 4 };
+
+/** `SMOOTHNESS` is the mean over the rows of −log₂ of their `smooth_energy`, times this. */
+export const SMOOTHNESS_UNIT = 2 ** 20;
 
 /** A row with more entries is too long for one work-item of a GPU. */
 export const LONG_ROW = 512;
@@ -31,6 +34,19 @@ export const LONG_ROW = 512;
 const BALANCE = 2e-3;
 /** A row is local if its weight lies, on average, within this share of the matrix's width from the diagonal. */
 const LOCALITY = 0.04;
+
+/**
+ * A row's part in the Rayleigh quotient of a wave that spans the matrix's width, from its sum and from the second moment of
+ * its entries about the diagonal. On a grid in a natural order, that is about the least eigenvalue of D⁻¹A over the greatest.
+ */
+const smoothEnergy = `
+  static inline float smooth_energy(element own, element total, real norm, real second_moment) {
+    const real unit = 1 / norm;
+    const element sum = multiply(total * unit, conjugate(own * unit));
+    // A negative sum, as of a wave's operator, makes the problem no easier.
+    const float mass = (float)peak(real_part(sum) < 0 ? sum - from_real(real_part(sum)) : sum) / (float)peak(own * unit);
+    return fmax(fmin(mass + 40 * (float)(second_moment * unit), 1.0f), 0x1p-30f);
+  }`;
 
 export type RowClass = 'short' | 'long';
 
@@ -93,32 +109,38 @@ export const inspectRows = defineKernel('inspect_rows', (profile, dtype: FloatDT
     first_rows: output('int32'),
     counts: output('int32'),
   },
-  prelude: arithmetic(dtype) + isNumber(dtype),
+  prelude: arithmetic(dtype) + isNumber(dtype) + smoothEnergy,
   body: `
     uint noted = 0;
     int balanced = 0, balanced_and_local = 0;
+    long smoothness = 0;
+    const real unit_reach = (real)1 / rows;
     ${inspect(profile, which, {
       sums: [
         sum('own', dtype),
         sum('total', dtype),
         sum('norm', realOf(dtype)),
         sum('moment', realOf(dtype)),
+        sum('second_moment', realOf(dtype)),
         sum('not_finite', 'int32'),
       ],
       entry: `
         const element value = values[k];
-        const int reach = abs(column_indices[k] - (int)i);
+        const real reach = (int)abs(column_indices[k] - (int)i) * unit_reach;
         not_finite += !is_number(value);
         total += value;
         norm += peak(value);
         moment += peak(value) * reach;
-        if (reach == 0) own = value;`,
+        second_moment += peak(value) * reach * reach;
+        if (column_indices[k] == i) own = value;`,
       row: `
         diagonal[i] = own;
         row_norms[i] = norm > 0 ? norm : INFINITY;
         const bool is_balanced = peak(total) < ${literal(dtype, BALANCE)} * norm && 2 * norm < 5 * peak(own);
         balanced += is_balanced;
-        balanced_and_local += is_balanced && moment < ${literal(dtype, LOCALITY)} * rows * norm;
+        balanced_and_local += is_balanced && moment < ${literal(dtype, LOCALITY)} * norm;
+        // The bits of a float are its logarithm, interpolated linearly.
+        smoothness += as_int(1.0f) - as_int(smooth_energy(own, total, norm, second_moment));
         ${recordFirstRow(FIRST_ROW.NOT_FINITE, 'not_finite')}
         ${recordFirstRow(FIRST_ROW.ZERO_DIAGONAL, 'peak(own) == 0')}
         ${recordFirstRow(FIRST_ROW.NON_POSITIVE_DIAGONAL, 'real_part(own) <= 0')}
@@ -127,7 +149,8 @@ export const inspectRows = defineKernel('inspect_rows', (profile, dtype: FloatDT
       skip: `long_rows[atomic_inc(&counts[${COUNT.LONG}])] = i;`,
     })}
     if (balanced) atomic_add(&counts[${COUNT.BALANCED}], balanced);
-    if (balanced_and_local) atomic_add(&counts[${COUNT.BALANCED_AND_LOCAL}], balanced_and_local);`,
+    if (balanced_and_local) atomic_add(&counts[${COUNT.BALANCED_AND_LOCAL}], balanced_and_local);
+    if (smoothness) atomic_add(&counts[${COUNT.SMOOTHNESS}], convert_int_rte((float)smoothness / rows / ${2 ** 23 / SMOOTHNESS_UNIT}));`,
 }));
 
 const CURSORS = 4096;

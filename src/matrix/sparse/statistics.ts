@@ -5,6 +5,7 @@ import {
   FIRST_ROW,
   inspectRows,
   LONG_ROW,
+  SMOOTHNESS_UNIT,
   type RowClass,
 } from '../../kernels/sparse/statistics';
 import type { Resources } from '../../resources';
@@ -18,11 +19,18 @@ import type { Pattern } from './pattern';
 export interface SparseStatistics extends RowStatistics {
   /** The share of rows whose entries cancel against the diagonal, as those of a diffusion operator do. */
   readonly balancedShare: number;
-  /** The share of rows that also couple only nearby unknowns, as those of a mesh in a natural order do. */
-  readonly meshShare: number;
+  /** About how many iterations a diagonal preconditioner takes. It errs low, and is tiny for rows in no natural order. */
+  readonly leastIterations: number;
   /** The rows that are too long for one work-item. */
   readonly longRows: Vector<'int32'>;
 }
+
+/** CG's iterations for eight digits, over the square root of the condition number. */
+const ITERATIONS_PER_ROOT = 9.5;
+
+/** If most rows are those of a mesh, CG takes this many iterations in three dimensions, and more in two. */
+export const leastIterationsOnMesh = (meshRows: number, rows: number): number =>
+  meshRows >= rows / 2 ? 3 * Math.cbrt(rows) : 0;
 
 /** Takes one pass over the entries. */
 export function* computeStatistics(
@@ -64,7 +72,10 @@ export function* computeStatistics(
     hasNegativeDiagonal: isAbsent(FIRST_ROW.NON_NEGATIVE_DIAGONAL),
     mayIgnoreConstants: rows > 0 && isAbsent(FIRST_ROW.NONZERO_SUM),
     balancedShare: count(COUNT.BALANCED) / rows,
-    meshShare: count(COUNT.BALANCED_AND_LOCAL) / rows,
+    leastIterations: Math.max(
+      leastIterationsOnMesh(count(COUNT.BALANCED_AND_LOCAL), rows),
+      ITERATIONS_PER_ROOT * 2 ** (count(COUNT.SMOOTHNESS) / SMOOTHNESS_UNIT / 2),
+    ),
     longRows: owner.own(longRows.slice(0, count(COUNT.LONG))),
   };
 }

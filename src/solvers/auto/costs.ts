@@ -76,6 +76,14 @@ const DENSE_COPY = { entries: 2 ** 24, operations: 2 ** 33 };
 export const isDenseCopyCheap = (rows: number, columns: number): boolean =>
   rows * columns <= DENSE_COPY.entries && rows * columns * Math.min(rows, columns) <= DENSE_COPY.operations;
 
+interface MatrixSize {
+  readonly rows: number;
+  readonly columns?: number;
+  readonly entries: number;
+  /** By default, those of compressed rows. */
+  readonly productBytes?: number;
+}
+
 /** Times are those of one right-hand side, with its share of a set-up that serves several. */
 export class CostModel {
   readonly rows: number;
@@ -100,24 +108,26 @@ export class CostModel {
     if (distribution) return new CostModel(machines.ranks(), distribution.size, dtype, sides);
     const [rows, columns] = A.operator.shape;
     const entries = A.stored instanceof SparseData ? A.stored.pattern.nnz : rows * columns;
+    const productBytes = A.stored instanceof SparseData ? A.stored.productBytes : undefined;
     const machine = machines[context.profile.style](context.device.computeUnits);
     const bandwidth = machine.bandwidth / Math.max(1, slowdownOf(context.profile, dtype) / HIDDEN_SLOWDOWN);
-    return new CostModel({ ...machine, bandwidth }, { rows, columns, entries }, dtype, sides);
+    return new CostModel({ ...machine, bandwidth }, { rows, columns, entries, productBytes }, dtype, sides);
   }
 
   private constructor(
     private readonly machine: Machine,
-    { rows, columns = rows, entries }: { rows: number; columns?: number; entries: number },
+    { rows, columns = rows, entries, productBytes }: MatrixSize,
     private readonly dtype: FloatDType,
     private readonly sides: number,
   ) {
     const { latency, bandwidth, cache, multigrid, factorization } = machine;
     const { bytes } = dtypes[dtype];
-    const traffic = entries * (bytes + 4) + 10 * rows * bytes;
-    const streaming = traffic / bandwidth;
+    const [rowBytes, vectorBytes] = [entries * (bytes + 4), 10 * rows * bytes];
+    const traffic = (productBytes ?? rowBytes) + vectorBytes;
+    const streaming = (rowBytes + vectorBytes) / bandwidth;
     const isSmall = rows < LEAST_FOR_MULTIGRID.rows && entries < LEAST_FOR_MULTIGRID.entries;
     this.rows = rows;
-    this.#iteration = latency + streaming / (traffic <= cache.bytes ? cache.speedup : 1);
+    this.#iteration = latency + traffic / bandwidth / (traffic <= cache.bytes ? cache.speedup : 1);
     this.factorization =
       (factorization.latency + rows * factorization.perRow + entries * factorization.perEntry) / sides;
     this.factorizesCopies = factorization.copiesMatrix ?? false;

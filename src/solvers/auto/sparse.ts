@@ -33,6 +33,9 @@ const TRIAL_SHARE = 1 / 8;
 /** In iterations. A strong preconditioner shows its rate sooner. */
 const LEAST_TRIAL = { diagonal: 32, strong: 16 };
 
+/** From here on, a trial that is sure to fail is skipped. Below, it costs about a millisecond, and the forecast is rough. */
+const LEAST_ROWS_TO_FORESEE = 10_000;
+
 type Limited = (method: MethodName, preconditioner: PreconditionerKind, rationale: string) => Candidate;
 
 export class SparsePolicy {
@@ -72,7 +75,7 @@ export class SparsePolicy {
     const usual = USUAL_METHOD[symmetry === 'definite' && this.isWavelike ? 'indefinite' : symmetry];
     const last = needsHermitian(usual) ? 'minres' : 'gmres';
     const quick = this.#quickToSetUp(usual, (...pair) => this.#untilFactorization(...pair));
-    const multilevel = quick.filter(({ preconditioner }) => preconditioner.cost);
+    const multilevel = quick.filter(({ preconditioner }) => preconditioner !== scalingFor(usual, statistics));
     const isPromising = (): Task<boolean> => this.#isMultigridQuicker();
     // What follows multigrid only stands in for it.
     const firstInDoubt = multilevel.length > 0 && !this.hintedAMG ? quick.indexOf(multilevel[0]) : Infinity;
@@ -122,11 +125,9 @@ export class SparsePolicy {
       hintedAMG ? 'The hints describe a mesh.' : 'A is large, and looks definite.',
     );
     if (hintedAMG || this.needsMultigrid) return [amg, scaled];
-    // On a mesh of three dimensions CG takes about this many iterations at the least, and on one of two it takes more.
-    const isSure =
-      statistics.meshShare >= 0.5 && 3 * Math.cbrt(costs.rows) > costs.iterationsIn(costs.multigrid, 'cg');
     // Multigrid is at its quickest on the operators of diffusion.
     const multigrid = costs.multigrid * (statistics.balancedShare >= 0.5 ? 1 : 2);
+    const isSure = statistics.leastIterations > costs.iterationsIn(multigrid, method);
     // Multigrid may not fit in memory, or not suit the matrix after all.
     return [...(isSure ? [] : [this.#budgeted(method, scaling, multigrid, scaled.rationale)]), amg, scaled];
   }
@@ -144,7 +145,7 @@ export class SparsePolicy {
 
   /** Before it gives way to a factorization, that is analysed, to see whether it is really the quicker. */
   #untilFactorization(method: MethodName, preconditioner: PreconditionerKind, rationale: string): Candidate {
-    const { matrix, costs } = this;
+    const { matrix, statistics, costs } = this;
     const candidate = this.#budgeted(method, preconditioner, costs.factorization, rationale);
     if (costs.factorizesCopies) return candidate;
     const direct = this.#factorizations.solver;
@@ -157,7 +158,9 @@ export class SparsePolicy {
         throw error;
       }
     }
-    return { ...candidate, budget: { ...candidate.budget, revise } };
+    const isForeseen = costs.rows >= LEAST_ROWS_TO_FORESEE && preconditioner === scalingFor(method, statistics);
+    const expected = isForeseen ? statistics.leastIterations : 0;
+    return { ...candidate, budget: { ...candidate.budget, expected, revise } };
   }
 
   /** It may take `count` times the model's patience. */

@@ -1,11 +1,13 @@
 import type { Task } from '../../task';
 
-/** How long a method may take before a more robust one would have been cheaper. Both figures count iterations. */
+/** How long a method may take before a more robust one would have been cheaper. All figures count iterations. */
 export interface IterationBudget {
   /** How many it gets before its rate of convergence is first checked. */
   readonly trial: number;
   /** It is given up if that rate then predicts more than this many more. */
   readonly allowance: number;
+  /** How many it is known beforehand to need. With more than the allowance, it is not started. */
+  readonly expected?: number;
   /** A better-founded allowance, which takes time to work out. It is asked for only if the first is not enough. */
   revise?(): Task<number>;
 }
@@ -15,7 +17,7 @@ const CHECKPOINT_SPACING = 1.3;
 /** Checks a method against its budget. It checks only at set iterations, so that the outcome never depends on timing. */
 export class BudgetTracker {
   /** How many more iterations the method seemed to need at the latest check. */
-  predicted = 0;
+  predicted: number;
   allowance: number;
   /** The residual to reach. */
   goal = 0;
@@ -25,6 +27,7 @@ export class BudgetTracker {
   #isRevised = false;
 
   constructor(private readonly budget: IterationBudget) {
+    this.predicted = budget.expected ?? 0;
     this.allowance = budget.allowance;
     this.#checkpoint = Math.max(4, Math.ceil(budget.trial));
   }

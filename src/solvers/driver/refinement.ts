@@ -56,6 +56,8 @@ export class IterativeRefinement extends OuterIteration {
   *improve(inner: InnerSolver, candidate: Candidate, isLastCandidate: boolean): Task<AttemptEnd> {
     const { criterion, consistency, iterations } = this;
     const tracker = candidate.budget && new BudgetTracker(candidate.budget);
+    if (tracker?.iterationsUntilCheck === 0 && !criterion.suffices(this.best.residual))
+      yield* tracker.revise();
     const limit = this.options.maxIterations ?? iterations + this.usualIterations;
     let outcome: StopReason | 'slow';
     let deflated: Vector | undefined;
@@ -82,7 +84,7 @@ export class IterativeRefinement extends OuterIteration {
       const { predicted, allowance } = tracker;
       const need =
         predicted < Infinity
-          ? `At its rate it needed ${Math.round(predicted)} more iterations`
+          ? `${this.iterations > iterations ? 'At its rate' : 'By the entries of A'} it needed ${Math.round(predicted)} more iterations`
           : 'Its residual was not falling';
       return {
         outcome,

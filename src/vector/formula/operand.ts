@@ -37,6 +37,8 @@ export interface RowProduct {
   readonly plainGroups?: number;
   /** How many groups a plain sweep of equal duration would have, if that is more than `groups`. */
   readonly load?: number;
+  /** What it reads of the matrix, if that is far less than compressed rows would take. */
+  readonly bytes?: number;
   /** The arguments for the traversal's parameters. */
   readonly args: Arguments;
   /** Work that must come before each product. */

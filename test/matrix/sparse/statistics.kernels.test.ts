@@ -38,13 +38,19 @@ describe.each(sized([real, deviceDTypes.at(-1)], [real]))('%s', (dtype) => {
 });
 
 test('a mesh is told from a shuffled one, and from a dominant diagonal', () => {
-  const shares = (change) => {
+  const statistics = (change) => {
     const { shape, entries } = tridiagonal(101);
     const { data } = uploadMatrix(real, { shape, entries: entries.map(change) });
-    const { balancedShare, meshShare } = runSync(data.rowStatistics());
-    return [balancedShare, meshShare].map((share) => Math.round(101 * share));
+    const { balancedShare, leastIterations } = runSync(data.rowStatistics());
+    return [Math.round(101 * balancedShare), leastIterations];
   };
-  expect(shares((entry) => entry)).toEqual([99, 99]);
-  expect(shares(([i, j, value]) => [(40 * i) % 101, (40 * j) % 101, value])).toEqual([99, 0]);
-  expect(shares(([i, j]) => [i, j, [i === j ? 3 : -1, 0]])).toEqual([0, 0]);
+  const between = (low, high) => ({ asymmetricMatch: (value) => value >= low && value <= high });
+  // The condition numbers are 4200, 4200 and 5, and CG's bound is 9.5 times their roots.
+  expect(statistics((entry) => entry)).toEqual([99, between(150, 620)]);
+  expect(statistics(([i, j, value]) => [(40 * i) % 101, (40 * j) % 101, value])).toEqual([
+    99,
+    between(0, 10),
+  ]);
+  expect(statistics(([i, j]) => [i, j, [i === j ? 3 : -1, 0]])).toEqual([0, between(15, 25)]);
+  expect(statistics(([i, j]) => [i, j, [i === j ? -1.9 : 1, 0]])).toEqual([0, between(150, 620)]);
 });

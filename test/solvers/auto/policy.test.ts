@@ -332,6 +332,20 @@ describe('multigrid', () => {
     expect(steps(solveSync(A, Vector.ones(62_500)))).toEqual(['minres jacobi slow', 'direct lu tolerance']);
   });
 
+  test('nor is an iteration started on a wave that its entries show to be too long', () => {
+    const wave = gallery.poisson([60_000]);
+    wave.setValues(wave.toCSRSync().values.map((value) => (value > 0 ? value - 0.09 : value)));
+    expect(solveSync(wave, Vector.ones(60_000)).attempts).toMatchObject([
+      {
+        method: 'minres',
+        iterations: 0,
+        outcome: 'slow',
+        cause: expect.stringMatching(/By the entries of A/),
+      },
+      { method: 'direct', outcome: 'tolerance' },
+    ]);
+  });
+
   test('is passed over for a factorization where the constants are not its slowest errors', () => {
     assumeSmallCpu();
     using A = gallery.poisson([250, 250]);

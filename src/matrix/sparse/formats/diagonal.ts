@@ -92,6 +92,7 @@ class Diagonals implements FormatLayout {
       traversal: kernels.diagonalProduct(sources, codec),
       groups,
       load: groupsFor(context.profile, pattern.nnz / ENTRIES_PER_ELEMENT),
+      bytes: coded.storage.bytes + masks.storage.bytes,
       args,
       rounded(dtype, roundedOwner) {
         roundedOwner.own(pattern.share());
