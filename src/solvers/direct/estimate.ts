@@ -16,7 +16,7 @@ export function* estimateFactorization(matrix: SparseData): Task<Required<Foreca
     });
   });
   if (!fill) return undefined;
-  const sides = (yield* matrix.isHermitian()) ? 1 : 2;
+  const sides = (yield* matrix.isHermitian()) || (yield* matrix.isSymmetric()) ? 1 : 2;
   const both = { entries: sides * fill.entries, flops: sides * fill.flops };
   return { ...both, seconds: numericSeconds(context, dtype, both) };
 }

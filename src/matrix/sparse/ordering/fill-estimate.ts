@@ -26,9 +26,11 @@ export function* estimateFill(graph: Graph): Task<FillEstimate | undefined> {
   const limit = hubDegree(graph);
   const allowed = hasHubs(graph) ? (vertex: number) => degreeOf(graph, vertex) <= limit : undefined;
   const search = new LevelSearch(graph);
-  const { vertices: first } = yield* search.from(neighbors[neighbors.length >> 1], allowed);
-  const { vertices, starts } = yield* search.from(first[first.length - 1], allowed);
+  const { vertices } = yield* search.from(neighbors[neighbors.length >> 1], allowed);
   if (vertices.length < LEAST_COMPONENT_SHARE * size) return undefined;
+  const { starts } = yield* search.from(vertices[vertices.length - 1], allowed, vertices.length / 2);
+  // In a directed graph, the way back may be shorter.
+  if (starts[starts.length - 1] <= vertices.length / 2) return undefined;
 
   let [entries, flops, level] = [0, 0, starts.length - 2];
   for (let subdomain = vertices.length; subdomain >= SMALLEST_SUBDOMAIN; subdomain /= 2) {

@@ -27,8 +27,8 @@ export class LevelSearch {
     this.seenIn = new Int32Array(graph.size);
   }
 
-  /** The levels around `root`, among the vertices that `allowed` accepts. */
-  *from(root: number, allowed?: (vertex: number) => boolean): Task<LevelStructure> {
+  /** The levels around `root`, among the vertices that `allowed` accepts. It ends with the level that passes `enough` vertices. */
+  *from(root: number, allowed?: (vertex: number) => boolean, enough = Infinity): Task<LevelStructure> {
     const { graph, queue, seenIn } = this;
     const search = ++this.searches;
     const starts = [0, 1];
@@ -37,10 +37,11 @@ export class LevelSearch {
     seenIn[root] = search;
     this.tail = 1;
     yield* repeatWhile(
-      () => head < this.tail,
+      () => head < this.tail && starts[starts.length - 1] <= enough,
       () => {
         const levelEnd = starts[starts.length - 1];
-        const [first, end] = [head, Math.min(head + PREFETCHED_VERTICES, levelEnd)];
+        const first = head;
+        const end = Math.min(head + PREFETCHED_VERTICES, levelEnd);
         const entries = prefetchNeighbors(graph, queue, first, end);
         this.visitNeighbors(first, end, allowed);
         head = end;

@@ -16,7 +16,7 @@ export function* pairsAlongForest(
   exponents: Float64Array,
 ): Task<Int32Array | undefined> {
   const { rowPointers } = magnitudes;
-  const forest = new Forest(magnitudes, exponents, yield* diagonalExponents(magnitudes));
+  const forest = new Forest(magnitudes, exponents, diagonalExponents(magnitudes));
   let isNetwork = forest.hasConstraints;
   yield* inRowBlocks(rowPointers, (begin, end) => (isNetwork &&= forest.findEnds(begin, end)));
   if (!isNetwork) return undefined;

@@ -140,17 +140,17 @@ class Matching {
    */
   takeUnitEntries(begin: number, end: number, choice: Choice, within: number): void {
     const { columnOf, rowOf } = this;
-    const { rowPointers, columnIndices } = this.magnitudes;
+    const { rowPointers, columnIndices, diagonals } = this.magnitudes;
     const [isPair, isOwn] = [choice === 'pair', choice === 'own'];
     for (let row = begin; row < end; row++) {
       if (columnOf[row] !== NONE) continue;
-      let found = NONE;
-      for (let p = rowPointers[row], least = within; p < rowPointers[row + 1] && found !== row; p++) {
-        const column = columnIndices[p];
-        if (rowOf[column] !== NONE || (isOwn && column !== row)) continue;
-        const shortfall = this.shortfall(row, p);
-        if (shortfall >= (column === row ? within : least)) continue;
-        found = column;
+      const isOwnFit =
+        rowOf[row] === NONE && diagonals[row] !== NONE && this.shortfall(row, diagonals[row]) < within;
+      let found = isOwnFit ? row : NONE;
+      for (let p = rowPointers[row], least = within; !isOwnFit && !isOwn && p < rowPointers[row + 1]; p++) {
+        const shortfall = rowOf[columnIndices[p]] === NONE ? this.shortfall(row, p) : Infinity;
+        if (shortfall >= least) continue;
+        found = columnIndices[p];
         least = shortfall - TIE;
       }
       if (found === NONE || (isPair && found === row)) continue;
@@ -255,7 +255,7 @@ class Matching {
 const [none, noExponents] = [new Int32Array(0), new Float64Array(0)];
 keepCompiled(
   new Matching(
-    { shape: [0, 0], rowPointers: none, columnIndices: none, logs: new Float32Array(0) },
+    { shape: [0, 0], rowPointers: none, columnIndices: none, logs: new Float32Array(0), diagonals: none },
     { rows: noExponents, columns: noExponents },
   ),
 );

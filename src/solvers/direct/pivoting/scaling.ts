@@ -2,11 +2,14 @@ import { inBlocks, inRowBlocks } from '../../../cooperative-loops';
 import { isComplex } from '../../../dtype';
 import type { HostCSR } from '../../../matrix/sparse/host';
 import type { GraphPattern } from '../../../matrix/sparse/ordering/graph';
+import { NONE } from '../../../matrix/sparse/ordering/permutation';
 import type { Task } from '../../../task';
 
 /** A finite matrix's entries, as the base-2 logarithms of their magnitudes. That of a stored zero is −∞. */
 export interface Magnitudes extends GraphPattern {
   logs: Float32Array;
+  /** Where each row has its diagonal entry, or `NONE`. */
+  diagonals: Int32Array;
 }
 
 /** The base-2 logarithms of the factors that multiply each row and column. */
@@ -25,7 +28,26 @@ export function* magnitudesOf({
   const logs = new Float32Array(columnIndices.length);
   const take = isComplex(dtype) ? takeComplexLogs : takeLogs;
   yield* inBlocks(logs.length, (begin, end) => take(values, logs, begin, end));
-  return { shape, rowPointers, columnIndices, logs };
+  const diagonals = new Int32Array(shape[0]);
+  yield* inRowBlocks(rowPointers, (begin, end) =>
+    findDiagonals(rowPointers, columnIndices, diagonals, begin, end),
+  );
+  return { shape, rowPointers, columnIndices, logs, diagonals };
+}
+
+function findDiagonals(
+  pointers: Int32Array,
+  columns: Int32Array,
+  diagonals: Int32Array,
+  begin: number,
+  end: number,
+): void {
+  for (let row = begin; row < end; row++) {
+    let p = pointers[row];
+    const last = pointers[row + 1];
+    while (p < last && columns[p] !== row) p++;
+    diagonals[row] = p < last ? p : NONE;
+  }
 }
 
 const double = new DataView(new ArrayBuffer(8));
@@ -100,21 +122,11 @@ function scaleRows(
 }
 
 /** The exponents of the symmetric scaling to a unit diagonal. They are ∞ for rows that have none. */
-export function* diagonalExponents(magnitudes: Magnitudes): Task<Float64Array> {
-  const exponents = new Float64Array(magnitudes.shape[0]).fill(Infinity);
-  yield* inRowBlocks(magnitudes.rowPointers, (begin, end) => findDiagonal(magnitudes, exponents, begin, end));
+export function diagonalExponents({ logs, diagonals }: Magnitudes): Float64Array {
+  const exponents = new Float64Array(diagonals.length);
+  for (let row = 0; row < diagonals.length; row++)
+    exponents[row] = diagonals[row] === NONE ? Infinity : -logs[diagonals[row]] / 2;
   return exponents;
-}
-
-function findDiagonal(
-  { rowPointers, columnIndices, logs }: Magnitudes,
-  exponents: Float64Array,
-  begin: number,
-  end: number,
-): void {
-  for (let row = begin; row < end; row++)
-    for (let p = rowPointers[row]; p < rowPointers[row + 1]; p++)
-      if (columnIndices[p] === row) exponents[row] = -logs[p] / 2;
 }
 
 /** The base-2 logarithm of how far an entry may exceed a diagonal that is still good to pivot on. */
@@ -122,7 +134,7 @@ const MOST_EXCESS = 6;
 
 /** The symmetric scaling to a unit diagonal, if it leaves no entry far above 1, as in any definite matrix. */
 export function* unitDiagonalScaling(magnitudes: Magnitudes): Task<Exponents | undefined> {
-  const exponents = yield* diagonalExponents(magnitudes);
+  const exponents = diagonalExponents(magnitudes);
   let isFair = !exponents.includes(Infinity);
   yield* inRowBlocks(
     magnitudes.rowPointers,

@@ -19,7 +19,7 @@ const LEAST_MIRRORED = 0.7;
 
 /** Each entry's geometric mean with its mirror image, which measures their 2×2 pivot; unless few entries have one. */
 export function* symmetrized(magnitudes: Magnitudes): Task<Magnitudes | undefined> {
-  const { shape, rowPointers, columnIndices } = magnitudes;
+  const { rowPointers, columnIndices } = magnitudes;
   const logs = new Float32Array(columnIndices.length).fill(-Infinity);
   const next = rowPointers.slice();
   let mirrored = 0;
@@ -27,12 +27,12 @@ export function* symmetrized(magnitudes: Magnitudes): Task<Magnitudes | undefine
     rowPointers,
     (begin, end) => (mirrored += averageMirrors(magnitudes, logs, next, begin, end)),
   );
-  return mirrored >= LEAST_MIRRORED * logs.length ? { shape, rowPointers, columnIndices, logs } : undefined;
+  return mirrored >= LEAST_MIRRORED * logs.length ? { ...magnitudes, logs } : undefined;
 }
 
 /** The rows are visited in order, so each one's `next` entry only moves on. It counts the mirror images. */
 function averageMirrors(
-  { rowPointers, columnIndices, logs }: Magnitudes,
+  { rowPointers, columnIndices, logs, diagonals }: Magnitudes,
   means: Float32Array,
   next: Int32Array,
   begin: number,
@@ -40,7 +40,7 @@ function averageMirrors(
 ): number {
   let found = 0;
   for (let row = begin; row < end; row++) {
-    for (let p = rowPointers[row]; p < rowPointers[row + 1]; p++) {
+    for (let p = Math.max(rowPointers[row], diagonals[row]); p < rowPointers[row + 1]; p++) {
       const column = columnIndices[p];
       if (column < row) continue;
       let mirror = next[column];
@@ -62,7 +62,7 @@ const WEAK = 10;
  * that a saddle point's definite block gets a unit diagonal, and then each constraint a largest entry of 1.
  */
 export function* symmetricScaling(magnitudes: Magnitudes): Task<Float64Array> {
-  const unit = yield* diagonalExponents(magnitudes);
+  const unit = diagonalExponents(magnitudes);
   const exponents = new Float64Array(unit.length).fill(Infinity);
   for (const scale of [scaleFairRows, scaleWeakRows])
     yield* inRowBlocks(magnitudes.rowPointers, (begin, end) =>
@@ -175,16 +175,14 @@ function cutCycles(
 
 function strongestInCycle(
   columnOf: Int32Array,
-  { rowPointers, columnIndices, logs }: Magnitudes,
+  { logs, diagonals }: Magnitudes,
   exponents: Float64Array,
   start: number,
 ): number {
   let [row, strongest, largest] = [start, start, -Infinity];
   do {
-    for (let p = rowPointers[row]; p < rowPointers[row + 1]; p++) {
-      const scaled = logs[p] + 2 * exponents[row];
-      if (columnIndices[p] === row && scaled > largest) [strongest, largest] = [row, scaled];
-    }
+    const scaled = diagonals[row] === NONE ? -Infinity : logs[diagonals[row]] + 2 * exponents[row];
+    if (scaled > largest) [strongest, largest] = [row, scaled];
     row = columnOf[row];
   } while (row !== start);
   return strongest;
