@@ -1,9 +1,12 @@
 // Storage by diagonals, with no indices. A mask for each row says which diagonals have an entry there.
+import type { Profile } from '../../../context/profile';
 import { isComplex, type DType, type FloatDType } from '../../../dtype';
 import { arithmetic } from '../../arithmetic';
 import type { Traversal } from '../../formula/pass';
 import { defineKernel, input, output, type Pointer } from '../../kernel';
-import { lines } from '../../text';
+import { CPU_BLOCK } from '../../map';
+import { SimdLoop } from '../../simd';
+import { lines, repeat } from '../../text';
 import type { Codec } from './codec';
 import { csrParameters, forEachRow, patternParameters } from '../csr';
 import { collectDistinct } from './distinct';
@@ -120,6 +123,28 @@ export const packDiagonals = defineKernel('pack_diagonals', (profile, codec: Cod
 export type DiagonalSource =
   { readonly kind: 'constant' } | { readonly kind: 'stored' | 'mirrored'; readonly plane: number };
 
+/** A CPU has masked vector loads. A GPU clamps the index instead, so that no load has to wait for the mask. */
+const loadIfPresent = ({ style }: Profile, name: string, value: string): string =>
+  style === 'cpu'
+    ? `const element ${name} = is_present ? ${value} : (element)0;`
+    : `const element ${name}_loaded = ${value}, ${name} = is_present ? ${name}_loaded : (element)0;`;
+
+/** Adds the term of the diagonal at bit `d` of `mask` to `product`. The given code declares its `coefficient`. */
+const termOf = (profile: Profile, d: number, x: string, declareCoefficient: string): string => `{
+  const bool is_present = mask & ${2 ** d}u;
+  const long j = ${profile.style === 'cpu' ? `i + shift_${d}` : `min((uint)i + (uint)offset_${d}, last_column)`};
+  ${declareCoefficient}
+  ${loadIfPresent(profile, 'factor', `${x}[j]`)}
+  product += multiply(coefficient, factor);
+}`;
+
+/**
+ * A CPU's masked load that points at an unmapped page takes as long as a hundred others, so a diagonal that a block of
+ * rows does not have points at those rows instead.
+ */
+const shiftOf = (d: number): string =>
+  `const long shift_${d} = block_end + offset_${d} > 0 && block + offset_${d} <= last_column ? offset_${d} : 0;`;
+
 /** Takes `offset_D` for each diagonal, and `constant_D` for each constant one. */
 export function diagonalProduct(sources: readonly DiagonalSource[], codec: Codec): Traversal {
   const parameters: Record<string, Pointer | DType> = {
@@ -137,36 +162,72 @@ export function diagonalProduct(sources: readonly DiagonalSource[], codec: Codec
     parameters,
     matchesSweep: true,
     loop({ profile, x, finishRow, forEachRow }) {
-      // A CPU has masked vector loads. A GPU clamps the index instead, so that no load has to wait for the mask.
-      const isMasked = profile.style === 'cpu';
-      const load = (name: string, value: string): string =>
-        isMasked
-          ? `const element ${name} = is_present ? ${value} : (element)0;`
-          : `const element ${name}_loaded = ${value}, ${name} = is_present ? ${name}_loaded : (element)0;`;
       const coefficient = (source: DiagonalSource, d: number): string => {
         if (source.kind === 'constant') return `const element coefficient = constant_${d};`;
         const stored = codec.read(`${source.plane} * pitch + ${source.kind === 'stored' ? 'i' : 'j'}`);
-        return load('coefficient', source.kind === 'stored' ? stored : `conjugate(${stored})`);
+        return loadIfPresent(
+          profile,
+          'coefficient',
+          source.kind === 'stored' ? stored : `conjugate(${stored})`,
+        );
       };
-      const term = (source: DiagonalSource, d: number): string => `{
-        const bool is_present = mask & ${2 ** d}u;
-        const long j = ${isMasked ? `i + shift_${d}` : `min((uint)i + (uint)offset_${d}, last_column)`};
-        ${coefficient(source, d)}
-        ${load('factor', `${x}[j]`)}
-        product += multiply(coefficient, factor);
-      }`;
-      // A masked load that points at an unmapped page takes as long as a hundred others, so a diagonal that a block of
-      // rows does not have points at those rows instead.
-      const shift = (_: DiagonalSource, d: number): string =>
-        `const long shift_${d} = block_end + offset_${d} > 0 && block + offset_${d} <= last_column ? offset_${d} : 0;`;
       const row = `
         const uint mask = masks[i];
         element product = 0;
-        ${lines(sources, term)}
+        ${lines(sources, (source, d) => termOf(profile, d, x, coefficient(source, d)))}
         ${finishRow('product')}`;
       return `
         ${codec.beginReading}
-        ${forEachRow(row, { aroundBlock: { before: lines(sources, shift), after: '' } })}`;
+        ${forEachRow(row, { aroundBlock: { before: repeat(sources.length, shiftOf), after: '' } })}`;
+    },
+  };
+}
+
+/** The diagonals that one turn of `loopedDiagonalProduct` takes. */
+const DIAGONALS_PER_TURN = 4;
+
+/**
+ * One kernel for any number of diagonals that are all stored, the last in plane 0.
+ * A CPU adds them to a block of sums, as a loop within each row would not be vectorized.
+ */
+export function loopedDiagonalProduct(codec: Codec, mask: DType): Traversal {
+  return {
+    key: `looped diagonals ${codec.key} ${mask}`,
+    parameters: {
+      masks: input(mask),
+      offsets: input('int32'),
+      diagonals: 'int32',
+      pitch: 'int64',
+      last_column: 'uint32',
+      ...codec.readerParameters,
+    },
+    matchesSweep: true,
+    loop({ profile, x, finishRow, forEachRow }) {
+      const inTurn = (line: (at: number) => string): string => repeat(DIAGONALS_PER_TURN, line);
+      const forTurns = (body: string): string => `
+        for (int first = 0; first < diagonals; first += ${DIAGONALS_PER_TURN}) {
+          ${inTurn((at) => `const int offset_${at} = offsets[min(first + ${at}, diagonals - 1)];`)}
+          ${inTurn((at) => `const long plane_${at} = max(diagonals - 1 - first - ${at}, 0) * pitch;`)}
+          ${body}
+        }`;
+      const terms = `
+        const uint mask = masks[i] >> first;
+        ${inTurn((at) => termOf(profile, at, x, loadIfPresent(profile, 'coefficient', codec.read(`plane_${at} + i`))))}`;
+      if (profile.style === 'gpu')
+        return (
+          codec.beginReading + forEachRow(`element product = 0;\n${forTurns(terms)}\n${finishRow('product')}`)
+        );
+      const overBlock = (body: string): string =>
+        new SimdLoop().over({ index: 'i', first: 'block', end: 'block_end' }, body);
+      const before = `
+        for (int at = 0; at < block_end - block; at++) block_sums[at] = 0;
+        ${forTurns(`
+          ${inTurn(shiftOf)}
+          ${overBlock(`element product = block_sums[i - block];\n${terms}\nblock_sums[i - block] = product;`)}`)}`;
+      return `
+        ${codec.beginReading}
+        element block_sums[${CPU_BLOCK}];
+        ${forEachRow(finishRow('block_sums[i - block]'), { aroundBlock: { before, after: '' } })}`;
     },
   };
 }

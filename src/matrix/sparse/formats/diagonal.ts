@@ -1,6 +1,8 @@
 import { groupsFor } from '../../../context/profile';
 import type { Region } from '../../../context/memory/storage';
 import type { FloatDType, Numeric } from '../../../dtype';
+import type { Traversal } from '../../../kernels/formula/pass';
+import type { Codec } from '../../../kernels/sparse/formats/codec';
 import * as kernels from '../../../kernels/sparse/formats/diagonal';
 import { FREE_SLOT } from '../../../kernels/sparse/formats/distinct';
 import type { Resources } from '../../../resources';
@@ -21,6 +23,9 @@ const MAX_PADDING = 1.6;
 /** This many entries cost about as much as one element of an iteration's vector work. */
 const ENTRIES_PER_ELEMENT = 8;
 
+/** A kernel for one number of diagonals is up to a third quicker. Other bands share one, unless some are constant or mirrored. */
+const isCommonStencil = (diagonals: number): boolean => diagonals <= 9 || diagonals === 27;
+
 export const dia: StorageFormat = { isCandidate: ({ nnz }) => nnz >= SMALL_NNZ, layOut };
 
 function* layOut(pattern: Pattern, owner: Resources, isDemanded: boolean): Task<FormatLayout | undefined> {
@@ -34,16 +39,18 @@ function* layOut(pattern: Pattern, owner: Resources, isDemanded: boolean): Task<
 
   const masks = owner.own(Vector.allocate(shape[0], kernels.maskDType(offsets.length), context));
   const firstEntries = owner.own(Vector.allocate(offsets.length, 'int32', context).assign(MAX_SPARSE_SIZE));
-  using uploaded = Vector.upload(offsets, 'int32', context);
-  const args = { ...pattern.args, offsets: uploaded, masks, first_entries: firstEntries };
+  const listed = owner.own(Vector.upload(offsets, 'int32', context));
+  const args = { ...pattern.args, offsets: listed, masks, first_entries: firstEntries };
   kernels.maskRows(context, masks.dtype).launch(pattern.rowGroups, args);
-  return new Diagonals(pattern, offsets, masks, firstEntries);
+  return new Diagonals(pattern, offsets, listed, masks, firstEntries);
 }
 
 class Diagonals implements FormatLayout {
   constructor(
     private readonly pattern: Pattern,
     private readonly offsets: Int32Array,
+    /** The same on the device. */
+    private readonly listedOffsets: Vector,
     private readonly masks: Vector,
     /** The position of one entry of each diagonal. */
     private readonly firstEntries: Vector,
@@ -66,6 +73,8 @@ class Diagonals implements FormatLayout {
     const coded = allocateCoded(coding, planeCount * pitch, owner).assign(0);
     const args: Record<string, Region | Numeric> = {
       masks,
+      offsets: this.listedOffsets,
+      diagonals: offsets.length,
       pitch,
       coded,
       dictionary,
@@ -86,10 +95,15 @@ class Diagonals implements FormatLayout {
     offsets.forEach((offset, d) =>
       Object.assign(args, { [`offset_${d}`]: offset, [`constant_${d}`]: constants[d] }),
     );
+    const isLooped = planeCount === sources.length && !isCommonStencil(planeCount);
+    const traversalFor = (chosen: Codec): Traversal =>
+      isLooped
+        ? kernels.loopedDiagonalProduct(chosen, masks.dtype)
+        : kernels.diagonalProduct(sources, chosen);
     const groups = context.profile.style === 'cpu' ? pattern.rowGroups : groupsFor(context.profile, shape[0]);
     return {
       form: 'rows',
-      traversal: kernels.diagonalProduct(sources, codec),
+      traversal: traversalFor(codec),
       groups,
       load: groupsFor(context.profile, pattern.nnz / ENTRIES_PER_ELEMENT),
       bytes: coded.storage.bytes + masks.storage.bytes,
@@ -99,7 +113,7 @@ class Diagonals implements FormatLayout {
         const { codec: single, ...stored } = roundCoded(coding, coded, dtype, roundedOwner);
         return {
           form: 'rows',
-          traversal: kernels.diagonalProduct(sources, single),
+          traversal: traversalFor(single),
           groups,
           args: { ...args, ...stored },
         };

@@ -24,6 +24,15 @@ describe.each(sized(deviceDTypes, ['complex64']))('%s', (dtype) => {
     expectProduct(A, matrix);
   });
 
+  test('a band of many unrelated diagonals, with gaps', () => {
+    const offsets = [-4100, -90, -60, -41, -40, -3, -2, 0, 1, 2, 5, 40, 41, 300];
+    const size = sized(4500, 90);
+    const matrix = banded([size, size + 3], offsets, (i, j) =>
+      (i + 3 * j) % 11 === 0 ? undefined : pool[(3 * i + j) % pool.length],
+    );
+    expectProduct(uploadMatrix(dtype, matrix).toFormat('dia'), matrix);
+  });
+
   test('rows of every length, in slices and in compressed rows', () => {
     const lengthOf = (i, next) => ({ 3: 5000, 4: 1000, 300: 1100 })[i] ?? Math.floor(next() ** 3 * 40);
     const matrix = scattered(dtype, [301, 70_000], lengthOf, 2);
