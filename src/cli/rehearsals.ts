@@ -1,6 +1,7 @@
 // The work that `prater warm` runs by default. Which kernels a solve needs depends on the matrix's structure, on how many
 // different values it has, and on its size, so this has a system for each common combination.
 import { realOf, type FloatDType } from '../dtype';
+import { inv } from '../matrix/dense/factor/lu';
 import { convectionDiffusion, diffusion, elasticity, poisson } from '../matrix/gallery';
 import { SparseMatrix } from '../matrix/sparse/sparse-matrix';
 import { eigsh } from '../solvers/eigen/iterative/eigsh';
@@ -48,6 +49,16 @@ function shifted(make: () => SparseMatrix): SparseMatrix {
   return A.sub(shift);
 }
 
+/** Scales each unknown by nearly 1, so that the values all differ, as they do on a real mesh. */
+function varied(make: () => SparseMatrix): SparseMatrix {
+  using A = make();
+  const numbers = Array.from({ length: sizeOf(A) }, (_, row) => 1 + 1e-6 * scattered(row));
+  using real = Vector.from(numbers, { dtype: realOf(A.dtype) });
+  using factors = real.astype(A.dtype);
+  using half = A.scaleRows(factors);
+  return half.scaleColumns(factors);
+}
+
 type Entry = (row: number, column: number, value: number) => void;
 
 /** Adds a conductance between two nodes, which is `asymmetry` times as large on the way back. */
@@ -86,6 +97,16 @@ function bricks(dtype: FloatDType, side: number): SparseMatrix {
   });
 }
 
+/** An unsymmetric band of more diagonals than the common stencils have, as several unknowns at each node of a grid give. */
+const band = (dtype: FloatDType, size: number): SparseMatrix =>
+  assembled(size, dtype, (entry) => {
+    for (let node = 0; node < size; node++) {
+      entry(node, node, 1e-6);
+      for (let step = 1; step <= 10 && node + step < size; step++)
+        link(entry, node, node + step, scattered(node, step), 0.5);
+    }
+  });
+
 /** A network with a few very long rows, as a circuit has. */
 const network = (dtype: FloatDType, size: number, asymmetry: number): SparseMatrix =>
   assembled(size, dtype, (entry) => {
@@ -98,24 +119,26 @@ const network = (dtype: FloatDType, size: number, asymmetry: number): SparseMatr
     }
   });
 
-/** Stokes flow in a periodic square, on a staggered grid: two velocities and a pressure, with zeros on its diagonal. */
-function flow(dtype: FloatDType, side: number): SparseMatrix {
-  const cells = side * side;
-  return assembled(3 * cells - 1, dtype, (entry) => {
+/** Stokes flow in a periodic square or cube, on a staggered grid: velocities and a pressure, with zeros on its diagonal. */
+function flow(dtype: FloatDType, side: number, dimensions = 2): SparseMatrix {
+  const steps = Array.from({ length: dimensions }, (_, axis) => side ** axis);
+  const cells = side ** dimensions;
+  const [firstPressure, size] = [dimensions * cells, (dimensions + 1) * cells - 1];
+  return assembled(size, dtype, (entry) => {
     const both = (first: number, second: number, value: number): void => {
       // The last pressure is fixed.
-      if (second === 3 * cells - 1) return;
+      if (second === size) return;
       entry(first, second, value);
       entry(second, first, value);
     };
     for (let cell = 0; cell < cells; cell++) {
-      const next = [1, side].map((step) => (cell + step) % cells);
+      const next = steps.map((step) => (cell + step) % cells);
       next.forEach((ahead, axis) => {
         const velocity = axis * cells + cell;
-        entry(velocity, velocity, 4.001);
+        entry(velocity, velocity, 2 * dimensions + 0.001);
         for (const neighbor of next) both(velocity, axis * cells + neighbor, -1);
-        both(velocity, 2 * cells + cell, 1);
-        both(velocity, 2 * cells + ahead, -1);
+        both(velocity, firstPressure + cell, 1);
+        both(velocity, firstPressure + ahead, -1);
       });
     }
   });
@@ -161,16 +184,32 @@ function systems(dtype: FloatDType): Record<string, [() => SparseMatrix, SolveOp
       definite,
     ],
     bricks: [() => bricks(dtype, 30), definite],
+    'meshed bricks': [mesh(() => bricks(dtype, 38)), definite],
     'a solid': [solid, definite],
-    'a meshed solid': [mesh(solid, 3), definite],
-    'a plate': [mesh(() => elasticity([20, 120, 4], { dtype }), 3), definite],
+    'a meshed solid': [mesh(() => varied(solid), 3), [...definite, direct]],
+    'a plate': [mesh(() => varied(() => elasticity([20, 120, 4], { dtype })), 3), definite],
     convection: [convection(CUBE), unsymmetric],
+    'convection with round numbers': [
+      () =>
+        convectionDiffusion(CUBE, {
+          dtype,
+          velocity: CUBE.map(
+            () =>
+              (x: number, y = 0, z = 0) =>
+                (x + 44 * y + z) / 1024,
+          ),
+        }),
+      unsymmetric,
+    ],
+    'a band': [() => band(dtype, 20_000), [...unsymmetric, direct]],
     'convection on a small mesh': [mesh(convection(SMALL)), [...unsymmetric, direct]],
     'convection on a mesh': [mesh(convection(SQUARE)), [...unsymmetric, direct]],
     'a wave': [() => shifted(uniform(SQUARE)), [...indefinite, direct]],
     'a wave on a mesh': [() => shifted(mesh(varying(SQUARE))), indefinite],
     'a small flow': [() => flow(dtype, 40), [...indefinite, direct]],
     'a flow': [() => flow(dtype, 200), [...indefinite, direct]],
+    'a flow on a mesh': [mesh(() => flow(dtype, 24, 3)), indefinite],
+    'a flow with many values': [mesh(() => varied(() => flow(dtype, 160))), [...indefinite, direct]],
     'a network': [() => network(dtype, 70_000, 1), definite],
     'a directed network': [() => network(dtype, 4000, 0.5), [...unsymmetric, direct]],
   };
@@ -188,6 +227,8 @@ export function commonWork(dtype: FloatDType): Rehearsal[] {
         using result = await solve(A, b, { ...options, onFailure: 'return' });
         await result.x.read();
       }
+      // Time stepping starts from a guess.
+      (await solve(A, b, { x0: b, maxIterations: 1, onFailure: 'return' })).dispose();
     },
   }));
   const eigenvalues = async (): Promise<void> => {
@@ -199,6 +240,11 @@ export function commonWork(dtype: FloatDType): Rehearsal[] {
     using A = sparse.toDense();
     using b = Vector.ones(sizeOf(sparse), { dtype });
     (await solve(A, b)).dispose();
+    // Multigrid inverts its coarsest level, with products whose kernels depend on its order.
+    for (const order of [20, 34, 66, 200]) {
+      using corner = A.slice([0, order], [0, order]);
+      inv(corner).dispose();
+    }
   };
   return [...solving, { name: 'a dense matrix', run: dense }, { name: 'eigenvalues', run: eigenvalues }];
 }

@@ -47,9 +47,11 @@ export function* normOf(space: VectorSpace, iterate: Vector): Task<number> {
   return (yield* space.measure(sizeOfIterate, ['plain'], { iterate }))[0];
 }
 
-/** The norms of Av. It leaves −Av in the space's `r`. */
-export const normsOfProduct = (space: VectorSpace, v: Vector): Task<Residual> =>
-  measuring(space, residualOf, { iterate: v, b: 0 });
+/** The norms of Av. It leaves −Av in the space's `r`. With a vector of zeros, it needs no other kernel than a residual does. */
+export function* normsOfProduct(space: VectorSpace, v: Vector): Task<Residual> {
+  using zeros = space.vector('r', 'rows').blank().assign(0);
+  return yield* measuring(space, residualOf, { iterate: v, b: zeros });
+}
 
 /** Finds `A` and `b` in the space, and leaves each residual that it measures in `r`. */
 export class StoppingCriterion {
