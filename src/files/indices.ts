@@ -30,10 +30,14 @@ export function checkLength(place: Failing, length: number, expected: number, wh
   if (length !== expected) place.fail(`Expected ${expected} ${what}, but found ${length}. ${DAMAGED}`);
 }
 
-/** With no branch: an index outside 0 to `last` sets the sign bit of one term. */
+/** With no branch: an index outside 0 to `last` sets the sign bit of one term. V8 does not unroll the loop itself. */
 function areInside(indices: Int32Array, last: number): boolean {
   let signs = 0;
-  for (let at = 0; at < indices.length; at++) signs |= indices[at] | ((last | 0) - indices[at]);
+  const outside = (index: number): number => index | ((last | 0) - index);
+  const quarter = indices.length >> 2;
+  for (let at = 0; at < 4 * quarter; at += 4)
+    signs |= outside(indices[at]) | outside(indices[at + 1]) | outside(indices[at + 2]) | outside(indices[at + 3]);
+  for (let at = 4 * quarter; at < indices.length; at++) signs |= outside(indices[at]);
   return signs >= 0;
 }
 

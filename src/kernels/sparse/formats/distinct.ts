@@ -30,19 +30,13 @@ export function collectDistinct(
     }
     is_full |= probes == ${keys.slots};
   }`;
-  // A search of a full table is long, so the first work-item to make one tells the others.
-  const insertShared = (token: string): string => `{
-    is_full = atomic_or(&is_group_full, 0);
-    if (!is_full) ${insert('own_table', token, true)}
-    if (is_full) atomic_or(&is_group_full, 1);
-  }`;
   return `
     local int own_table[${keys.slots}], is_group_full;
     for (uint slot = lane; slot < ${keys.slots}; slot += GROUP_SIZE) own_table[slot] = ${free};
     if (lane == 0) is_group_full = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     bool is_full = false;
-    ${scan(profile.style === 'gpu' ? insertShared : (token) => insert('own_table', token, false))}
+    ${scan((token) => insert('own_table', token, profile.style === 'gpu'))}
     if (is_full) atomic_or(&is_group_full, 1);
     barrier(CLK_LOCAL_MEM_FENCE);
     is_full = is_group_full && lane == 0;
