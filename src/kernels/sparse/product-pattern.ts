@@ -1,7 +1,7 @@
 // Where a product of two sparse matrices has entries. Each method runs twice: to count the columns of each row, and
 // then to list them, in any order.
 import { defineKernel, input, output } from '../kernel';
-import { forEachScalar } from '../map';
+import { forEachScalar, shortLoop } from '../map';
 
 export const factorParameters = {
   rows: 'int64',
@@ -56,21 +56,46 @@ export const forEachTerm = (body: string, { before = '', condition = '' } = {}):
     }
   }`;
 
-/** Gustavson's method, for CPUs. Each group notes in `marks`, which start at -1, the last row to reach each column. */
-export const markColumns = defineKernel('mark_columns', (_, phase: ProductPhase) => {
-  const mark = 'found += marks[column] != i;\nmarks[column] = i;';
+/**
+ * Gustavson's method, for CPUs. Each group notes in `marks`, which start at -1, the last row to reach each column. While
+ * counting, it also keeps the columns in its `room` elements of `kept`, so that listing only copies the rows that fitted.
+ */
+export const markColumns = defineKernel('mark_columns', (profile, phase: ProductPhase) => {
   // A repeated column is written too, and overwritten by the next. That avoids an unpredictable branch.
+  const mark = 'found += marks[column] != i;\nmarks[column] = i;';
   const row = {
     count: `int found = 0;
-      ${forEachTerm(mark)}
+      if (used + term_counts[i] <= room) {
+        ${forEachTerm(`kept[used + found] = column;\n${mark}`)}
+        used += found;
+      } else {
+        ${forEachTerm(mark)}
+      }
       row_pointers[i] = found;`,
     list: `long found = row_pointers[i];
       const long end = row_pointers[i + 1];
+      if (used + term_counts[i] <= room) {
+        ${shortLoop(profile)}
+        while (found < end) column_indices[found++] = kept[used++];
+        continue;
+      }
       ${forEachTerm(`column_indices[found] = column;\n${mark}`, { condition: 'found < end' })}`,
   };
   return {
-    parameters: { ...factorParameters, ...resultParameters, columns: 'int64', marks: output('int32') },
-    body: `marks += group * columns;\n${forEachRowCyclically(row[phase])}`,
+    parameters: {
+      ...factorParameters,
+      ...resultParameters,
+      term_counts: input('int32'),
+      columns: 'int64',
+      marks: output('int32'),
+      room: 'int64',
+      kept: output('int32'),
+    },
+    body: `
+      marks += group * columns;
+      kept += group * room;
+      long used = 0;
+      ${forEachRowCyclically(row[phase])}`,
   };
 });
 

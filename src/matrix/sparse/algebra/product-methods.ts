@@ -44,6 +44,7 @@ export interface ProductMethod {
 export function byDenseRows({
   left: { context },
   args,
+  termCounts,
   terms,
   workspace,
 }: ProductOperands): ProductMethod | undefined {
@@ -53,11 +54,17 @@ export function byDenseRows({
   const affordable = Math.ceil((4 * workspace) / columns);
   const groups = Math.min(groupsFor(profile, terms.total), device.computeUnits, affordable);
   return {
-    *count(pointers) {
+    *count(pointers, owner) {
+      const room = Math.ceil(Math.min(terms.total + groups * terms.longest, workspace) / groups);
+      const keeping = {
+        term_counts: termCounts,
+        room,
+        kept: owner.own(Vector.allocate(groups * room, 'int32', context)),
+      };
       const mark = (phase: ProductPhase, columnIndices: Indices): void => {
         using marks = Vector.allocate(groups * columns, 'int32', context).assign(-1);
         const result = { row_pointers: pointers, column_indices: columnIndices };
-        markColumns(context, phase).launch(groups, { ...args, ...result, marks });
+        markColumns(context, phase).launch(groups, { ...args, ...result, ...keeping, marks });
       };
       mark('count', pointers);
       return (columnIndices) => mark('list', columnIndices);
