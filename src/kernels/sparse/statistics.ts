@@ -167,7 +167,10 @@ const findMirror = {
     cursors[j & ${CURSORS - 1}] = across + 1;`,
 };
 
-/** Assembly leaves rounding errors, so entries count as equal if they agree in most digits of the smaller row's norm. */
+/**
+ * Assembly leaves rounding errors, so entries count as equal if they agree in most digits of the smaller row's norm. With
+ * `is_halved` it only counts those below the diagonal, and adds to `unmatched` how many of them no other had as its mirror.
+ */
 export const compareWithAdjoint = defineKernel(
   'compare_with_adjoint',
   (profile, dtype: FloatDType, which: RowClass) => ({
@@ -176,24 +179,31 @@ export const compareWithAdjoint = defineKernel(
       row_norms: input(realOf(dtype)),
       long_rows: input('int32'),
       first_rows: output('int32'),
+      unmatched: output('int32'),
       conjugates: 'int32',
+      is_halved: 'int32',
     } as const,
     prelude: arithmetic(dtype) + findEntry,
     body: `
       uint noted = 0;
+      int excess = 0;
       ${profile.style === 'cpu' ? `int cursors[${CURSORS}] = { 0 };` : ''}
       ${inspect(profile, which, {
         sums: [],
         entry: `
           if (noted) break;
           const int j = column_indices[k];
+          excess += j < i;
+          if (j < i && is_halved) continue;
           ${findMirror[profile.style]}
+          excess -= j > i && across >= 0;
           const element mirrored = across < 0 ? (element)0 : values[across];
           const real gap = peak(values[k] - (conjugates ? conjugate(mirrored) : mirrored));
           const real rounding = ${literal(dtype, dtypes[dtype].epsilon ** 0.8)};
           ${recordFirstRow(FIRST_ROW.NOT_HERMITIAN, 'gap != 0 && !(gap <= rounding * fmin(row_norms[i], row_norms[j]))')}`,
         row: '',
         skip: '',
-      })}`,
+      })}
+      if (excess) atomic_add(unmatched, excess);`,
   }),
 );

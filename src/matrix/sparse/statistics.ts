@@ -12,7 +12,7 @@ import type { Resources } from '../../resources';
 import type { Task } from '../../task';
 import type { RowStatistics } from '../../vector/operator/stored';
 import { Vector } from '../../vector/vector';
-import { findFirstRows, rowOrNone } from './first-rows';
+import { rowOrNone } from './first-rows';
 import { MAX_SPARSE_SIZE } from './host';
 import type { Pattern } from './pattern';
 
@@ -88,14 +88,27 @@ export function* equalsTranspose(
   conjugates: boolean,
 ): Task<boolean> {
   const { context, dtype } = values;
-  const args = { ...pattern.args, values, row_norms: rowNorms, long_rows: longRows };
-  const found = yield* findFirstRows(context, FIRST_ROW.WORDS, (firstRows) => {
+  using words = Vector.allocate(FIRST_ROW.WORDS + 1, 'int32', context).assign(MAX_SPARSE_SIZE);
+  using unmatched = words.slice(FIRST_ROW.WORDS).assign(0);
+  const args = {
+    ...pattern.args,
+    values,
+    row_norms: rowNorms,
+    long_rows: longRows,
+    first_rows: words,
+    unmatched,
+  };
+  // Where the pattern is symmetric, one triangle's comparisons cover the other.
+  for (const is_halved of [1, 0]) {
     const compare = (which: RowClass, groups: number): void =>
       context
         .withoutBuildOptions(() => compareWithAdjoint(context, dtype, which))
-        .launch(groups, { ...args, first_rows: firstRows, conjugates: Number(conjugates) });
+        .launch(groups, { ...args, conjugates: Number(conjugates), is_halved });
     compare('short', pattern.rowGroups);
     if (longRows.length > 0) compare('long', longRows.length);
-  });
-  return found[FIRST_ROW.NOT_HERMITIAN] === undefined;
+    const found = yield* words.reading();
+    if (rowOrNone(found[FIRST_ROW.NOT_HERMITIAN]) !== undefined) return false;
+    if (found[FIRST_ROW.WORDS] === 0) break;
+  }
+  return true;
 }

@@ -33,6 +33,8 @@ describe.each(sized([real, deviceDTypes.at(-1)], [real]))('%s', (dtype) => {
     };
     expect(runSync(inspected().isHermitian())).toBe(true);
     expect(runSync(inspected([hub, 0, [1, 0]]).isHermitian())).toBe(false);
+    const withLoneEntry = (value) => runSync(inspected([90, 20, [value, 0]]).isHermitian());
+    expect([1, 0].map(withLoneEntry)).toEqual([false, true]);
     expect(runSync(inspected([hub, n - 1, [NaN, 0]]).rowStatistics()).firstNotFinite).toBe(hub);
   });
 });
