@@ -43,7 +43,7 @@ const machines = {
     style: 'cpu',
     latency: 25e-6,
     bandwidth: Math.min(units * 12e9, 1e11),
-    cache: { ...cache, speedup: 3 },
+    cache: { bytes: 32e6, speedup: 3 },
     multigrid: { latency: 20e-3, iterations: 100 },
     factorization: { latency: 10e-3, perRow: 0.6e-6, perEntry: 0.04e-6 },
   }),
