@@ -105,17 +105,16 @@ const invertPivot = `
 /** The columns whose loads are issued before any of their stores, which a compiler cannot know to be elsewhere. */
 const UNROLL = 4;
 
+/** The last bits of a size give way to its row, so that one integer maximum finds a pivot within 2% of the largest. */
+const ROW_BITS = 2 ** 14 - 1;
+
 const eliminateWithPivots = `
   for_each(k, 0, order) {
     const int end_row = row_of(end_slot(k), k), right = end_column(k);
     SPACE pack* const column = factors + slot_at(0, k);
-    reals largest = size_of(column[k]);
-    mask pivot_rows = k;
-    for_run(i, k + 1, end_row) {
-      const reals size = size_of(column[i]);
-      pivot_rows = size > largest ? (mask)i : pivot_rows;
-      largest = size > largest ? size : largest;
-    }
+    bits best = 0;
+    for_run(i, k, end_row) best = max(best, (bits_of(size_of(column[i])) | ${ROW_BITS}) - (i - k));
+    const mask pivot_rows = k + (~best & ${ROW_BITS});
     if (member == 0) pivots[k] = pivot_rows;
     sync();
     if (is_any(pivot_rows != k)) for_share(j, k, right) swap_rows(factors + slot_at(0, j), k, end_row, pivot_rows);

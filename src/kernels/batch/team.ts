@@ -60,6 +60,7 @@ function packArithmetic(dtype: FloatDType, width: number): string {
   const vector = (type: string, lanes = width): string => (lanes > 1 ? `${type}${lanes}` : type);
   const real = dtypes[realOf(dtype)].c;
   const [integer, fraction, bias] = isDouble(dtype) ? ['long', 52, 1023] : ['int', 23, 127];
+  const isNarrowed = width === 1 && isDouble(dtype);
   // Without `volatile`, the compiler joins the loads into a gather instruction, which takes several times as long.
   const numbers = `((${width > 1 ? 'volatile ' : ''}global const real*)(array))`;
   const parts = Array.from(
@@ -87,6 +88,9 @@ function packArithmetic(dtype: FloatDType, width: number): string {
       const mask exponent = as_${vector(integer)}(size < most ? size : most) >> ${fraction};
       return as_${vector(real)}((${2 * bias} - exponent) << ${fraction});
     }
+    // Integers that rise with a size. One system needs only its upper word.
+    typedef ${vector(isNarrowed ? 'int' : integer)} bits;
+    #define bits_of(size) ${isNarrowed ? '(int)(as_long(size) >> 32)' : `as_${vector(integer)}(size)`}
     ${isComplex(dtype) ? complexPacks(vector(real, 2 * width)) : realPacks}
     #define scaled(a, factor) ((a) * spread(factor))
     // 0 for a finite value, and else NaN.
