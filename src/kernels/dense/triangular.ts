@@ -1,4 +1,5 @@
 // Forward substitution in place, for the diagonal blocks of a triangular solve. An upper triangle comes reversed.
+import { isEmulated, type Profile } from '../../context/profile';
 import { isComplex, realOf, type DType } from '../../dtype';
 import { arithmetic } from '../arithmetic';
 import { defineKernel, input, output } from '../kernel';
@@ -110,6 +111,18 @@ export const smallTriangleKernel = defineKernel('small_triangle', (profile, dtyp
   };
 });
 
+/**
+ * A division would take half of each step's time. A reciprocal that is at hand and one correction give the same quotient
+ * (Markstein, 1990), except near the ends of the range.
+ */
+const defineQuotient = (profile: Profile, dtype: DType): string =>
+  isComplex(dtype) || isEmulated(profile, dtype) || profile.style === 'cpu'
+    ? '#define quotient(a, b, reciprocal) divide(a, b)'
+    : `static inline element quotient(element a, element b, element reciprocal) {
+        const element guess = a * reciprocal, corrected = fma(fma(-guess, b, a), reciprocal, guess);
+        return isnormal(corrected) && isnormal(reciprocal) ? corrected : a / b;
+      }`;
+
 /** On a GPU, a work-item for each row. */
 const rowByWorkItem = `
   #define AHEAD (GROUP_SIZE < 16 ? GROUP_SIZE : 16)
@@ -117,6 +130,7 @@ const rowByWorkItem = `
   for (int top = 0; top < size; top += GROUP_SIZE) {
     const int i = top + lane;
     const element pivot = i < size && !is_unit ? entry(i, i) : from_real((real)1);
+    const element reciprocal = divide(from_real((real)1), pivot);
     element rest = i < size ? x[i * x_row] : (element)0;
     for (int start = 0; start < min(top + GROUP_SIZE, size); start += AHEAD) {
       element row[AHEAD];
@@ -124,7 +138,7 @@ const rowByWorkItem = `
       for (int q = 0; q < AHEAD; q++) row[q] = start + q < i && i < size ? entry(i, start + q) : (element)0;
       #pragma unroll
       for (int q = 0; q < AHEAD; q++) {
-        if (i == start + q) solution[i] = rest = is_unit ? rest : divide(rest, pivot);
+        if (i == start + q) solution[i] = rest = is_unit ? rest : quotient(rest, pivot, reciprocal);
         barrier(CLK_LOCAL_MEM_FENCE);
         if (i > start + q) rest -= multiply(row[q], solution[start + q]);
       }
@@ -157,7 +171,7 @@ const rowsInBands = `
 /** For few right-hand sides: a group for each. */
 export const largeTriangleKernel = defineKernel('large_triangle', (profile, dtype: DType) => ({
   parameters: parametersFor(dtype),
-  prelude: preludeFor(dtype),
+  prelude: `${preludeFor(dtype)}\n${defineQuotient(profile, dtype)}`,
   body: `
     x += group * x_column;
     ${profile.style === 'gpu' ? rowByWorkItem : rowsInBands}`,
