@@ -86,14 +86,14 @@ export const band = (dtype: FloatDType, size: number): SparseMatrix =>
     }
   });
 
-/** A network with a few very long rows, as a circuit has. */
-export const network = (dtype: FloatDType, size: number, asymmetry: number): SparseMatrix =>
+/** A network with a few very long rows, as a circuit has. Its weights span so many `decades`. */
+export const network = (dtype: FloatDType, size: number, asymmetry: number, decades = 4): SparseMatrix =>
   assembled(size, dtype, (entry) => {
     for (let node = 0; node < size; node++) {
       entry(node, node, 1e-4);
       for (let edge = 1; edge <= 4; edge++) {
         const other = Math.floor(size * (scattered(node, edge) - 1) ** 3);
-        link(entry, node, other, 10 ** (4 * scattered(node, edge, 1) - 6), asymmetry);
+        link(entry, node, other, 10 ** (decades * (scattered(node, edge, 1) - 1) - 2), asymmetry);
       }
     }
   });

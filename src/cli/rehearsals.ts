@@ -1,5 +1,6 @@
 // The work that `prater warm` runs by default. Which kernels a solve needs depends on the matrix's structure, on how many
 // different values it has, and on its size, so this has a system for each common combination.
+import { currentContext } from '../context/registry';
 import type { FloatDType } from '../dtype';
 import { inv } from '../matrix/dense/factor/lu';
 import { convectionDiffusion, diffusion, elasticity, poisson } from '../matrix/gallery';
@@ -81,6 +82,7 @@ function systems(dtype: FloatDType): Record<string, [() => SparseMatrix, SolveOp
     'meshed bricks': [mesh(() => bricks(dtype, 38)), definite],
     'a solid': [solid, definite],
     'a meshed solid': [mesh(() => varied(solid), 3), [...definite, direct]],
+    'a plane solid': [mesh(() => varied(() => elasticity([200, 200], { dtype })), 2), definite],
     'a plate': [mesh(() => varied(() => elasticity([20, 120, 4], { dtype })), 3), definite],
     convection: [convection(CUBE), unsymmetric],
     'convection in round numbers': [convection(CUBE, round), unsymmetric],
@@ -94,6 +96,11 @@ function systems(dtype: FloatDType): Record<string, [() => SparseMatrix, SolveOp
     'a flow on a mesh': [mesh(() => flow(dtype, 24, 3)), indefinite],
     'a flow with many values': [mesh(() => varied(() => flow(dtype, 160))), [...indefinite, direct]],
     'a network': [() => network(dtype, 70_000, 1), definite],
+    // A GPU has kernels of its own for millions of entries.
+    'a stiff network': [
+      () => network(dtype, currentContext().profile.style === 'gpu' ? 500_000 : 70_000, 1, 8),
+      definite,
+    ],
     'a directed network': [() => network(dtype, 4000, 0.5), [...unsymmetric, direct]],
   };
 }
