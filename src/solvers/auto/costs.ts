@@ -37,7 +37,7 @@ const machines = {
     bandwidth: Math.min(units * 20e9, 4e12),
     cache,
     multigrid: { latency: 20e-3, iterations: 100 },
-    factorization: { latency: 15e-3, perRow: 0.85e-6, perEntry: 0.04e-6 },
+    factorization: { latency: 15e-3, perRow: 0.5e-6, perEntry: 0.045e-6 },
   }),
   cpu: (units: number): Machine => ({
     style: 'cpu',
