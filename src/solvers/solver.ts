@@ -168,7 +168,7 @@ export class Solver<D extends DType = DType> implements LinearOperator<D>, Dispo
     const candidates = yield* setup.run(
       avoidsDoubles(system)
         ? candidatesWithoutDoubles(system, state, count)
-        : candidatesFor(system, CostModel.of(system, count)),
+        : candidatesFor(system, CostModel.forSolve(system, count)),
     );
     const driver = new Driver(system, candidates, state, setup);
     using fit = this.#damping && new DampedFit(system, held.data, setup);

@@ -55,11 +55,6 @@ export class SparseData extends Derivable implements StoredMatrix, Dependency {
     return this.#packedNow().format;
   }
 
-  /** As in `RowProduct.bytes`, once it has been prepared. */
-  get productBytes(): number | undefined {
-    return this.#packedIfKnown?.product.bytes;
-  }
-
   apply(x: Vector, y: Vector): void {
     product.run(this.dtype, { y, A: this, x });
   }
@@ -140,11 +135,9 @@ export class SparseData extends Derivable implements StoredMatrix, Dependency {
     });
   }
 
-  get #packedIfKnown(): Packed | undefined {
-    return this.derivedIfKnown(this.context.profile.style) as Packed | undefined;
-  }
-
   #packedNow(): Packed {
-    return this.#packedIfKnown ?? this.context.runtime.dispatcher.unrecorded(() => runSync(this.prepare()));
+    const { profile, runtime } = this.context;
+    const known = this.derivedIfKnown(profile.style) as Packed | undefined;
+    return known ?? runtime.dispatcher.unrecorded(() => runSync(this.prepare()));
   }
 }

@@ -100,15 +100,21 @@ export class CostModel {
   readonly areCopiesCheap: boolean;
   readonly #iteration: number;
 
+  /** A Krylov iteration is mostly its product, so unlike a step of an eigensolver it gains from a compact format. */
+  static forSolve(system: System, sides: number): CostModel {
+    const { stored } = system.A;
+    return CostModel.of(system, sides, stored instanceof SparseData ? stored.fusion.bytes : undefined);
+  }
+
   /** One set-up will serve so many right-hand `sides`. */
   static of(
     { A, context, dtype, distribution }: Pick<System, 'A' | 'context' | 'dtype' | 'distribution'>,
     sides = 1,
+    productBytes?: number,
   ): CostModel {
     if (distribution) return new CostModel(machines.ranks(), distribution.size, dtype, sides);
     const [rows, columns] = A.operator.shape;
     const entries = A.stored instanceof SparseData ? A.stored.pattern.nnz : rows * columns;
-    const productBytes = A.stored instanceof SparseData ? A.stored.productBytes : undefined;
     const machine = machines[context.profile.style](context.device.computeUnits);
     const bandwidth = machine.bandwidth / Math.max(1, slowdownOf(context.profile, dtype) / HIDDEN_SLOWDOWN);
     return new CostModel({ ...machine, bandwidth }, { rows, columns, entries, productBytes }, dtype, sides);
