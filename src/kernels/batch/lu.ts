@@ -112,7 +112,8 @@ const eliminateWithPivots = `
   for_each(k, 0, order) {
     const int end_row = row_of(end_slot(k), k), right = end_column(k);
     SPACE pack* const column = factors + slot_at(0, k);
-    bits best = 0;
+    // A NaN may keep its sign, and then the first row stays.
+    bits best = ${ROW_BITS};
     for_run(i, k, end_row) best = max(best, (bits_of(size_of(column[i])) | ${ROW_BITS}) - (i - k));
     const mask pivot_rows = k + (~best & ${ROW_BITS});
     if (member == 0) pivots[k] = pivot_rows;
