@@ -12,7 +12,6 @@ import { Vector } from '../../../vector/vector';
 import { aggregate } from './aggregation';
 import { BlockMatrix } from './blocks';
 import type { NearNullSpace } from './near-null-space';
-import { hasHubsOnGpu } from './operators';
 import type { AMGSettings, CoarseningName } from './options';
 import { StrengthGraph } from './strength-graph';
 import { CoarseningError, galerkinTransfer, planWithin } from './transfer';
@@ -77,8 +76,7 @@ function* byAggregation(
   const isSmoothed = name === 'smoothed';
   using aggregates = yield* aggregate(A, settings, depth, space);
   if (!hasCoarseLevel(A, aggregates.count * (space?.width ?? 1))) return undefined;
-  // Only the general product shares a hub's row among many work-items.
-  if (!isSmoothed && !space && !(yield* hasHubsOnGpu(A))) return yield* aggregates.transfer(A.pattern, dtype);
+  if (!isSmoothed && !space) return yield* aggregates.transfer(A.pattern, dtype);
 
   const [fitted, coarseSpace] = yield* aggregates.fit(space, A.dtype, state.scratch);
   using tentative = fitted;

@@ -16,7 +16,7 @@ import { coarsenings, type CoarseningState, type LevelTraits } from './coarsenin
 import { invertCoarsest } from './coarsest';
 import { DirectLevel, type CycleLevel } from './cycle';
 import { findNearNullSpace, type Knowledge, type NearNullSpace } from './near-null-space';
-import { hasHubsOnGpu, rowOperator, type LevelOperator } from './operators';
+import { rowOperator, type LevelOperator } from './operators';
 import { COARSE_SIZE, resolveSettings, type AMGOptions, type AMGSettings } from './options';
 import { narrowestDType } from './precision';
 import { structureOf } from './structure';
@@ -167,14 +167,14 @@ class SingleDeviceBuilder extends CycleBuilder<SparseData> {
 
   protected localEntries = (A: SparseData): SparseData => A;
 
-  /** The finest level is most of the work, so it alone gets the storage format that suits it best, unless hubs or dense blocks make that pay below. */
+  /** The finest level is most of the work, so it alone gets the storage format that suits it best, unless dense blocks make that pay below. */
   protected *operator(
     A: SparseData,
     depth: number,
     dtype: FloatDType,
     owner: Resources,
   ): Task<LevelOperator> {
-    if (depth > 0 && !(yield* hasHubsOnGpu(A)) && !(yield* denseBlocksOf(A.pattern)))
+    if (depth > 0 && !(yield* denseBlocksOf(A.pattern)))
       return rowOperator(A.pattern, A.values, dtype, owner);
     if (dtype === A.dtype) return owner.own(A.share());
     const rounded = (yield* A.prepare()).product.rounded?.(dtype, owner);

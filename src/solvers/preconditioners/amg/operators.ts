@@ -5,9 +5,6 @@ import { aggregateLookUp, teamProduct } from '../../../kernels/amg/products';
 import { Codec } from '../../../kernels/sparse/formats/codec';
 import { sweptProduct } from '../../../kernels/sparse/formats/compressed';
 import type { Indices } from '../../../matrix/sparse/algebra/rows';
-import { LONG_ROW } from '../../../kernels/sparse/statistics';
-import type { SparseData } from '../../../matrix/sparse/data';
-import type { Task } from '../../../task';
 import type { Pattern } from '../../../matrix/sparse/pattern';
 import type { Resources } from '../../../resources';
 import { fusedOperator } from '../../../vector/operator/product';
@@ -19,13 +16,6 @@ export type LevelOperator = LinearOperator<FloatDType>;
 /** The vector itself, shared, or a converted copy. */
 export const inPrecision = (values: Vector, dtype: FloatDType): Vector<FloatDType> =>
   values.dtype === dtype ? (values.share() as Vector<FloatDType>) : values.astype(dtype);
-
-/** Whether a few rows are so much longer than the rest that a GPU must cut them up, as in a network with a power law. */
-export function* hasHubsOnGpu(A: SparseData): Task<boolean> {
-  const { context, shape, pattern } = A;
-  if (context.profile.style !== 'gpu' || pattern.nnz > (LONG_ROW / 4) * shape[0]) return false;
-  return (yield* A.rowStatistics()).longRows.length > 0;
-}
 
 /** On a GPU, a row of mean length gives each work-item of its team about this many entries. */
 const SHARE = 3;
