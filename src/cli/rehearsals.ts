@@ -112,7 +112,9 @@ export function commonWork(dtype: FloatDType): Rehearsal[] {
       using made = make();
       // A user's matrix arrives as arrays, which are checked by kernels of their own.
       using A = SparseMatrix.fromCSR(await made.toCSR(), { dtype });
-      using b = Vector.random(sizeOf(A), { dtype, seed: 1 });
+      // A random b can be out of reach, and the last resorts of `'auto'` would then take most of the time.
+      using x = Vector.random(sizeOf(A), { dtype, seed: 1 });
+      using b = A.matvec(x);
       for (const options of choices) {
         using result = await solve(A, b, { ...options, onFailure: 'return' });
         await result.x.read();
