@@ -37,7 +37,8 @@ export interface LevelTraits {
 /** What the coarsenings of one set-up share. */
 export interface CoarseningState {
   readonly settings: AMGSettings;
-  readonly budget: ProductBudget;
+  /** The present level's. */
+  budget: ProductBudget;
   readonly scratch: Resources;
   /** The present level's near-null space. A coarsening that succeeds replaces it by the next level's. */
   space: NearNullSpace | undefined;
@@ -75,8 +76,11 @@ function* byAggregation(
   const { space, settings, budget } = state;
   const isSmoothed = name === 'smoothed';
   using aggregates = yield* aggregate(A, settings, depth, space);
+  const isPiecewiseConstant = !isSmoothed && !space;
+  // A network's last level may be a star, whose leaves share no aggregate. Its smoother solves all but one mode of it.
+  if (isPiecewiseConstant && depth > 0 && stalls(A, aggregates.count)) return undefined;
   if (!hasCoarseLevel(A, aggregates.count * (space?.width ?? 1))) return undefined;
-  if (!isSmoothed && !space) return yield* aggregates.transfer(A.pattern, dtype);
+  if (isPiecewiseConstant) return yield* aggregates.transfer(A.pattern, dtype);
 
   const [fitted, coarseSpace] = yield* aggregates.fit(space, A.dtype, state.scratch);
   using tentative = fitted;
@@ -124,9 +128,11 @@ function* adjointOf({ pattern, values }: SparseData): Task<SparseData> {
   return new SparseData(transposition.pattern.share(), transposed);
 }
 
-function hasCoarseLevel({ shape: [rows] }: SparseData, coarseRows: number): boolean {
-  if (coarseRows <= MAX_COARSE_SHARE * rows) return coarseRows > 0;
-  throw new CoarseningError(`coarsening stalls, with ${coarseRows} rows left of a level's ${rows}`);
+const stalls = (A: SparseData, coarseRows: number): boolean => coarseRows > MAX_COARSE_SHARE * A.shape[0];
+
+function hasCoarseLevel(A: SparseData, coarseRows: number): boolean {
+  if (!stalls(A, coarseRows)) return coarseRows > 0;
+  throw new CoarseningError(`coarsening stalls, with ${coarseRows} rows left of a level's ${A.shape[0]}`);
 }
 
 /** Runs both phases of a generator in kernels/amg/interpolation.ts. */

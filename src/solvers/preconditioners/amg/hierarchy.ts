@@ -148,11 +148,16 @@ class SingleDeviceBuilder extends CycleBuilder<SparseData> {
     super(hierarchy.settings, hierarchy);
   }
 
+  /** How many entries all further levels may have together. */
+  get #entriesLeft(): number {
+    const allowed = MAX_COMPLEXITY * Math.max(MIN_COUNTED_ENTRIES, this.summary[0].nnz);
+    return this.summary.reduce((left, level) => left - level.nnz, allowed);
+  }
+
   protected plan({ shape: [rows], pattern: { nnz }, dtype }: SparseData): AMGLevel {
     const { settings, summary } = this;
     const above = summary.at(-1);
-    const entries = summary.reduce((total, level) => total + level.nnz, nnz);
-    if (above && entries > MAX_COMPLEXITY * Math.max(MIN_COUNTED_ENTRIES, summary[0].nnz))
+    if (above && nnz > this.#entriesLeft)
       throw new CoarseningError(`its levels would have over ${MAX_COMPLEXITY} times its entries`);
     if (rows <= settings.coarseSize) return { rows, nnz, visits: 1, dtype, method: 'direct' };
     // A second visit magnifies the first one's rounding errors by the condition number, so it needs full precision.
@@ -185,7 +190,9 @@ class SingleDeviceBuilder extends CycleBuilder<SparseData> {
   protected *coarsen(A: SparseData, level: LevelTraits): Task<[Transfer, SparseData] | undefined> {
     const { source } = this;
     using transfer =
-      'budget' in source ? yield* findTransfer(A, level, source) : source.at(level.depth)?.share();
+      'budget' in source
+        ? yield* findTransfer(A, level, source, this.#entriesLeft)
+        : source.at(level.depth)?.share();
     if (!transfer) return undefined;
     this.transfers.push(transfer);
     const coarse = transfer.project(A);
@@ -197,8 +204,11 @@ function* findTransfer(
   A: SparseData,
   level: LevelTraits,
   state: CoarseningState,
+  entriesLeft: number,
 ): Task<Transfer | undefined> {
   const [preferred, fallback] = state.settings.coarseningsAt(level.depth);
+  // A coarse level that took most of what is left would leave no room for those below it.
+  if (fallback && level.depth > 0) state.budget = { ...state.budget, entries: entriesLeft / 2 };
   try {
     return yield* coarsenings[preferred].transfer(A, level, state);
   } catch (error) {

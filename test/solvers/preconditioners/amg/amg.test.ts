@@ -11,6 +11,7 @@ import {
   SparseMatrix,
   Vector,
 } from '../../../../src';
+import { network } from '../../../../src/cli/rehearsal-matrices';
 import * as host from '../../../support/numbers';
 import {
   banded,
@@ -42,11 +43,11 @@ function applied(M, x) {
 
 /** The Laplacian of a graph, plus `shift` on the diagonal. */
 function laplacian(size, edges, shift = 0) {
-  const entries = edges.flatMap(([i, j]) => [
-    [i, i, [1, 0]],
-    [j, j, [1, 0]],
-    [i, j, [-1, 0]],
-    [j, i, [-1, 0]],
+  const entries = edges.flatMap(([i, j, weight = 1]) => [
+    [i, i, [weight, 0]],
+    [j, j, [weight, 0]],
+    [i, j, [-weight, 0]],
+    [j, i, [-weight, 0]],
   ]);
   for (let i = 0; i < size; i++) entries.push([i, i, [shift, 0]]);
   return uploadMatrix('float64', { shape: [size, size], entries });
@@ -259,6 +260,25 @@ test('it prints its hierarchy', () => {
   expect(inspect(M)).toMatch(
     /^AMG with a chebyshev smoother\n.*\n +0 +4096 +27136 +6\.6 +1 +float32 +plain\n[^]* direct\ngrid complexity 1\.\d\d/,
   );
+});
+
+describe('a network', () => {
+  test('whose coarsest level is a star', () => {
+    const edges = Array.from({ length: 2000 }, (_, chain) => 3 * chain + 1).flatMap((first) => [
+      [0, first, first === 1 ? 10 : 0.01],
+      [first, first + 1, 1],
+      [first + 1, first + 2, 1],
+    ]);
+    const A = laplacian(6001, edges, 1e-9);
+    expect(iterationsFor(A, 'amg', { b: A.matvec(rightHandSide(A)) })).toBeLessThanOrEqual(20);
+  });
+
+  test('whose smoothed levels would together fill in too much', () => {
+    using A = network('float64', 500_000, 1, 8);
+    using b = A.matvec(Vector.random(500_000, { seed: 1 }));
+    using result = solveSync(A, b, { preconditioner: 'amg' });
+    expect(result.iterations).toBeLessThanOrEqual(45);
+  });
 });
 
 describe('refusals', () => {
