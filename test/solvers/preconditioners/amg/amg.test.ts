@@ -269,8 +269,8 @@ describe('a network', () => {
       [first, first + 1, 1],
       [first + 1, first + 2, 1],
     ]);
-    const A = laplacian(6001, edges, 1e-9);
-    expect(iterationsFor(A, 'amg', { b: A.matvec(rightHandSide(A)) })).toBeLessThanOrEqual(20);
+    const ground = SparseMatrix.fromCOO({ shape: [6001, 6001], rows: [0], columns: [0], values: [1] });
+    expect(iterationsFor(laplacian(6001, edges).add(ground), 'amg')).toBeLessThanOrEqual(20);
   });
 
   test('whose smoothed levels would together fill in too much', () => {
