@@ -43,11 +43,11 @@ function applied(M, x) {
 
 /** The Laplacian of a graph, plus `shift` on the diagonal. */
 function laplacian(size, edges, shift = 0) {
-  const entries = edges.flatMap(([i, j, weight = 1]) => [
-    [i, i, [weight, 0]],
-    [j, j, [weight, 0]],
-    [i, j, [-weight, 0]],
-    [j, i, [-weight, 0]],
+  const entries = edges.flatMap(([i, j]) => [
+    [i, i, [1, 0]],
+    [j, j, [1, 0]],
+    [i, j, [-1, 0]],
+    [j, i, [-1, 0]],
   ]);
   for (let i = 0; i < size; i++) entries.push([i, i, [shift, 0]]);
   return uploadMatrix('float64', { shape: [size, size], entries });
@@ -264,13 +264,18 @@ test('it prints its hierarchy', () => {
 
 describe('a network', () => {
   test('whose coarsest level is a star', () => {
-    const edges = Array.from({ length: 2000 }, (_, chain) => 3 * chain + 1).flatMap((first) => [
-      [0, first, first === 1 ? 10 : 0.01],
-      [first, first + 1, 1],
-      [first + 1, first + 2, 1],
+    const size = 6001;
+    const firsts = Array.from({ length: 2000 }, (_, chain) => 3 * chain + 1);
+    const chains = firsts.flatMap((first) => [
+      [first, first + 1],
+      [first + 1, first + 2],
     ]);
-    const ground = SparseMatrix.fromCOO({ shape: [6001, 6001], rows: [0], columns: [0], values: [1] });
-    expect(iterationsFor(laplacian(6001, edges).add(ground), 'amg')).toBeLessThanOrEqual(20);
+    const spokes = firsts.map((first) => [0, first]);
+    const A = laplacian(size, chains)
+      .add(laplacian(size, spokes).mul(0.01))
+      .add(laplacian(size, [[0, 1]]).mul(10))
+      .add(SparseMatrix.fromCOO({ shape: [size, size], rows: [0], columns: [0], values: [1] }));
+    expect(iterationsFor(A, 'amg')).toBeLessThanOrEqual(20);
   });
 
   test('whose smoothed levels would together fill in too much', () => {
