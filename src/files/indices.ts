@@ -36,7 +36,8 @@ function areInside(indices: Int32Array, last: number): boolean {
   const outside = (index: number): number => index | ((last | 0) - index);
   const quarter = indices.length >> 2;
   for (let at = 0; at < 4 * quarter; at += 4)
-    signs |= outside(indices[at]) | outside(indices[at + 1]) | outside(indices[at + 2]) | outside(indices[at + 3]);
+    signs |=
+      outside(indices[at]) | outside(indices[at + 1]) | outside(indices[at + 2]) | outside(indices[at + 3]);
   for (let at = 4 * quarter; at < indices.length; at++) signs |= outside(indices[at]);
   return signs >= 0;
 }

@@ -6,7 +6,7 @@ import type { Task } from '../../task';
 import type { HostData } from '../../vector/host';
 import { checkIndices } from '../../vector/indexing/indices';
 import { MAX_SPARSE_SIZE } from './host';
-import { identityOrder, reorder } from './ordering/permutation';
+import { identityOrder, reorder } from '../../permutation';
 
 /** Where each canonical entry's value comes from in the user's order. */
 export interface HostEntryOrder {

@@ -158,7 +158,8 @@ export class SparsePolicy {
         throw error;
       }
     }
-    const isForeseen = costs.rows >= LEAST_ROWS_TO_FORESEE && preconditioner === scalingFor(method, statistics);
+    const isForeseen =
+      costs.rows >= LEAST_ROWS_TO_FORESEE && preconditioner === scalingFor(method, statistics);
     const expected = isForeseen ? statistics.leastIterations : 0;
     return { ...candidate, budget: { ...candidate.budget, expected, revise } };
   }

@@ -3,7 +3,7 @@ import type { Context } from '../../context/context';
 import type { FloatDType } from '../../dtype';
 import { batchStatus } from '../../kernels/batch/solve';
 import { Matrix } from '../../matrix/dense/matrix';
-import { identityOrder } from '../../matrix/sparse/ordering/permutation';
+import { identityOrder } from '../../permutation';
 import { Resources } from '../../resources';
 import type { HeldMatrix } from './operands';
 

@@ -4,13 +4,7 @@ import { PANEL } from '../../kernels/batch/lu';
 import { reverseCuthillMcKee } from '../../matrix/sparse/ordering/bandwidth';
 import type { CountedTree } from '../../matrix/sparse/ordering/elimination-tree';
 import { graphOf, subgraph, type Graph, type GraphPattern } from '../../matrix/sparse/ordering/graph';
-import {
-  accumulate,
-  identityOrder,
-  noIndices,
-  positionsIn,
-  reorder,
-} from '../../matrix/sparse/ordering/permutation';
+import { accumulate, identityOrder, noIndices, positionsIn, reorder } from '../../permutation';
 import type { Task } from '../../task';
 
 export interface FactorLayout {

@@ -55,15 +55,13 @@ function teamFor({ context, dtype, layout: { order } }: Batch, method: BatchMeth
     members: number,
     groupSize: number,
     workspace: Workspace = { space: 'global' },
-  ): Team => {
-    return {
-      key: [width, members, groupSize, ...Object.values(workspace)].join(),
-      width,
-      members,
-      groupSize,
-      workspace,
-    };
-  };
+  ): Team => ({
+    key: [width, members, groupSize, Object.values(workspace)].join(),
+    width,
+    members,
+    groupSize,
+    workspace,
+  });
   const isNative = !isEmulated(profile, dtype);
   if (profile.style === 'cpu')
     return team(isNative ? Math.min(simdWidth(device, dtype), 16 / partsOf(dtype)) : 1, 1, 1);

@@ -7,7 +7,7 @@ import type { EntryOrder } from '../../matrix/sparse/entry-order';
 import type { CountedTree } from '../../matrix/sparse/ordering/elimination-tree';
 import { fillReducingOrder } from '../../matrix/sparse/ordering/fill-reducing';
 import { graphOf, type Graph, type GraphPattern } from '../../matrix/sparse/ordering/graph';
-import { identityOrder, positionsIn } from '../../matrix/sparse/ordering/permutation';
+import { identityOrder, positionsIn } from '../../permutation';
 import type { Pattern } from '../../matrix/sparse/pattern';
 import { Holder, Resources } from '../../resources';
 import type { Task } from '../../task';

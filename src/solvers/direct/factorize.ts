@@ -8,7 +8,7 @@ import type { Matrix } from '../../matrix/dense/matrix';
 import { solveFor, type RightHandSide, type SolutionFor } from '../../matrix/dense/sides';
 import { checkPermutation, type Permutation } from '../../matrix/sparse/algebra/permute';
 import type { SparseData } from '../../matrix/sparse/data';
-import { identityOrder } from '../../matrix/sparse/ordering/permutation';
+import { identityOrder } from '../../permutation';
 import { SparseMatrix } from '../../matrix/sparse/sparse-matrix';
 import { abortable, runSync, type Task } from '../../task';
 import { isPacked, mayOverlap } from '../../vector/layout';

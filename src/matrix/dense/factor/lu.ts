@@ -14,7 +14,7 @@ import type { DenseArray } from '../../../vector/array';
 import { Formula } from '../../../vector/formula';
 import { withLaunchTemplate } from '../../../vector/formula/template-cache';
 import { Vector } from '../../../vector/vector';
-import { identityOrder } from '../../sparse/ordering/permutation';
+import { identityOrder } from '../../../permutation';
 import { adjoint, asColumns, block, checkSquare, splitPoint } from '../blocks';
 import { subtractProduct } from '../gemm/multiply';
 import type { Matrix } from '../matrix';

@@ -11,7 +11,7 @@ import { SparseData } from '../data';
 import { cuthillMcKee, gibbsPooleStockmeyer, reverseCuthillMcKee } from '../ordering/bandwidth';
 import { fillReducingOrder, type FillReducingMethod } from '../ordering/fill-reducing';
 import { graphOf, type Graph } from '../ordering/graph';
-import { identityOrder, NONE, positionsIn } from '../ordering/permutation';
+import { identityOrder, NONE, positionsIn } from '../../../permutation';
 import { Pattern } from '../pattern';
 import { assembleDeviceEntries } from './assemble';
 import { gathered, rowIndicesOf, type Indices } from './rows';

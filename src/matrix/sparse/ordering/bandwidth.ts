@@ -2,7 +2,7 @@ import { forEachIndex, forEachRow, repeatWhile } from '../../../cooperative-loop
 import type { Task } from '../../../task';
 import { degreeOf, subgraph, type Graph } from './graph';
 import { LevelSearch, type LevelStructure } from './levels';
-import { groupByKey, NONE, noIndices, reorder } from './permutation';
+import { groupByKey, NONE, noIndices, reorder } from '../../../permutation';
 
 /** Numbers each component breadth first from a pseudo-peripheral vertex, taking neighbors by rising degree. */
 export function cuthillMcKee(graph: Graph): Task<Int32Array> {

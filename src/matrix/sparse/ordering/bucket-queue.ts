@@ -1,4 +1,4 @@
-import { NONE } from './permutation';
+import { NONE } from '../../../permutation';
 import type { IndexArena } from './workspace';
 
 /** Vertices by priority, in a doubly linked list for each key. Among equals, the latest comes out first. */

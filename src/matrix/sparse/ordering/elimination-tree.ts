@@ -2,7 +2,7 @@ import { inBlocks, inRowBlocks } from '../../../cooperative-loops';
 import type { Task } from '../../../task';
 import { EMPTY_GRAPH, withWeights, type Graph, type WeightedGraph } from './graph';
 import { keepCompiled } from './keep-compiled';
-import { NONE } from './permutation';
+import { NONE } from '../../../permutation';
 import { IndexArena } from './workspace';
 
 /** An elimination order and the shape of its Cholesky factor L. A vertex of weight w stands for w columns. */

@@ -2,7 +2,7 @@ import { OutOfMemoryError, ShapeError } from '../../../errors';
 import { forEachIndex, forEachRow, inRowBlocks } from '../../../cooperative-loops';
 import type { Task } from '../../../task';
 import { MAX_SPARSE_SIZE, type HostCSR } from '../host';
-import { accumulate, NONE, noIndices, positionsIn } from './permutation';
+import { accumulate, NONE, noIndices, positionsIn } from '../../../permutation';
 
 /** Where a matrix has entries. */
 export type GraphPattern = Pick<HostCSR, 'shape' | 'rowPointers' | 'columnIndices'>;

@@ -3,7 +3,7 @@ import { yieldToEventLoop, type Task } from '../../../task';
 import { BucketQueue } from './bucket-queue';
 import { keepCompiled } from './keep-compiled';
 import { degreeOf, EMPTY_GRAPH, withWeights, type Graph, type WeightedGraph } from './graph';
-import { NONE, scramble, sumOf } from './permutation';
+import { NONE, scramble, sumOf } from '../../../permutation';
 import { IndexArena } from './workspace';
 
 /**

@@ -3,7 +3,7 @@ import type { Task } from '../../../task';
 import type { EliminationTree } from './elimination-tree';
 import { degreeOf, EMPTY_GRAPH, weightedGraph, type WeightedGraph } from './graph';
 import { keepCompiled } from './keep-compiled';
-import { NONE, scramble } from './permutation';
+import { NONE, scramble } from '../../../permutation';
 
 /** A graph with one vertex for each set of indistinguishable vertices of another. */
 export interface Compression {

@@ -1,4 +1,4 @@
-import { NONE } from './permutation';
+import { NONE } from '../../../permutation';
 
 const FIRST_BLOCK = 2 ** 12;
 

@@ -1,7 +1,7 @@
 import { checkInteger, checkNonNegative } from '../../../arguments';
 import { ArgumentError, OutOfMemoryError, SingularMatrixError } from '../../../errors';
 import type { HostCSR } from '../../../matrix/sparse/host';
-import { identityOrder, noIndices, positionsIn, reorder } from '../../../matrix/sparse/ordering/permutation';
+import { identityOrder, noIndices, positionsIn, reorder } from '../../../permutation';
 import { forEachIndex } from '../../../cooperative-loops';
 import type { Task } from '../../../task';
 import { arithmeticFor, BLOCK, type Arithmetic } from './arithmetic';

@@ -4,7 +4,7 @@ import { OutOfMemoryError } from '../../../errors';
 import type { LogDeterminant } from '../../../matrix/dense/factor/determinant';
 import type { SparseData } from '../../../matrix/sparse/data';
 import type { HostCSR } from '../../../matrix/sparse/host';
-import { positionsIn } from '../../../matrix/sparse/ordering/permutation';
+import { positionsIn } from '../../../permutation';
 import { Resources } from '../../../resources';
 import { runSync, type Task } from '../../../task';
 import type { Vector } from '../../../vector/vector';

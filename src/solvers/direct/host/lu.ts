@@ -1,6 +1,6 @@
 import { checkOptions } from '../../../arguments';
 import type { HostCSR } from '../../../matrix/sparse/host';
-import { NONE } from '../../../matrix/sparse/ordering/permutation';
+import { NONE } from '../../../permutation';
 import type { Task } from '../../../task';
 import { BLOCK } from './arithmetic';
 import { Elimination, type LUOptions } from './elimination';

@@ -1,6 +1,6 @@
 import { hostArray, type FloatDType } from '../../../dtype';
 import type { HostCSR } from '../../../matrix/sparse/host';
-import { positionsIn } from '../../../matrix/sparse/ordering/permutation';
+import { positionsIn } from '../../../permutation';
 import { forEachIndex, forEachRow } from '../../../cooperative-loops';
 import type { Task } from '../../../task';
 import { arithmeticFor } from './arithmetic';

@@ -9,7 +9,7 @@ import {
   type GraphPattern,
 } from '../../../matrix/sparse/ordering/graph';
 import { minimumDegree } from '../../../matrix/sparse/ordering/minimum-degree';
-import { identityOrder, positionsIn, reorder } from '../../../matrix/sparse/ordering/permutation';
+import { identityOrder, positionsIn, reorder } from '../../../permutation';
 import { forEachIndex, forEachRow } from '../../../cooperative-loops';
 import type { Task } from '../../../task';
 import { matchDiagonal, renameColumns, type MatchedDiagonal } from '../pivoting/matching';

@@ -1,5 +1,5 @@
 import type { GraphPattern } from '../../../matrix/sparse/ordering/graph';
-import { groupByKey } from '../../../matrix/sparse/ordering/permutation';
+import { groupByKey } from '../../../permutation';
 import { forEachIndex, forEachRow, repeatWhile } from '../../../cooperative-loops';
 import type { Task } from '../../../task';
 

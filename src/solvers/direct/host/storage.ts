@@ -1,6 +1,6 @@
 import { allocateOnHost } from '../../../dtype';
 import type { HostCSR } from '../../../matrix/sparse/host';
-import { NONE, noIndices } from '../../../matrix/sparse/ordering/permutation';
+import { NONE, noIndices } from '../../../permutation';
 import { forEachIndex } from '../../../cooperative-loops';
 import type { Task } from '../../../task';
 import type { Arithmetic, SharedRows } from './arithmetic';

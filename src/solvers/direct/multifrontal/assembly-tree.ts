@@ -2,7 +2,7 @@
 import { inBlocks } from '../../../cooperative-loops';
 import { BLOCK } from '../../../kernels/multifrontal/front';
 import type { EliminationTree } from '../../../matrix/sparse/ordering/elimination-tree';
-import { accumulate, NONE } from '../../../matrix/sparse/ordering/permutation';
+import { accumulate, NONE } from '../../../permutation';
 import type { Task } from '../../../task';
 
 /** The fronts in postorder, so that each subtree is a range that ends in its root. */

@@ -5,7 +5,7 @@
 // its cache, and keeps the update matrices inside the subtree on a stack of its own.
 import { inBlocks } from '../../../cooperative-loops';
 import { FRONT_WORDS, trapezoid } from '../../../kernels/multifrontal/front';
-import { groupByKey, identityOrder, NONE } from '../../../matrix/sparse/ordering/permutation';
+import { groupByKey, identityOrder, NONE } from '../../../permutation';
 import type { Task } from '../../../task';
 import type { AssemblyTree } from './assembly-tree';
 

@@ -1,7 +1,7 @@
 // The rows of every front.
 import { inRowBlocks, SLICE_WORK } from '../../../cooperative-loops';
 import type { WeightedGraph } from '../../../matrix/sparse/ordering/graph';
-import { NONE, noIndices } from '../../../matrix/sparse/ordering/permutation';
+import { NONE, noIndices } from '../../../permutation';
 import { yieldToEventLoop, type Task } from '../../../task';
 import type { AssemblyTree } from './assembly-tree';
 

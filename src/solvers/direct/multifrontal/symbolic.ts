@@ -14,7 +14,7 @@ import {
 } from '../../../matrix/sparse/ordering/fill-reducing';
 import type { FillEstimate } from '../../../matrix/sparse/ordering/fill-estimate';
 import { withWeights, type Graph } from '../../../matrix/sparse/ordering/graph';
-import { reorder } from '../../../matrix/sparse/ordering/permutation';
+import { reorder } from '../../../permutation';
 import { Resources } from '../../../resources';
 import { yieldToEventLoop, type Task } from '../../../task';
 import { Vector } from '../../../vector/vector';

@@ -2,7 +2,7 @@
 // do: each other unknown is an edge between two constraints, or from one to the ground. Pairs that close a cycle make a
 // leading block singular, whatever their size. Those along a spanning forest cannot (Lungten, Schilders and Maubach, 2018).
 import { inRowBlocks, repeatWhile } from '../../../cooperative-loops';
-import { identityOrder, NONE, noIndices } from '../../../matrix/sparse/ordering/permutation';
+import { identityOrder, NONE, noIndices } from '../../../permutation';
 import type { Task } from '../../../task';
 import { MinHeap } from './min-heap';
 import { diagonalExponents, type Magnitudes } from './scaling';

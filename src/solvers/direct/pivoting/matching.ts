@@ -1,7 +1,7 @@
 import { SingularMatrixError } from '../../../errors';
 import type { GraphPattern } from '../../../matrix/sparse/ordering/graph';
 import { keepCompiled } from '../../../matrix/sparse/ordering/keep-compiled';
-import { identityOrder, NONE, noIndices } from '../../../matrix/sparse/ordering/permutation';
+import { identityOrder, NONE, noIndices } from '../../../permutation';
 import { inBlocks, inRowBlocks, SLICE_WORK } from '../../../cooperative-loops';
 import { yieldToEventLoop, type Task } from '../../../task';
 import { MinHeap } from './min-heap';

@@ -4,7 +4,7 @@ import { isComplex } from '../../../dtype';
 import type { SparseData } from '../../../matrix/sparse/data';
 import type { HostCSR } from '../../../matrix/sparse/host';
 import { graphOf, type Graph, type GraphPattern } from '../../../matrix/sparse/ordering/graph';
-import { positionsIn } from '../../../matrix/sparse/ordering/permutation';
+import { positionsIn } from '../../../permutation';
 import type { Task } from '../../../task';
 import { pairsAlongForest } from './forest';
 import { matchDiagonal, renameColumns, type MatchedDiagonal } from './matching';

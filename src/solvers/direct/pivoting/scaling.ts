@@ -2,7 +2,7 @@ import { inBlocks, inRowBlocks } from '../../../cooperative-loops';
 import { isComplex } from '../../../dtype';
 import type { HostCSR } from '../../../matrix/sparse/host';
 import type { GraphPattern } from '../../../matrix/sparse/ordering/graph';
-import { NONE } from '../../../matrix/sparse/ordering/permutation';
+import { NONE } from '../../../permutation';
 import type { Task } from '../../../task';
 
 /** A finite matrix's entries, as the base-2 logarithms of their magnitudes. That of a stored zero is −∞. */

@@ -2,7 +2,7 @@
 // pivoting for sparse symmetric indefinite problems" (2005). Rows that a matching pairs are ordered as one vertex.
 import { inBlocks, inRowBlocks } from '../../../cooperative-loops';
 import type { Graph } from '../../../matrix/sparse/ordering/graph';
-import { NONE, noIndices } from '../../../matrix/sparse/ordering/permutation';
+import { NONE, noIndices } from '../../../permutation';
 import type { Task } from '../../../task';
 import { diagonalExponents, type Exponents, type Magnitudes } from './scaling';
 

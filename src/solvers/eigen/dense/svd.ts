@@ -4,7 +4,7 @@ import { block, checkMatrix } from '../../../matrix/dense/blocks';
 import { Reflectors } from '../../../matrix/dense/factor/householder';
 import { clearUpper, setIdentity } from '../../../matrix/dense/factor/workspace';
 import { Matrix } from '../../../matrix/dense/matrix';
-import { positionsIn } from '../../../matrix/sparse/ordering/permutation';
+import { positionsIn } from '../../../permutation';
 import { Resources } from '../../../resources';
 import { runSync, type Task } from '../../../task';
 import type { Vector } from '../../../vector/vector';

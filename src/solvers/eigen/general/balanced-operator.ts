@@ -3,7 +3,7 @@ import { isComplex, realOf } from '../../../dtype';
 import type { HostCSR } from '../../../files/sparse-data';
 import { DenseSnapshot } from '../../../matrix/dense/snapshot';
 import { SparseData } from '../../../matrix/sparse/data';
-import { identityOrder } from '../../../matrix/sparse/ordering/permutation';
+import { identityOrder } from '../../../permutation';
 import type { Task } from '../../../task';
 import { Formula } from '../../../vector/formula';
 import { Vector } from '../../../vector/vector';

@@ -3,7 +3,7 @@
 import { repeatWhile } from '../../../cooperative-loops';
 import { complexOf, isComplex, partsOf, type Complex, type FloatDType } from '../../../dtype';
 import type { HostCSR } from '../../../files/sparse-data';
-import { positionsIn } from '../../../matrix/sparse/ordering/permutation';
+import { positionsIn } from '../../../permutation';
 import type { Task } from '../../../task';
 import type { IrreducibleBlocks } from './balance';
 import { flattened, minus, modulus, scaledBy, ZERO } from './complex';

@@ -4,7 +4,7 @@
 // the upper part of the image lies along u.
 import { Matrix } from '../../../matrix/dense/matrix';
 import type { SparseData } from '../../../matrix/sparse/data';
-import { positionsIn } from '../../../matrix/sparse/ordering/permutation';
+import { positionsIn } from '../../../permutation';
 import { SparseMatrix } from '../../../matrix/sparse/sparse-matrix';
 import type { Task } from '../../../task';
 import { scal } from '../../../vector/blas';

@@ -1,6 +1,6 @@
 import { checkNonNegative, checkOptions } from '../../../arguments';
 import type { HostCSR } from '../../../matrix/sparse/host';
-import { NONE } from '../../../matrix/sparse/ordering/permutation';
+import { NONE } from '../../../permutation';
 import type { Task } from '../../../task';
 import { Elimination, type LUOptions } from '../../direct/host/elimination';
 import type { LUFactors } from '../../direct/host/factors';

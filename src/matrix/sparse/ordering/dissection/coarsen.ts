@@ -1,5 +1,5 @@
 import { weightedGraph, type WeightedGraph } from '../graph';
-import { NONE } from '../permutation';
+import { NONE } from '../../../../permutation';
 import type { IndexArena } from '../workspace';
 
 /** A graph whose vertices are aggregates of a finer graph's. */

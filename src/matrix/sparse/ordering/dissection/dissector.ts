@@ -2,7 +2,7 @@ import { yieldToEventLoop, type Task } from '../../../../task';
 import { eliminationTree } from '../elimination-tree';
 import { degreeOf, hubDegree, weightedGraph, type WeightedGraph } from '../graph';
 import { haloMinimumDegree } from '../minimum-degree';
-import { NONE, sumOf } from '../permutation';
+import { NONE, sumOf } from '../../../../permutation';
 import type { IndexArena } from '../workspace';
 import { bisectionOf, costOf, LEFT, SEPARATOR, type Bisection } from './bisection';
 import { dissectionPays, LEAST_DISSECTED } from './effort';

@@ -1,7 +1,7 @@
 // How hard to work on an ordering: a step is taken if it should save the factorization more time than it
 // takes. All times are nominal, so the result depends on the graph and the device's stated speed alone.
 import type { WeightedGraph } from '../graph';
-import { sumOf } from '../permutation';
+import { sumOf } from '../../../../permutation';
 
 export interface Effort {
   /** The device's speed on large fronts, in flops per second. */

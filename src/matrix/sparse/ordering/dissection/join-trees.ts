@@ -2,7 +2,7 @@ import { inBlocks, inRowBlocks } from '../../../../cooperative-loops';
 import type { Task } from '../../../../task';
 import { eliminationTree, type EliminationTree } from '../elimination-tree';
 import { degreeOf, EMPTY_GRAPH, symmetrize, withWeights, type WeightedGraph } from '../graph';
-import { identityOrder, NONE } from '../permutation';
+import { identityOrder, NONE } from '../../../../permutation';
 import { keepCompiled } from '../keep-compiled';
 import { IndexArena } from '../workspace';
 import type { Dissection } from './shared-state';

@@ -1,5 +1,5 @@
 import { EMPTY_GRAPH, type WeightedGraph } from '../graph';
-import { NONE, sumOf } from '../permutation';
+import { NONE, sumOf } from '../../../../permutation';
 import { keepCompiled } from '../keep-compiled';
 import { IndexArena } from '../workspace';
 import { bisectionCost, bisectionOf, LEFT, RIGHT, SEPARATOR, type Bisection } from './bisection';

@@ -1,6 +1,6 @@
 import { BucketQueue } from '../bucket-queue';
 import type { WeightedGraph } from '../graph';
-import { NONE } from '../permutation';
+import { NONE } from '../../../../permutation';
 import { keepCompiled } from '../keep-compiled';
 import { IndexArena } from '../workspace';
 import { bisectionCost, costOf, LEFT, RIGHT, SEPARATOR, type Bisection } from './bisection';

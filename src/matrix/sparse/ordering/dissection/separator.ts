@@ -1,6 +1,6 @@
 import { yieldToEventLoop, type Task } from '../../../../task';
 import type { WeightedGraph } from '../graph';
-import { sumOf } from '../permutation';
+import { sumOf } from '../../../../permutation';
 import type { IndexArena } from '../workspace';
 import { cheaperOf, costOf, SEPARATOR, type Bisection } from './bisection';
 import { coarsen } from './coarsen';
