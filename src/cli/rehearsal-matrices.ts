@@ -1,6 +1,7 @@
 // Matrices with the structures of real problems, which the gallery's regular grids lack.
 import { realOf, type FloatDType } from '../dtype';
 import { SparseMatrix } from '../matrix/sparse/sparse-matrix';
+import { identityOrder } from '../permutation';
 import { Vector } from '../vector/vector';
 
 /** A fixed number from 1 to 2 that follows no pattern. */
@@ -16,8 +17,7 @@ export function unstructured(make: () => SparseMatrix, unknownsPerNode: number):
     const node = Math.floor(row / unknownsPerNode);
     return node + 500 * scattered(node);
   };
-  const rows = Int32Array.from({ length: sizeOf(A) }, (_, row) => row);
-  return A.permute(rows.sort((a, b) => place(a) - place(b)));
+  return A.permute(identityOrder(sizeOf(A)).sort((a, b) => place(a) - place(b)));
 }
 
 /** Takes the same amount off each diagonal entry, which gives the indefinite operator of a wave. */
