@@ -53,6 +53,7 @@ const scatterParameters = (dtype: DType, listDType: DType) =>
     values: input(dtype),
     values_row_stride: 'int64',
     values_column_stride: 'int64',
+    chunk_sums: input(dtype),
     target: output(dtype),
     height: 'int64',
     row_stride: 'int64',
@@ -98,8 +99,57 @@ export const scatterInOrder = defineKernel(
   },
 );
 
+/** So many values of one index are summed apart, so that no work-item has to add all those of a frequent index. */
+export const CHUNK_KEYS = 128;
+
+type AxisName = 'row' | 'column';
+
+/** The axis whose keys `sumChunks` serves, and the other. */
+export function chunkedAxes(
+  mode: ScatterMode,
+  rows: Coverage,
+  columns: Coverage,
+): [AxisName, AxisName] | undefined {
+  if (mode !== 'add' || (rows === 'listed') === (columns === 'listed')) return undefined;
+  return rows === 'listed' ? ['row', 'column'] : ['column', 'row'];
+}
+
+/** For GPUs. Sums the values of each chunk of one axis's sorted keys that has a single index, at each place of the other axis. */
+export const sumChunks = defineKernel('sum_chunks', (profile, dtype: DType, conjugates: boolean) => ({
+  parameters: {
+    count: 'int64',
+    columns: 'int64',
+    keys: input('int64'),
+    values: input(dtype),
+    values_row_stride: 'int64',
+    values_column_stride: 'int64',
+    chunk_sums: output(dtype),
+  } as const,
+  body: forEachScalar(
+    profile,
+    'count',
+    `const long chunk = i / columns, column = i - chunk * columns, first = chunk * ${CHUNK_KEYS};
+     if (keys[first] >> 32 == keys[first + ${CHUNK_KEYS - 1}] >> 32) {
+       ${dtypes[dtype].c} sum = 0;
+       #pragma unroll 8
+       for (int k = 0; k < ${CHUNK_KEYS}; k++)
+         sum += ${valueAt('(keys[first + k] & INT_MAX)', 'column', conjugates, dtype)};
+       chunk_sums[i] = sum;
+     }`,
+  ),
+}));
+
+/** C code that takes a whole chunk of keys at once, if one begins at the loop's place. */
+const takeChunk = ([axis, other]: [AxisName, AxisName]): string => `
+  const long last = next_${axis} + ${CHUNK_KEYS - 1};
+  if (next_${axis} % ${CHUNK_KEYS} == 0 && last < ${axis}s && ${axis}_list[last] >> 32 == ${axis}) {
+    result += chunk_sums[next_${axis} / ${CHUNK_KEYS} * ${other}s + ${other}_at];
+    next_${axis} = last;
+    continue;
+  }`;
+
 /** C code for one axis of `scatterSorted`, whose work-item has the place `at` among that axis's sorted keys. */
-function sortedAxis(axis: 'row' | 'column', coverage: Coverage, mode: ScatterMode) {
+function sortedAxis(axis: AxisName, coverage: Coverage, mode: ScatterMode) {
   const [at, keys] = [`${axis}_at`, `${axis}_list`];
   if (coverage !== 'listed') return { index: at, isOwner: 'true', loop: '', position: at };
   const repeats = (other: string): string => `${keys}[${other}] >> 32 == ${axis}`;
@@ -121,12 +171,13 @@ function sortedAxis(axis: 'row' | 'column', coverage: Coverage, mode: ScatterMod
 
 /**
  * For GPUs. The lists hold sorted keys, each an index and then its position. One work-item owns each element of the
- * target: it assigns the last of its values, or adds them all in the order given.
+ * target: it assigns the last of its values, or adds them all in a fixed order.
  */
 export const scatterSorted = defineKernel(
   'scatter_sorted',
   (profile, dtype: DType, mode: ScatterMode, rows: Coverage, columns: Coverage, conjugates: boolean) => {
     const [row, column] = [sortedAxis('row', rows, mode), sortedAxis('column', columns, mode)];
+    const chunked = chunkedAxes(mode, rows, columns);
     return {
       parameters: scatterParameters(dtype, 'int64'),
       body: forEachScalar(
@@ -138,8 +189,10 @@ export const scatterSorted = defineKernel(
            const long place = row * row_stride + column * column_stride;
            ${dtypes[dtype].c} result${mode === 'add' ? ' = target[place]' : ''};
            ${row.loop}
-           ${column.loop}
-           result ${mode === 'add' ? '+=' : '='} ${valueAt(row.position, column.position, conjugates, dtype)};
+           ${column.loop} {
+             ${chunked ? takeChunk(chunked) : ''}
+             result ${mode === 'add' ? '+=' : '='} ${valueAt(row.position, column.position, conjugates, dtype)};
+           }
            target[place] = result;
          }`,
       ),

@@ -422,6 +422,9 @@ export function allocateCells<D extends DType>(
   return new Cells(allocate(shape, dtype, context));
 }
 
+/** @internal Like `allocateCells`, over memory whose reference it takes. */
+export const cellsOver = (layout: Strided): DenseArray => new Cells(layout);
+
 /** An element-wise expression that has not been computed. Pass it to `assign`, `evaluate` or `sum`. */
 // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- `evaluate` returns an A.
 export class Expression<A extends DenseArray = DenseArray> {

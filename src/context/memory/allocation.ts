@@ -39,7 +39,7 @@ export class Allocation<Context = unknown> implements Disposable {
   readonly block: PoolBlock;
   /** The error that kept its contents from being computed. Any later use throws it. */
   failure: Error | undefined;
-  /** Unfinished async reads, each of which must move to a copy before the next write. */
+  /** Those who rely on its present contents, such as unfinished async reads. They are detached before a write or its end. */
   leases: Set<{ detach(): void }> | undefined;
   private references = 1;
   private token: OwnershipToken | undefined;
@@ -70,6 +70,7 @@ export class Allocation<Context = unknown> implements Disposable {
 
   release(): void {
     if (--this.references > 0 || !this.token) return;
+    if (this.leases) for (const lease of this.leases) lease.detach();
     this.pool.giveBack(this.token);
     this.token = undefined;
   }

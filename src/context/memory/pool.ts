@@ -162,7 +162,7 @@ export class Pool<Context extends ContextState> {
     const { cost } = table.block;
     const room = Math.min(MAX_CACHED_BYTES, this.#limit / 4) - cost;
     if (room < 0) return;
-    this.#evict(key);
+    this.evict(key);
     this.#evictUntil(() => this.bytesCached <= room && this.#tables.size < MAX_CACHED_TABLES);
     this.#tables.set((this.#newestKey = key), table.share());
     this.bytesCached += cost;
@@ -179,6 +179,15 @@ export class Pool<Context extends ContextState> {
     return table.share();
   }
 
+  evict(key: string): void {
+    const table = this.#tables.get(key);
+    if (!table) return;
+    this.#tables.delete(key);
+    this.bytesCached -= table.block.cost;
+    this.bytesInUse += table.block.cost;
+    table.release();
+  }
+
   /** Gives every pooled block back to the driver. */
   trim(): void {
     for (const tokens of this.#free.values()) for (const { block } of tokens) this.#destroy(block);
@@ -193,17 +202,8 @@ export class Pool<Context extends ContextState> {
     for (const block of this.#blocks) this.#destroy(block);
   }
 
-  #evict(key: string): void {
-    const table = this.#tables.get(key);
-    if (!table) return;
-    this.#tables.delete(key);
-    this.bytesCached -= table.block.cost;
-    this.bytesInUse += table.block.cost;
-    table.release();
-  }
-
   #evictUntil(isEnough: () => boolean): void {
-    for (const key of this.#tables.keys()) if (!isEnough()) this.#evict(key);
+    for (const key of this.#tables.keys()) if (!isEnough()) this.evict(key);
   }
 
   #allocationFor(token: OwnershipToken, bytes: number): Allocation<Context> {

@@ -1,5 +1,4 @@
 // Makes sparse matrices from the user's arrays.
-import { types } from 'node:util';
 import { checkOptions, type Shape } from '../../arguments';
 import type { Context } from '../../context/context';
 import {
@@ -15,11 +14,11 @@ import { DTypeError, ShapeError } from '../../errors';
 import type { Task } from '../../task';
 import { placement, type FactoryOptions } from '../../vector/array';
 import { dtypeOfHostData, isHostData, type HostData } from '../../vector/host';
-import { checkDeviceIndices, checkIndices } from '../../vector/indexing/indices';
+import { checkIndices, DEVICE_ENTRIES } from '../../vector/indexing/indices';
 import { packedCopy } from '../../vector/operator/checks';
 import { Vector } from '../../vector/vector';
 import { Assembly, assembleDeviceEntries, assembleDeviceRows } from './algebra/assemble';
-import type { Indices } from './algebra/rows';
+import { checkedIndices, type Indices } from './algebra/rows';
 import {
   assembleEntries,
   assembleRows,
@@ -53,9 +52,6 @@ export interface COOData<D extends FloatDType = FloatDType> {
 }
 
 type Given = HostData | Vector;
-
-/** From this many entries on, the device's speed makes up for its launches and waits. */
-export const DEVICE_ENTRIES = 2 ** 20;
 
 const suitsHost = (indices: Given): indices is HostData =>
   !(indices instanceof Vector || (isHostData(indices) && indices.length >= DEVICE_ENTRIES));
@@ -147,14 +143,8 @@ function* uploaded(shape: Shape, assembling: Task<HostAssembly>, context: Contex
 
 /** A checked, private copy. */
 function* deviceIndices(given: Given, name: string, limit: number, context: Context): Task<Indices> {
-  if (given instanceof Vector) {
-    yield* checkDeviceIndices(given, name, limit, context);
-    return given.astype('int32');
-  }
-  if (!types.isInt32Array(given)) return Vector.upload(checkIndices(given, name, limit), 'int32', context);
-  using indices = Vector.upload(given, 'int32', context);
-  yield* checkDeviceIndices(indices, name, limit, context);
-  return indices.share();
+  using indices = yield* checkedIndices(given, name, limit, context);
+  return given instanceof Vector && given.storage === indices.storage ? indices.clone() : indices.share();
 }
 
 function uploadValues(

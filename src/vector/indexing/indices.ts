@@ -9,6 +9,7 @@ import { allocateCells, DenseArray, mismatch } from '../array';
 import { Formula } from '../formula';
 import { checkAttached, isHostData, type HostData } from '../host';
 import { isPacked } from '../layout';
+import { memoOf } from './list-memo';
 
 /** Indices, counted from 0, in any order and with repeats: host data, or a `Vector` of an integer dtype. */
 export type IndexList = HostData | DenseArray;
@@ -21,6 +22,9 @@ export interface IndexLists {
 
 /** Indices have 32 bits. They, and the length of a list, stay below this. */
 const INDEX_LIMIT = 2 ** 31 - 1;
+
+/** From this many entries on, the device's speed makes up for its launches and waits. */
+export const DEVICE_ENTRIES = 2 ** 20;
 
 /** The sum and the extremes of some counts. */
 export interface CountSummary {
@@ -88,9 +92,11 @@ export function* checkDeviceIndices(
   if (isFloat(indices.dtype))
     throw new DTypeError(`${name} must be integers, not ${indices.dtype}. Convert with .astype('int32').`);
   checkListLength(indices.shape[0], name);
-  if (indices.shape[0] === 0) return;
+  const known = memoOf(indices);
+  if (indices.shape[0] === 0 || (known?.largest ?? Infinity) < limit) return;
   const { least, longest } = yield* summarize(indices);
   if (least < 0 || longest >= limit) checkIndices(yield* indices.reading(), name, limit);
+  if (known) known.largest = longest;
 }
 
 /** A list of indices below `extent`, checked and packed. It may share the user's memory, and then the check waits. */
@@ -102,8 +108,12 @@ export function* packedIndices(
 ): Task<DenseArray<'int32'>> {
   const limit = Math.min(extent, INDEX_LIMIT);
   if (!(given instanceof DenseArray)) {
-    const indices = checkIndices(given, name, limit);
-    return allocateCells([indices.length], 'int32', context).write(indices);
+    const isLong = types.isInt32Array(given) && given.length >= DEVICE_ENTRIES;
+    const suitsDevice = isLong && !context.runtime.dispatcher.isRecording;
+    const indices = suitsDevice ? given : checkIndices(given, name, limit);
+    using list = allocateCells([indices.length], 'int32', context).write(indices);
+    if (suitsDevice) yield* checkDeviceIndices(list, name, limit, context);
+    return list.share();
   }
   yield* checkDeviceIndices(given, name, limit, context);
   if (given.dtype === 'int32' && isPacked(given)) return given.share() as DenseArray<'int32'>;

@@ -2,8 +2,10 @@
 import { makeKeys } from '../../kernels/sparse/assemble';
 import { entryGroups } from '../../kernels/sparse/entries';
 import * as kernels from '../../kernels/sparse/sort';
-import { allocateCells, type DenseArray } from '../array';
+import { allocateCells, cellsOver, type DenseArray } from '../array';
+import { packed } from '../layout';
 import type { CountSummary } from './indices';
+import { memoOf } from './list-memo';
 
 /**
  * The keys that `write` gives each row, in ascending order. They must not be negative, nor repeat within a row.
@@ -35,12 +37,26 @@ export function sortRows<A extends DenseArray>(
   return sorted.share();
 }
 
-/** A key for each index of a packed list, in ascending order: the index in its upper half, and its position below. */
-export function sortedKeys(list: DenseArray): DenseArray {
+function sortList(list: DenseArray): DenseArray {
   const { context } = list;
   const [count] = list.shape;
   using pointers = allocateCells([2], 'int32', context).write([0, count]);
   return sortRows(pointers, { total: count, longest: count }, 'int64', (keys) =>
     makeKeys(context).launchOver(count, { count, is_listed: 0, order: list, columns: list, keys }),
   );
+}
+
+/**
+ * A key for each index of a packed list, in ascending order: the index in its upper half, and its position below. The
+ * keys of a list that comes a second time are cached.
+ */
+export function sortedKeys(list: DenseArray): DenseArray {
+  const { pool } = list.context.runtime;
+  const known = memoOf(list);
+  const cached = known && pool.cached(known.tableName);
+  if (cached) return cellsOver(packed(cached, list.shape, 'int64'));
+  const keys = sortList(list);
+  if (known?.wasSorted) pool.cache(known.tableName, keys.storage);
+  else if (known) known.wasSorted = true;
+  return keys;
 }

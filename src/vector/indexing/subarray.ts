@@ -1,8 +1,15 @@
 // Reads, assigns and adds to the elements of a vector or matrix that lists of indices name.
 import { checkOptions } from '../../arguments';
-import { groupsFor, plainGroupsFor } from '../../context/profile';
+import { groupsFor, groupsForChains, plainGroupsFor } from '../../context/profile';
 import type { DType } from '../../dtype';
-import { gatherCells, scatterInOrder, scatterSorted } from '../../kernels/indexing';
+import {
+  CHUNK_KEYS,
+  chunkedAxes,
+  gatherCells,
+  scatterInOrder,
+  scatterSorted,
+  sumChunks,
+} from '../../kernels/indexing';
 import type { Coverage, ScatterMode } from '../../kernels/indexing';
 import { Resources } from '../../resources';
 import { runSync } from '../../task';
@@ -78,7 +85,7 @@ class Subarray<A extends DenseArray> extends Resources {
     return isTurned ? target.withAxesSwapped() : target.share();
   }
 
-  /** Assigns or adds the values one after another, row by row, so that repeated indices give the same bits on every run. */
+  /** Assigns or adds the values in a fixed order, so that repeated indices give the same bits on every run. */
   scatter(mode: ScatterMode, given: Elementwise): void {
     const { array, axes, shape } = this;
     using source = this.#onDevice(given);
@@ -123,12 +130,17 @@ function launchScatter(
   const groups = isInOrder
     ? Math.min(groupsFor(profile, count), device.computeUnits)
     : plainGroupsFor(profile, count);
+  const keys = !isInOrder && chunkedAxes(mode, rows.coverage, columns.coverage) && (rowList ?? columnList);
+  using chunkSums = keys
+    ? summedChunks(keys, rowList ? values : transposed(values), dtype, conjugates)
+    : undefined;
   const scatter = isInOrder ? scatterInOrder : scatterSorted;
   scatter(context, dtype, mode, rows.coverage, columns.coverage, conjugates).launch(groups, {
     rows: rows.count,
     columns: columns.count,
     row_list: rowList ?? values,
     column_list: columnList ?? values,
+    chunk_sums: chunkSums ?? values,
     values,
     values_row_stride: values.strides[0],
     values_column_stride: values.strides.at(1) ?? 0,
@@ -137,6 +149,30 @@ function launchScatter(
     row_stride: rows.stride,
     column_stride: columns.stride,
   });
+}
+
+/** The sums of `sumChunks`, for values with a row for each key. There are none without a whole chunk. */
+function summedChunks(
+  keys: DenseArray,
+  values: Strided,
+  dtype: DType,
+  conjugates: boolean,
+): DenseArray | undefined {
+  const [rows, columns = 1] = values.shape;
+  const count = Math.floor(rows / CHUNK_KEYS) * columns;
+  if (count === 0) return undefined;
+  const { context } = keys;
+  return allocateCells([count], dtype, context).filled((sums) =>
+    sumChunks(context, dtype, conjugates).launch(groupsForChains(context.profile, count), {
+      count,
+      columns,
+      keys,
+      values,
+      values_row_stride: values.strides[0],
+      values_column_stride: values.strides.at(1) ?? 0,
+      chunk_sums: sums,
+    }),
+  );
 }
 
 export function selectFrom<A extends DenseArray>(array: A, lists: IndexList | IndexLists): A {

@@ -59,7 +59,7 @@ test('matrices select, assign and add in any layout', () => {
   );
 });
 
-test('many repeats are added in the order given, across work-groups', () => {
+test('many repeats are added or assigned, across work-groups', () => {
   const [n, count] = sized([1000, 70_001], [10, 301]);
   const indices = Int32Array.from({ length: count }, (_, k) => (k * k) % n);
   const [values, pairs] = vectorOf('packed', count, real, 3);
@@ -68,6 +68,42 @@ test('many repeats are added in the order given, across work-groups', () => {
     x[mode](Vector.from(indices), values);
     expect(download(x)).toEqual(scattered(real, mode, elements, indices, pairs));
   }
+});
+
+test.each(['rows', 'columns'])('frequent %s get all their values, whenever the list is used', (axis) => {
+  const count = sized(5003, 400);
+  const indices = Int32Array.from({ length: count }, (_, k) => (k % 7 === 0 ? k % 5 : 2));
+  const list = Vector.from(indices);
+  const lines = Array.from(indices, (_, k) => [k % 11, -k]);
+  const sums = range(5).map((index) =>
+    [0, 1].map((j) => lines.reduce((sum, line, k) => sum + (indices[k] === index ? line[j] : 0), 0)),
+  );
+  const turned = (A) => (axis === 'rows' ? A : A.T);
+  for (const order of ['row', 'column', 'row']) {
+    const A = Matrix.zeros(5, 2, { dtype: 'int32', order });
+    turned(A).addAt({ [axis]: list }, turned(Matrix.from(lines, { dtype: 'int32' })));
+    expect(range(5).map((index) => [...A.row(index).readSync()])).toEqual(sums);
+  }
+});
+
+test('a list that was used before is read anew once it has been written', () => {
+  const list = Vector.from([0, 1, 1, 2], { dtype: 'int32' });
+  const counts = (view) => [...Vector.zeros(3, { dtype: 'int32' }).addAt(view, 1).readSync()];
+  const halves = [list.slice(0, 2), list.slice(2)];
+  const shift = list.context.record(() => list.assign(list.add(1)));
+  const changes = [
+    [() => list, [1, 1, 0, 0, 1, 1]],
+    [() => list.write([2, 2, 0, 0]), [0, 0, 2, 2, 0, 0]],
+    [() => halves[0].assign(1), [0, 2, 0, 2, 0, 0]],
+    [() => shift.replay(), [0, 0, 2, 0, 2, 0]],
+  ];
+  for (const [change, expected] of changes) {
+    change();
+    for (let use = 0; use < 3; use++) expect(halves.flatMap(counts)).toEqual(expected);
+  }
+  expect(() => Vector.zeros(2, { dtype: real }).select(halves[0])).toThrow(/is 2/);
+  shift.replay();
+  expect(() => counts(halves[0])).toThrow(/is 3/);
 });
 
 test('a conjugated matrix is read and written as its elements', () => {

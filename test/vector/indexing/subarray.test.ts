@@ -42,6 +42,21 @@ test('bad indices and values are named, and change nothing', () => {
   expect([x.sum(), A.sum()]).toEqual([3, 6]);
 });
 
+test('a long host list is checked too, and may be recorded', () => {
+  const [x, indices] = [Vector.from([5, 7]), new Int32Array(2 ** 20).fill(1)];
+  using recording = x.context.record(() => x.addAt(indices, 1));
+  recording.replay(2);
+  expect(x.select(indices).sum()).toBe(2 ** 20 * (7 + 2 ** 21));
+  indices[12345] = 2;
+  expect(() => x.select(indices)).toThrow(failure('ShapeError', /indices\[12345\] is 2/));
+});
+
+test('a list on the device cannot be recorded, even after it has been checked', () => {
+  const [x, indices] = [Vector.ones(2), Vector.from([1], { dtype: 'int32' })];
+  x.addAt(indices, 1);
+  expect(() => x.context.record(() => x.addAt(indices, 1))).toThrow(failure('ContextError', /recording/));
+});
+
 test('concatenate joins vectors, views and host data', () => {
   const x = Vector.from([1, 2, 3], { dtype: 'float32' });
   const joined = Vector.concatenate([x.slice(undefined, undefined, -1), [], [9], x]);

@@ -9,7 +9,12 @@ import * as kernels from '../../../kernels/sparse/sort';
 import { Resources } from '../../../resources';
 import type { Task } from '../../../task';
 import { gatherInto } from '../../../vector/gather';
-import { summarize, type CountSummary } from '../../../vector/indexing/indices';
+import {
+  packedIndices,
+  summarize,
+  type CountSummary,
+  type IndexList,
+} from '../../../vector/indexing/indices';
 import { sortRows } from '../../../vector/indexing/sort';
 import { scan } from '../../../vector/blas/scan';
 import { Vector } from '../../../vector/vector';
@@ -17,6 +22,17 @@ import { checkSparseSize } from '../assemble';
 import { Pattern } from '../pattern';
 
 export type Indices = Vector<'int32'>;
+
+/** `packedIndices` as a vector. */
+export function* checkedIndices(
+  given: IndexList,
+  name: string,
+  extent: number,
+  context: Context,
+): Task<Indices> {
+  using list = yield* packedIndices(given, name, extent, context);
+  return new Vector(list.viewing(0, list.shape, list.strides));
+}
 
 /** Turns the rows' lengths, in all but the last element, into row pointers. It refuses too many entries. */
 export function* accumulateLengths(pointers: Indices): Task<CountSummary> {

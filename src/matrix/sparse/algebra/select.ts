@@ -1,15 +1,14 @@
 // Submatrices by lists of indices.
 import { checkOptions } from '../../../arguments';
-import type { Context } from '../../../context/context';
 import { selectEntries } from '../../../kernels/sparse/select';
 import { Resources } from '../../../resources';
 import type { Task } from '../../../task';
-import { packedIndices, type IndexList, type IndexLists } from '../../../vector/indexing/indices';
+import type { IndexLists } from '../../../vector/indexing/indices';
 import { Vector } from '../../../vector/vector';
 import { SparseData } from '../data';
 import type { Pattern } from '../pattern';
 import { assembleDeviceRows, type Assembly } from './assemble';
-import { accumulateLengths, gathered, groupByKey, type Indices } from './rows';
+import { accumulateLengths, checkedIndices, gathered, groupByKey, type Indices } from './rows';
 import { RowRuns } from './slice';
 
 /** A submatrix of a pattern, which serves every set of values that the pattern gets. */
@@ -59,8 +58,9 @@ export class Selection extends Resources {
 export function* select(A: SparseData, lists: IndexLists): Task<SparseData> {
   const { pattern, shape, context } = A;
   const { rows, columns } = checkOptions(lists, ['rows', 'columns']);
-  using rowList = rows === undefined ? undefined : yield* listOf(rows, 'rows', shape[0], context);
-  using columnList = columns === undefined ? undefined : yield* listOf(columns, 'columns', shape[1], context);
+  using rowList = rows === undefined ? undefined : yield* checkedIndices(rows, 'rows', shape[0], context);
+  using columnList =
+    columns === undefined ? undefined : yield* checkedIndices(columns, 'columns', shape[1], context);
   if (!rowList)
     return columnList ? yield* submatrix(A, undefined, columnList) : A.withValues(A.values.share());
   using runs = new RowRuns(A, rowList);
@@ -79,9 +79,4 @@ export function* select(A: SparseData, lists: IndexLists): Task<SparseData> {
 function* submatrix(A: SparseData, rows: Indices | undefined, columns: Indices): Task<SparseData> {
   using selection = yield* Selection.plan(A.pattern, rows, columns);
   return selection.of(A);
-}
-
-function* listOf(given: IndexList, name: string, extent: number, context: Context): Task<Indices> {
-  using list = yield* packedIndices(given, name, extent, context);
-  return new Vector(list.viewing(0, list.shape, list.strides));
 }
