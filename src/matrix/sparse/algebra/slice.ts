@@ -12,6 +12,7 @@ import type { Triangle } from '../../dense/gemm/launch';
 import { Band } from '../band';
 import { SparseData } from '../data';
 import { MAX_SPARSE_SIZE } from '../host';
+import { Pattern } from '../pattern';
 import { allocatePattern, type Indices } from './rows';
 
 const masked = new Formula('lengths *= mask');
@@ -88,8 +89,23 @@ export class RowRuns extends Resources {
   }
 }
 
+/** Whole rows that follow one another are one run of entries. */
+function* rowBlock({ pattern, values, shape }: SparseData, { first, length }: SlicedAxis): Task<SparseData> {
+  using pointers = pattern.rowPointers.slice(first, first + length + 1);
+  using ends = pointers.slice(0, undefined, length);
+  const [begin, end] = yield* ends.reading();
+  using columns = pattern.columnIndices.slice(begin, end);
+  using entries = values.slice(begin, end);
+  using block = new Pattern([length, shape[1]], pointers.sub(begin), columns.clone());
+  const copied = entries.clone();
+  return new SparseData(block.share(), copied);
+}
+
 export function* slice(A: SparseData, rows: Range, columns: Range): Task<SparseData> {
-  using runs = new RowRuns(A, sliceRange(A.shape[0], rows), sliceRange(A.shape[1], columns));
+  const [down, across] = [sliceRange(A.shape[0], rows), sliceRange(A.shape[1], columns)];
+  const hasWholeRows = across.step === 1 && across.length === A.shape[1];
+  if (hasWholeRows && down.step === 1 && down.length > 0) return yield* rowBlock(A, down);
+  using runs = new RowRuns(A, down, across);
   return yield* runs.copy();
 }
 
