@@ -59,8 +59,8 @@ test('matrices select, assign and add in any layout', () => {
   );
 });
 
-test('many repeats are added or assigned, across work-groups', () => {
-  const [n, count] = sized([1000, 70_001], [10, 301]);
+test('a dozen repeats are added in the order given, across work-groups', () => {
+  const [n, count] = sized([10_007, 70_001], [41, 301]);
   const indices = Int32Array.from({ length: count }, (_, k) => (k * k) % n);
   const [values, pairs] = vectorOf('packed', count, real, 3);
   for (const mode of ['assignAt', 'addAt']) {
