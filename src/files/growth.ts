@@ -5,7 +5,7 @@ import { processLimits, roomUnder } from '../context/memory/process-memory';
 import { inBlocks } from '../cooperative-loops';
 import { allocateOnHost, dtypes, partsOf, type DType, type HostArray, type HostArrays } from '../dtype';
 import { OutOfMemoryError } from '../errors';
-import { HUGE_BYTES, preferHugePages } from '../opencl/host-memory';
+import { preferHugePages } from '../opencl/host-memory';
 import type { Task } from '../task';
 
 /** The factor by which an array grows. It is large so that little is copied: unwritten pages take no physical memory. */
@@ -29,7 +29,7 @@ function allocate<T extends HostArray>(like: T, length: number): T {
       `The host has no room for the ${bytes} bytes that this file needs. Free some memory, or raise the process's memory limit.`,
     );
   const array = allocateOnHost(like.constructor as new (length: number) => T, length);
-  preferHugePages(array, HUGE_BYTES);
+  preferHugePages(array);
   return array;
 }
 

@@ -32,12 +32,9 @@ export async function copyPrivateBytes(target: Uint8Array, source: Uint8Array): 
 /** From this size, memory is sure to hold a whole huge page. Its first writes then take a quarter of the time. */
 export const HUGE_BYTES = 2 ** 22;
 
-/** Below this size the C allocator reuses memory that is already mapped, so asking for huge pages only costs time. */
-const FRESH_ARRAY_BYTES = 2 ** 25;
-
 /** Asks for huge pages for an array that has yet to be written. */
-export function preferHugePages(array: ArrayBufferView, leastBytes = FRESH_ARRAY_BYTES): void {
-  if (array.byteLength >= leastBytes) addon().preferHugePagesForArray(array);
+export function preferHugePages(array: ArrayBufferView): void {
+  if (array.byteLength >= HUGE_BYTES) addon().preferHugePagesForArray(array);
 }
 
 /** Asks for huge pages for a CPU device's new buffer. It blocks until the queue is empty. */
