@@ -14,7 +14,8 @@ export function runNode(args, env = {}, streams = {}) {
     killSignal: 'SIGKILL',
     ...streams,
   };
-  const { status, signal, stdout, stderr } = spawnSync(process.execPath, args, options);
+  const { status, signal, stdout, stderr, error } = spawnSync(process.execPath, args, options);
+  if (status === null && signal === null) throw new Error(`Node did not start: ${error?.message}`);
   return { status, signal, stdout: String(stdout), stderr: String(stderr) };
 }
 
