@@ -94,15 +94,13 @@ export function forEach(
         ${body}
       }`;
   }
-  // A whole tile needs no bounds checks, so its loads can all be in flight at once. Unrolling the last tile's loop
-  // would only slow the compiler down.
+  // A whole tile needs no bounds checks, so its loads can all be in flight at once.
   const tile = `(${unroll}L * GROUP_SIZE)`;
   return `
     for (long tile = ${group} * ${tile}; tile < ${count}; tile += ${groups} * ${tile}) {
       if (tile + ${tile} <= ${count}) {
         ${unrolled(unroll, 'const long i = tile + lane + part * GROUP_SIZE;', work)}
       } else {
-        #pragma unroll 1
         for (long i = tile + lane; i < ${count}; i += GROUP_SIZE) {
           ${body}
         }

@@ -53,8 +53,6 @@ export function reduceGroup(
   if (profile.style === 'cpu' || accumulators.length === 0) return '';
   const each = (line: (accumulator: Accumulator, name: string) => string): string =>
     lines(accumulators, (accumulator) => line(accumulator, accumulator.name));
-  // Unrolling overlaps the loads of one or two accumulators. With more, it only slows the compiler down.
-  const unrolling = accumulators.length > 2 ? '#pragma unroll 1' : '';
   // Two short serial folds need fewer barriers than a tree.
   return `
     #define FOLD (GROUP_SIZE < 16 ? GROUP_SIZE : 16)
@@ -62,7 +60,6 @@ export function reduceGroup(
     ${each((_, name) => `${name}_lanes[lane] = ${name};`)}
     barrier(CLK_LOCAL_MEM_FENCE);
     if (lane < FOLD) {
-      ${unrolling}
       for (uint other = FOLD; other < GROUP_SIZE; other += FOLD) {
         ${each((accumulator, name) => accumulate(accumulator, `${name}_lanes[lane + other]`))}
       }
@@ -70,7 +67,6 @@ export function reduceGroup(
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (lane == 0) {
-      ${unrolling}
       for (uint other = 1; other < FOLD; other++) {
         ${each((accumulator, name) => accumulate(accumulator, `${name}_lanes[other]`))}
       }
@@ -97,7 +93,6 @@ export function gatherPartials(
     );
   return `
     ${lines(sources, ([accumulator]) => declare(accumulator))}
-    ${batch > 1 ? '#pragma unroll 1' : ''}
     for (uint first = lane; first < ${count}; first += ${batch} * GROUP_SIZE) {
       ${repeat(batch, (part) => lines(sources, (source) => take(source, part)))}
     }`;
