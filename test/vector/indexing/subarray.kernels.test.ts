@@ -70,6 +70,21 @@ test('a dozen repeats are added in the order given, across work-groups', () => {
   }
 });
 
+test('many repeats are assigned in the order given, and added so on a CPU and in one order elsewhere', () => {
+  const [n, count] = sized([1000, 70_001], [10, 1501]);
+  const indices = Int32Array.from({ length: count }, (_, k) => (k * k) % n);
+  const list = Vector.from(indices);
+  const [values, pairs] = vectorOf('packed', count, real, 3);
+  const [, elements] = vectorOf('packed', n, real, 4);
+  const run = (mode) => download(vectorOf('packed', n, real, 4)[0][mode](list, values));
+  expect(run('assignAt')).toEqual(scattered(real, 'assignAt', elements, indices, pairs));
+
+  const [sums, inOrder] = [run('addAt'), scattered(real, 'addAt', elements, indices, pairs)];
+  expect(run('addAt')).toEqual(sums);
+  if (list.context.profile.style === 'cpu') expect(sums).toEqual(inOrder);
+  else sums.forEach(([sum], k) => expect(sum).toBeCloseTo(inOrder[k][0], isSingle(real) ? 2 : 10));
+});
+
 test.each(['rows', 'columns'])('frequent %s get all their values, whenever the list is used', (axis) => {
   const count = sized(5003, 400);
   const indices = Int32Array.from({ length: count }, (_, k) => (k % 7 === 0 ? k % 5 : 2));
