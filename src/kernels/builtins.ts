@@ -82,7 +82,7 @@ const FAMILIES: Record<string, (group: string) => Overload[]> = {
     over(NUMBERS, ({ type, signed, unsigned }) => [signed, unsigned].map((mask) => [type, type, type, mask])),
   prefetch: () =>
     NUMBERS.flatMap((scalar) => WIDTHS.map((width) => ['void', `const global ${scalar}${width}*`, 'size_t'])),
-  'convert_([a-z]+\\d*)(?:_sat)?': (target) =>
+  'convert_([a-z]+\\d*)(?:_sat)?(?:_rt[enpz])?': (target) =>
     NUMBERS.map((scalar) => [`${CONST} ${target}`, scalar + target.replace(/\D+/, '')]),
   'vload(\\d+)': (width) =>
     NUMBERS.flatMap((scalar) =>

@@ -25,7 +25,7 @@ function evaluated(expressions) {
 
 test('calls resolve to the overloads that OpenCL C defines, at the first build', () => {
   const cases = {
-    'vload2(0, x + 11).y': 7,
+    'vload2(0, x + 12).y': 7,
     'sizeof(abs((short2)(-1)))': 4,
     'isnan((float2)(NAN)).x': -1,
     'isnan(NAN)': 1,
@@ -34,6 +34,7 @@ test('calls resolve to the overloads that OpenCL C defines, at the first build',
     'ldexp((float4)(3), 2).w': 12,
     'select((float2)(1), (float2)(2), (uint2)(~0u, 0)).x': 2,
     'convert_uchar_sat(300.f)': 255,
+    'convert_int_rte(3.5f)': 4,
     'mul_hi(0x80000000u, 6u)': 3,
     'upsample((short)-1, (ushort)2)': -65534,
   };

@@ -70,7 +70,7 @@ const forEachEntry = (body: string): string => `
 
 /**
  * Sets a bit in `flags[0]` for each diagonal that is not one finite value throughout, and in `flags[1]` for each that
- * is not the conjugate of the diagonal `mirrors` names.
+ * is not the conjugate of the diagonal `mirrors` names. `samples` gets each one's first value.
  */
 export const compareDiagonals = defineKernel(
   'compare_diagonals',
@@ -78,19 +78,22 @@ export const compareDiagonals = defineKernel(
     parameters: {
       ...csrParameters(dtype),
       masks: input(mask),
-      samples: input(dtype),
+      diagonals: 'int32',
+      first_entries: input('int32'),
       mirrors: input('int32'),
+      samples: output(dtype),
       flags: output('uint32'),
     },
     prelude: `${arithmetic(dtype)}
     #define holds(condition) ${isComplex(dtype) ? 'all' : ''}(condition)`,
     body: `
+    if (group == 0) for (int d = lane; d < diagonals; d += GROUP_SIZE) samples[d] = values[first_entries[d]];
     uint varying = 0, unmatched = 0;
     ${forEachRow(
       profile,
       forEachEntry(`
         const element value = values[k];
-        if (!holds(value == samples[d]) || !holds(isfinite(value))) varying |= 1u << d;
+        if (!holds(value == values[first_entries[d]]) || !holds(isfinite(value))) varying |= 1u << d;
         if (mirrors[d] < 0) continue;
         const int j = column_indices[k];
         const uint mirror = 1u << mirrors[d], mask = masks[j];

@@ -30,15 +30,18 @@ export function collectDistinct(
     }
     is_full |= probes == ${keys.slots};
   }`;
+  // A CPU's group is one work-item, and its compiler takes twice as long over a kernel with barriers.
+  const isTeam = profile.style === 'gpu';
+  const barrier = isTeam ? 'barrier(CLK_LOCAL_MEM_FENCE);' : '';
   return `
-    local int own_table[${keys.slots}], is_group_full;
+    ${isTeam ? 'local' : ''} int own_table[${keys.slots}], is_group_full;
     for (uint slot = lane; slot < ${keys.slots}; slot += GROUP_SIZE) own_table[slot] = ${free};
     if (lane == 0) is_group_full = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
+    ${barrier}
     bool is_full = false;
-    ${scan((token) => insert('own_table', token, profile.style === 'gpu'))}
-    if (is_full) atomic_or(&is_group_full, 1);
-    barrier(CLK_LOCAL_MEM_FENCE);
+    ${scan((token) => insert('own_table', token, isTeam))}
+    if (is_full) ${isTeam ? 'atomic_or(&is_group_full, 1)' : 'is_group_full = 1'};
+    ${barrier}
     is_full = is_group_full && lane == 0;
     for (uint own = lane; own < ${keys.slots} && !is_group_full && !is_full; own += GROUP_SIZE) {
       if (own_table[own] != ${free}) ${insert('table', 'own_table[own]', true)}

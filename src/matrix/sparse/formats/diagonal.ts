@@ -7,7 +7,6 @@ import * as kernels from '../../../kernels/sparse/formats/diagonal';
 import { FREE_SLOT } from '../../../kernels/sparse/formats/distinct';
 import type { Resources } from '../../../resources';
 import type { Task } from '../../../task';
-import { gatherInto } from '../../../vector/gather';
 import { valueAt } from '../../../vector/host';
 import { alignedPitch } from '../../../vector/layout';
 import type { RowProduct } from '../../../vector/operator';
@@ -134,9 +133,17 @@ class Diagonals implements FormatLayout {
     using samples = Vector.allocate(count, dtype, context);
     using mirrors = Vector.upload(across, 'int32', context);
     using flags = Vector.allocate(2, 'uint32', context).assign(0);
-    gatherInto(samples, values, this.firstEntries);
     const compare = context.withoutBuildOptions(() => kernels.compareDiagonals(context, dtype, masks.dtype));
-    compare.launch(pattern.rowGroups, { ...pattern.args, values, masks, samples, mirrors, flags });
+    compare.launch(pattern.rowGroups, {
+      ...pattern.args,
+      values,
+      masks,
+      diagonals: count,
+      first_entries: this.firstEntries,
+      mirrors,
+      samples,
+      flags,
+    });
     const [varying, unmatched] = yield* flags.reading();
     const sampled = yield* samples.reading();
 
