@@ -1,8 +1,10 @@
 import { pipeline } from 'node:stream/promises';
 import { Gzip } from 'minizlib';
 import { checkOptions, checkSignal } from '../arguments';
+import type { HostArray } from '../dtype';
 import { yieldToEventLoop, runAsync, wait, type Task } from '../task';
 import { checkPath, writeChunks } from './files';
+import { free } from './growth';
 import { SyncZlib } from './sync-zlib';
 
 /** A path or a `file:` URL, which is compressed if it ends in `.gz`; or a stream, which is ended afterwards. */
@@ -51,4 +53,9 @@ export function writing(target: FileTarget, all: Iterable<Buffer>, options: Writ
     return wait({ sync: () => void checkPath(target as never), async: () => writeStream(target, chunks) });
   const file = checkPath(target);
   return writeChunks(file, /\.gz$/i.test(file) ? compress(chunks) : chunks);
+}
+
+/** Frees the host's copy of what was saved, except after a stream, which may still hold chunks that share its memory. */
+export function freeWritten(target: FileTarget, ...arrays: HostArray[]): void {
+  if (!isStream(target)) free(...arrays);
 }

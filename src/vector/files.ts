@@ -20,7 +20,7 @@ import { printNpz } from '../files/numpy/npz';
 import { readOptionNames, selecting, type FileSource, type ReadOptions } from '../files/read';
 import type { Candidate } from '../files/selection';
 import { printTable } from '../files/table/print';
-import { writing, type FileTarget, type WriteOptions } from '../files/write';
+import { freeWritten, writing, type FileTarget, type WriteOptions } from '../files/write';
 import { Holder } from '../resources';
 import type { Task } from '../task';
 import { placement, type DenseArray, type FactoryOptions } from './array';
@@ -141,4 +141,5 @@ export function* saving(array: DenseArray, target: FileTarget, options: SaveOpti
   using columns = order === 'column' ? array.withAxesSwapped() : undefined;
   const values = yield* (columns ?? array).reading();
   yield* writing(target, yield* printed({ shape, dtype, order, values }, format), { signal });
+  freeWritten(target, values);
 }

@@ -56,6 +56,13 @@ test('a save sees the array as it was at the call, and may go to a stream', asyn
   }
 });
 
+test('a stream may keep the chunks of a large array after the save', async () => {
+  const [x, chunks] = [Vector.random(300_000), []];
+  const keeper = new PassThrough().on('data', (chunk) => chunks.push(chunk));
+  await x.save(keeper, { format: 'npy' });
+  expect((await Vector.load(streamOf(chunks))).sub(x).norm()).toBe(0);
+});
+
 test('a sparse file loads densely, in the dtype asked for', async () => {
   const text = market('matrix coordinate real symmetric', '2 2 1', '2 1 7');
   expect(contents(await Matrix.load(streamOf([text]), { dtype: 'int8' }))).toEqual([

@@ -11,7 +11,7 @@ import { formatOfTarget } from '../../files/extensions';
 import { printMarket } from '../../files/market/print';
 import { printNpz } from '../../files/numpy/npz';
 import { reading, readOptionNames, type FileSource, type ReadOptions } from '../../files/read';
-import { writing, type FileTarget, type WriteOptions } from '../../files/write';
+import { freeWritten, writing, type FileTarget, type WriteOptions } from '../../files/write';
 import type { Task } from '../../task';
 import type { FactoryOptions } from '../../vector/array';
 import { DEVICE_ENTRIES } from '../../vector/indexing/indices';
@@ -55,4 +55,5 @@ export function* saving(data: SparseData, target: FileTarget, options?: WriteOpt
   const format = formatOfTarget(target, 'sparse');
   const host = yield* data.toHost();
   yield* writing(target, format === 'npz' ? yield* printNpz(host) : printMarket(host), options);
+  freeWritten(target, host.rowPointers, host.columnIndices, host.values);
 }
