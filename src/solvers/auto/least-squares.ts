@@ -3,7 +3,7 @@ import { ArgumentError } from '../../errors';
 import { DenseSnapshot } from '../../matrix/dense/snapshot';
 import { SparseData } from '../../matrix/sparse/data';
 import type { Task } from '../../task';
-import { denseQR } from '../direct/dense';
+import { dampedQR, denseQR } from '../direct/dense';
 import { factorization } from '../direct/direct-solver';
 import { sparseDirect } from '../direct/sparse';
 import type { Candidate } from '../driver/candidate';
@@ -56,7 +56,7 @@ function* generalCandidates(
   chosen: PreconditionerKind | undefined,
 ): Task<Candidate[]> {
   const { stored, operator } = system.A;
-  const { method } = system.options;
+  const { method, damp } = system.options;
   if (chosen && method !== 'direct') return [lsqr(forLeastSquares(system, chosen))];
 
   // Most singular values of a damped wide matrix equal `damp`, and scaled columns would scatter them.
@@ -68,7 +68,9 @@ function* generalCandidates(
     direct(augmented('regularized', factorization(sparseDirect, maxSeconds)));
   const ifCopiesAreCheap = (...candidates: Candidate[]): Candidate[] =>
     costs.areCopiesCheap ? candidates : [];
-  const qr = ifUnique(direct(onCopy('dense', { ...factorization(denseQR), revealsRank: true })));
+  const qr = ifUnique(
+    direct(onCopy('dense', { ...factorization(damp ? dampedQR : denseQR), revealsRank: true })),
+  );
   const svds = (['plain', 'scaled'] as const).map((columns) =>
     direct(onCopy('dense', truncatedSVD(columns))),
   );

@@ -31,3 +31,5 @@ export const denseCholesky = denseSolver('cholesky', 1 / 3, (A) =>
 );
 export const denseLU = denseSolver('lu', 2 / 3, factoringLU);
 export const denseQR = denseSolver('qr', 2, factoringQR);
+/** For a matrix whose last rows are a diagonal block. */
+export const dampedQR = denseSolver('qr', 2, (A) => factoringQR(A, A.shape[0] - A.shape[1]));

@@ -84,6 +84,18 @@ test('an operator may be Hermitian and async, and b may have several columns', a
 });
 
 test.each([
+  [700, 600],
+  [330, 600],
+  [1, 200],
+])('the QR of a damped %d×%d matrix, which skips the zeros of the penalty, needs no help', (m, n) => {
+  const [A, b] = [Matrix.random(m, n, { seed: 1 }).sub(0.5), Vector.random(m, { seed: 2 })];
+  const exact = solveSync(A.T.matmul(A).add(Matrix.identity(n).mul(4)), A.T.matvec(b)).x;
+  const { x, attempts } = solveSync(A, b, { damp: 2 });
+  expect(attempts).toMatchObject([{ method: 'direct', preconditioner: 'qr', iterations: 1 }]);
+  expect(x.sub(exact).norm() / exact.norm()).toBeLessThan(1e-12);
+});
+
+test.each([
   ['float64', 1e-6],
   ['complex128', 3],
 ])('a very wide %s matrix is factored in its row space, with damp %d', (dtype, damp) => {

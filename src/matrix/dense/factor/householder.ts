@@ -28,26 +28,28 @@ export class Reflectors extends Resources {
     private readonly v: Matrix,
     /** The bands' triangles S, side by side. */
     private readonly couplings: Matrix,
+    /** The diagonals of V below the main one that are not all zero. */
+    private readonly subdiagonals = Infinity,
   ) {
     super(v, couplings);
     this.#band = couplings.shape[0];
   }
 
   /** Overwrites the upper triangle of a workspace with R. What lies below it is undefined afterwards. */
-  static triangulate(a: Matrix): Reflectors {
+  static triangulate(a: Matrix, subdiagonals?: number): Reflectors {
     const { context, dtype } = a;
     const [rows, columns] = a.shape;
     const count = Math.min(rows, columns);
     const band = Math.min(count, WIDTHS[context.profile.style].band);
     using v = workspace([rows, count], dtype, context);
     using couplings = workspace([band, count], dtype, context);
-    const building = new Reflectors(v.assign(0), couplings);
+    const building = new Reflectors(v.assign(0), couplings, subdiagonals);
     for (let left = 0; left < count; left += band) {
       const right = Math.min(left + band, count);
       building.#factorColumns(a, left, right);
       building.#reflect(left, right, block(a, 0, rows, right), true);
     }
-    return new Reflectors(v.share(), couplings.share());
+    return new Reflectors(v.share(), couplings.share(), subdiagonals);
   }
 
   /** The product of the reflectors in the columns of `v`, which is zero above its diagonal and has no zero column. */
@@ -68,6 +70,11 @@ export class Reflectors extends Resources {
       this.#reflect(left, Math.min(left + this.#band, count), c, isAdjoint);
   }
 
+  /** The row from which all reflectors before `end` are zero. */
+  #bottom(end: number): number {
+    return Math.min(this.v.shape[0], end + this.subdiagonals);
+  }
+
   #factorColumns(a: Matrix, start: number, end: number): void {
     const { panel } = WIDTHS[a.context.profile.style];
     if (end - start <= panel) {
@@ -84,7 +91,7 @@ export class Reflectors extends Resources {
   #factorPanel(a: Matrix, start: number, end: number): void {
     const { context, dtype } = a;
     const { style, groupSize, grain } = context.profile;
-    const [rows, width] = [a.shape[0] - start, end - start];
+    const [rows, width] = [this.#bottom(end) - start, end - start];
     const chunks = Math.min(
       MAX_CHUNKS,
       Math.ceil(rows / (style === 'gpu' ? SWEEP_BATCH * groupSize : grain)),
@@ -115,7 +122,7 @@ export class Reflectors extends Resources {
   }
 
   #couple(top: number, bottom: number, left: number, right: number): Strided {
-    const below = block(this.v, left, this.v.shape[0]);
+    const below = block(this.v, left, this.#bottom(bottom));
     const columns = (from: number, to: number): Strided => block(below, 0, below.shape[0], from, to);
     const c = this.#coupling(top, bottom, left, right);
     multiply({ alpha: 1, a: adjoint(columns(top, bottom)), b: columns(left, right), beta: 0, c });
@@ -132,7 +139,7 @@ export class Reflectors extends Resources {
   }
 
   #reflect(start: number, end: number, c: Strided, isAdjoint: boolean): void {
-    const [rows, columns] = c.shape;
+    const [rows, columns] = [this.#bottom(end), c.shape[1]];
     const [v, lower] = [block(this.v, start, rows, start, end), block(c, start, rows)];
     const weights = allocate([end - start, columns], c.dtype, c.storage.context);
     using _ = weights.storage;

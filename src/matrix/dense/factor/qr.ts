@@ -87,8 +87,8 @@ function deficiency(pivot: BadPivot | undefined): SingularMatrixError {
   );
 }
 
-/** `qr` as a task, for an A that stays as it is meanwhile. */
-export function* factoringQR<D extends DType>(A: Matrix<D>): Task<QR<D>> {
+/** `qr` as a task, for an A that stays as it is meanwhile. It saves the work below A's `subdiagonals`, where all is zero. */
+export function* factoringQR<D extends DType>(A: Matrix<D>, subdiagonals?: number): Task<QR<D>> {
   const { shape, dtype, context } = checkMatrix(A);
   const [rows, columns] = shape;
   const height = Math.min(rows, columns);
@@ -100,7 +100,7 @@ export function* factoringQR<D extends DType>(A: Matrix<D>): Task<QR<D>> {
   const pitch = a.strides[1];
   a.copyFrom(A);
   if (height > 0) normalizeColumnsKernel(context, dtype).launch(columns, { a, pitch, rows, scales });
-  const q = Reflectors.triangulate(a);
+  const q = Reflectors.triangulate(a, subdiagonals);
   let factored: QR<D> | undefined;
   try {
     const extract = context.withoutBuildOptions(() => extractRKernel(context, dtype));
