@@ -14,7 +14,7 @@ import { DTypeError, ShapeError } from '../../errors';
 import type { Task } from '../../task';
 import { placement, type FactoryOptions } from '../../vector/array';
 import { dtypeOfHostData, isHostData, type HostData } from '../../vector/host';
-import { checkIndices, DEVICE_ENTRIES } from '../../vector/indexing/indices';
+import { checkIndices } from '../../vector/indexing/indices';
 import { packedCopy } from '../../vector/operator/checks';
 import { Vector } from '../../vector/vector';
 import { Assembly, assembleDeviceEntries, assembleDeviceRows } from './algebra/assemble';
@@ -52,6 +52,9 @@ export interface COOData<D extends FloatDType = FloatDType> {
 }
 
 type Given = HostData | Vector;
+
+/** From this many entries on, the device's speed makes up for its launches and waits. */
+export const DEVICE_ENTRIES = 2 ** 20;
 
 const suitsHost = (indices: Given): indices is HostData =>
   !(indices instanceof Vector || (isHostData(indices) && indices.length >= DEVICE_ENTRIES));

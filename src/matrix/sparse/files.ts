@@ -14,9 +14,8 @@ import { reading, readOptionNames, type FileSource, type ReadOptions } from '../
 import { freeWritten, writing, type FileTarget, type WriteOptions } from '../../files/write';
 import type { Task } from '../../task';
 import type { FactoryOptions } from '../../vector/array';
-import { DEVICE_ENTRIES } from '../../vector/indexing/indices';
 import { Transposition } from './algebra/transpose';
-import { buildData } from './build';
+import { DEVICE_ENTRIES, buildData } from './build';
 import { SparseData } from './data';
 import type { HostCOO } from './host';
 

@@ -23,8 +23,8 @@ export interface IndexLists {
 /** Indices have 32 bits. They, and the length of a list, stay below this. */
 const INDEX_LIMIT = 2 ** 31 - 1;
 
-/** From this many entries on, the device's speed makes up for its launches and waits. */
-export const DEVICE_ENTRIES = 2 ** 20;
+/** The host takes longer to check this many indices than to wait for the device to do it. */
+const DEVICE_CHECKED_INDICES = 2 ** 17;
 
 /** The sum and the extremes of some counts. */
 export interface CountSummary {
@@ -108,7 +108,7 @@ export function* packedIndices(
 ): Task<DenseArray<'int32'>> {
   const limit = Math.min(extent, INDEX_LIMIT);
   if (!(given instanceof DenseArray)) {
-    const isLong = types.isInt32Array(given) && given.length >= DEVICE_ENTRIES;
+    const isLong = types.isInt32Array(given) && given.length >= DEVICE_CHECKED_INDICES;
     const suitsDevice = isLong && !context.runtime.dispatcher.isRecording;
     const indices = suitsDevice ? given : checkIndices(given, name, limit);
     using list = allocateCells([indices.length], 'int32', context).write(indices);
