@@ -4,13 +4,13 @@ import { forEach } from './map';
 
 /**
  * SplitMix64 (Steele, Lea and Flood, 2014), jumped to each index, so that a seed gives the same values on every device.
- * Floats are uniform on [0, 1), and integers over their whole range.
+ * Floats are uniform on [0, 1), less ½ if they are centred, and integers over their whole range.
  */
 export const randomKernel = defineKernel('random', (profile, dtype: DType) => {
   const { c } = dtypes[dtype];
   const uniform = dtype === 'float64' ? '(double)(bits >> 11) * 0x1p-53' : '(float)(bits >> 40) * 0x1p-24f';
   return {
-    parameters: { values: output(dtype), count: 'int64', seed: 'uint64' },
+    parameters: { values: output(dtype), count: 'int64', seed: 'uint64', is_centred: 'int32' },
     prelude: `
       static inline ulong scramble(ulong bits) {
         bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9UL;
@@ -21,7 +21,7 @@ export const randomKernel = defineKernel('random', (profile, dtype: DType) => {
       profile,
       'count',
       `const ulong bits = scramble(scramble(seed) + (i + 1) * 0x9e3779b97f4a7c15UL);
-       values[i] = ${isFloat(dtype) ? uniform : `(${c})bits`};`,
+       values[i] = ${isFloat(dtype) ? `${uniform} - 0.5f * is_centred` : `(${c})bits`};`,
     ),
   };
 });

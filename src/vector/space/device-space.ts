@@ -17,9 +17,8 @@ import type { Operand, Operands } from '../formula/operand';
 import type { Fusion, LinearOperator } from '../operator';
 import { Scalar } from '../scalar';
 import type { Basis, VectorSpace } from '.';
+import { randomize } from '../random';
 import { Vector } from '../vector';
-
-const centre = new Formula('centred = uniform - 0.5');
 
 const NO_OPERANDS: Operands = {};
 
@@ -73,9 +72,7 @@ export class DeviceSpace extends Resources implements VectorSpace {
   }
 
   randomize(name: string, seed: number): void {
-    const { dimension, dtype, context } = this;
-    using uniform = Vector.random(dimension, { seed, dtype, context: context.id });
-    centre.run(dtype, { centred: this.vector(name), uniform });
+    randomize(this.vector(name), seed, { isCentred: true });
   }
 
   basis(capacity: number): Basis {

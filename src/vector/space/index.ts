@@ -35,7 +35,7 @@ export interface VectorSpace extends Disposable {
   scalar(name: string): Scalar;
   /** A vector with a few elements, which no formula maps over. */
   short(length: number): Vector;
-  /** Sets a named vector to values in [-0.5, 0.5) that depend only on the seed. */
+  /** Sets a named vector to values, or real and imaginary parts, in [-0.5, 0.5) that depend only on the seed. */
   randomize(name: string, seed: number): void;
   basis(capacity: number): Basis;
   /** An empty workspace for vectors that are laid out like these. */
