@@ -11,13 +11,14 @@ import type { Vector } from '../../vector/vector';
 import { Transposition } from './algebra/transpose';
 import { Derivable } from './derivable';
 import { layOut, type SparseFormat } from './formats';
+import type { PackedValues } from './formats/format';
 import type { HostCSR } from './host';
 import type { Pattern } from './pattern';
 import { equalsTranspose, computeStatistics, type SparseStatistics } from './statistics';
 
 interface Packed {
   readonly format: SparseFormat;
-  readonly product: RowProduct;
+  readonly product: PackedValues;
 }
 
 export interface Orientation {
@@ -110,6 +111,7 @@ export class SparseData extends Derivable implements StoredMatrix, Dependency {
 
   *#equalsTranspose(conjugates: boolean): Task<boolean> {
     if (this.shape[0] !== this.shape[1]) return false;
+    if (!isComplex(this.dtype) && this.#packedIfKnown?.product.isMirrored) return true;
     const statistics = yield* this.rowStatistics();
     return yield* this.derive(conjugates ? 'is Hermitian' : 'is symmetric', () =>
       equalsTranspose(this.pattern, this.values, statistics, conjugates),
@@ -135,9 +137,11 @@ export class SparseData extends Derivable implements StoredMatrix, Dependency {
     });
   }
 
+  get #packedIfKnown(): Packed | undefined {
+    return this.derivedIfKnown(this.context.profile.style) as Packed | undefined;
+  }
+
   #packedNow(): Packed {
-    const { profile, runtime } = this.context;
-    const known = this.derivedIfKnown(profile.style) as Packed | undefined;
-    return known ?? runtime.dispatcher.unrecorded(() => runSync(this.prepare()));
+    return this.#packedIfKnown ?? this.context.runtime.dispatcher.unrecorded(() => runSync(this.prepare()));
   }
 }

@@ -37,6 +37,35 @@ describe.each(sized([real, deviceDTypes.at(-1)], [real]))('%s', (dtype) => {
     expect([1, 0].map(withLoneEntry)).toEqual([false, true]);
     expect(runSync(inspected([hub, n - 1, [NaN, 0]]).rowStatistics()).firstNotFinite).toBe(hub);
   });
+
+  test.each([
+    ['nothing', true, []],
+    [
+      'a pair',
+      true,
+      [
+        [20, 90, [1, 0]],
+        [90, 20, [1, 0]],
+      ],
+    ],
+    ['a lone zero', true, [[20, 90, [0, 0]]]],
+    ['a lone entry above', false, [[20, 90, [1, 0]]]],
+    ['a lone entry below', false, [[90, 20, [1, 0]]]],
+    [
+      'entries that miss each other',
+      false,
+      [
+        [20, 90, [1, 0]],
+        [91, 21, [1, 0]],
+      ],
+    ],
+    ['a changed value', false, [[20, 21, [1, 0]]]],
+    ['an imaginary diagonal entry', dtype === real, [[20, 20, [0, 1]]]],
+  ])('whether a matrix stored by diagonals is Hermitian with %s is %s', (_, expected, extra) => {
+    const { shape, entries } = tridiagonal(n);
+    const { data } = uploadMatrix(dtype, { shape, entries: [...entries, ...extra] }).toFormat('dia');
+    expect([data.format, runSync(data.isHermitian())]).toEqual(['dia', expected]);
+  });
 });
 
 test('a mesh is told from a shuffled one, and from a dominant diagonal', () => {

@@ -70,7 +70,8 @@ const forEachEntry = (body: string): string => `
 
 /**
  * Sets a bit in `flags[0]` for each diagonal that is not one finite value throughout, and in `flags[1]` for each that
- * is not the conjugate of the diagonal `mirrors` names. `samples` gets each one's first value.
+ * is not the conjugate of the diagonal `mirrors` names. `flags[2]` counts the entries in such pairs and on the
+ * main diagonal. `samples` gets each diagonal's first value.
  */
 export const compareDiagonals = defineKernel(
   'compare_diagonals',
@@ -88,21 +89,25 @@ export const compareDiagonals = defineKernel(
     #define holds(condition) ${isComplex(dtype) ? 'all' : ''}(condition)`,
     body: `
     if (group == 0) for (int d = lane; d < diagonals; d += GROUP_SIZE) samples[d] = values[first_entries[d]];
-    uint varying = 0, unmatched = 0;
+    uint varying = 0, unmatched = 0, paired = 0;
     ${forEachRow(
       profile,
       forEachEntry(`
         const element value = values[k];
         if (!holds(value == values[first_entries[d]]) || !holds(isfinite(value))) varying |= 1u << d;
-        if (mirrors[d] < 0) continue;
         const int j = column_indices[k];
+        paired += j == i;
+        if (mirrors[d] < 0) continue;
         const uint mirror = 1u << mirrors[d], mask = masks[j];
         if (!(mask & mirror) || !holds(value == conjugate(values[row_pointers[j] + popcount(mask & (mirror - 1))]))) {
           unmatched |= 1u << d;
+        } else {
+          paired += 2;
         }`),
     )}
     if (varying) atomic_or(&flags[0], varying);
-    if (unmatched) atomic_or(&flags[1], unmatched);`,
+    if (unmatched) atomic_or(&flags[1], unmatched);
+    if (paired) atomic_add(&flags[2], paired);`,
   }),
 );
 

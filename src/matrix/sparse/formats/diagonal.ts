@@ -9,12 +9,11 @@ import type { Resources } from '../../../resources';
 import type { Task } from '../../../task';
 import { valueAt } from '../../../vector/host';
 import { alignedPitch } from '../../../vector/layout';
-import type { RowProduct } from '../../../vector/operator';
 import { Vector } from '../../../vector/vector';
 import { MAX_SPARSE_SIZE } from '../host';
 import type { Pattern } from '../pattern';
 import { allocateCoded, chooseCoding, plainCoding, roundCoded, SMALL_NNZ } from './coding';
-import type { FormatLayout, StorageFormat } from './format';
+import type { FormatLayout, PackedValues, StorageFormat } from './format';
 
 /** Slots for each entry up to which diagonals still move fewer bytes than indexed formats. */
 const MAX_PADDING = 1.6;
@@ -44,6 +43,12 @@ function* layOut(pattern: Pattern, owner: Resources, isDemanded: boolean): Task<
   return new Diagonals(pattern, offsets, listed, masks, firstEntries);
 }
 
+interface Classification {
+  readonly sources: kernels.DiagonalSource[];
+  readonly constants: Numeric[];
+  readonly isMirrored: boolean;
+}
+
 class Diagonals implements FormatLayout {
   constructor(
     private readonly pattern: Pattern,
@@ -55,10 +60,10 @@ class Diagonals implements FormatLayout {
     private readonly firstEntries: Vector,
   ) {}
 
-  *pack(values: Vector<FloatDType>, owner: Resources): Task<RowProduct> {
+  *pack(values: Vector<FloatDType>, owner: Resources): Task<PackedValues> {
     const { pattern, offsets, masks } = this;
     const { context, shape } = pattern;
-    const { sources, constants } = yield* this.#classify(values);
+    const { sources, constants, isMirrored } = yield* this.#classify(values);
     const planes = sources.map((source) => (source.kind === 'stored' ? source.plane : -1));
     const planeCount = Math.max(-1, ...planes) + 1;
     const pitch = alignedPitch(shape[0]);
@@ -107,6 +112,7 @@ class Diagonals implements FormatLayout {
       load: groupsFor(context.profile, pattern.nnz / ENTRIES_PER_ELEMENT),
       bytes: coded.storage.bytes + masks.storage.bytes,
       args,
+      isMirrored,
       rounded(dtype, roundedOwner) {
         roundedOwner.own(pattern.share());
         const { codec: single, ...stored } = roundCoded(coding, coded, dtype, roundedOwner);
@@ -121,7 +127,7 @@ class Diagonals implements FormatLayout {
   }
 
   /** Finds the diagonals that need no stored array (plane): constant ones, and lower ones that mirror an upper one. */
-  *#classify(values: Vector<FloatDType>): Task<{ sources: kernels.DiagonalSource[]; constants: Numeric[] }> {
+  *#classify(values: Vector<FloatDType>): Task<Classification> {
     const { pattern, offsets, masks } = this;
     const { context, shape } = pattern;
     const { dtype } = values;
@@ -132,7 +138,7 @@ class Diagonals implements FormatLayout {
 
     using samples = Vector.allocate(count, dtype, context);
     using mirrors = Vector.upload(across, 'int32', context);
-    using flags = Vector.allocate(2, 'uint32', context).assign(0);
+    using flags = Vector.allocate(3, 'uint32', context).assign(0);
     const compare = context.withoutBuildOptions(() => kernels.compareDiagonals(context, dtype, masks.dtype));
     compare.launch(pattern.rowGroups, {
       ...pattern.args,
@@ -144,11 +150,12 @@ class Diagonals implements FormatLayout {
       samples,
       flags,
     });
-    const [varying, unmatched] = yield* flags.reading();
+    const [varying, unmatched, paired] = yield* flags.reading();
     const sampled = yield* samples.reading();
 
     const sources = chooseSources(across, varying, unmatched);
-    return { sources, constants: sources.map((_, d) => valueAt(sampled, dtype, d)) };
+    const constants = sources.map((_, d) => valueAt(sampled, dtype, d));
+    return { sources, constants, isMirrored: paired === pattern.nnz };
   }
 }
 

@@ -5,9 +5,14 @@ import type { RowProduct } from '../../../vector/operator';
 import type { Vector } from '../../../vector/vector';
 import type { Pattern } from '../pattern';
 
+export interface PackedValues extends RowProduct {
+  /** Whether packing showed that each entry off the diagonal is exactly the conjugate of the one across from it. */
+  readonly isMirrored?: boolean;
+}
+
 /** A pattern laid out in one format. It serves every set of values that the pattern gets. */
 export interface FormatLayout {
-  pack(values: Vector<FloatDType>, owner: Resources): Task<RowProduct>;
+  pack(values: Vector<FloatDType>, owner: Resources): Task<PackedValues>;
 }
 
 /** A way to store a matrix for products. Each has a line in formats/index.ts. */
