@@ -1,4 +1,5 @@
 // The candidates for least squares. Those that find the shortest of many solutions come before those that find just any.
+import { dtypes } from '../../dtype';
 import { ArgumentError } from '../../errors';
 import { DenseSnapshot } from '../../matrix/dense/snapshot';
 import { SparseData } from '../../matrix/sparse/data';
@@ -17,7 +18,7 @@ import type { LeastSquaresOperands } from '../least-squares/scales';
 import { truncatedSVD } from '../least-squares/truncated-svd';
 import { preconditioners } from '../preconditioners';
 import type { PreconditionerKind } from '../preconditioners/preconditioner';
-import { normRange } from '../preconditioners/range';
+import { normRange, type NormRange } from '../preconditioners/range';
 import { NONE } from './candidates';
 import { isDenseCopyCheap, type CostModel } from './costs';
 
@@ -33,15 +34,19 @@ export function* leastSquaresCandidates(
   costs: CostModel,
   chosen: PreconditionerKind | undefined,
 ): Task<Candidate[]> {
-  const general = yield* generalCandidates(system, operands, costs, chosen);
   const { damp, method } = system.options;
+  if (chosen && method !== 'direct') return [lsqr(forLeastSquares(system, chosen))];
+  const columnNorms = yield* normRange(operands.columnNorms);
+  const general = generalCandidates(system, columnNorms, costs);
   const { stored } = system.A;
-  if (!damp || !(stored instanceof SparseData) || method === 'lsqr' || (chosen && method !== 'direct'))
-    return general;
+  if (!damp || !(stored instanceof SparseData) || method === 'lsqr') return general;
   const [rows, columns] = [dataRowsOf(system), stored.shape[1]];
   const isFull = stored.pattern.nnz >= (rows * columns) / 2;
   if (!isVeryWide(rows, columns) || !(isFull || isDenseCopyCheap(rows, columns))) return general;
-  const reduced = { ...direct(rowSpaceQR(damp)), needsFullRank: true };
+  const condition = (Math.sqrt(columns) * columnNorms.greatest) / damp;
+  // QR is backward stable, so where damp bounds the condition number well, no probe need test it.
+  const revealsRank = dtypes[system.dtype].epsilon * condition < 1e-3;
+  const reduced = { ...direct({ ...rowSpaceQR(damp), revealsRank }), needsFullRank: true };
   return general.toSpliced(isFull ? 0 : 1, 0, reduced);
 }
 
@@ -49,15 +54,9 @@ export function* leastSquaresCandidates(
 const dataRowsOf = ({ A: { operator }, options }: System): number =>
   operator.shape[0] - (options.damp ? operator.shape[1] : 0);
 
-function* generalCandidates(
-  system: System,
-  { columnNorms }: LeastSquaresOperands,
-  costs: CostModel,
-  chosen: PreconditionerKind | undefined,
-): Task<Candidate[]> {
+function generalCandidates(system: System, { least, greatest }: NormRange, costs: CostModel): Candidate[] {
   const { stored, operator } = system.A;
   const { method, damp } = system.options;
-  if (chosen && method !== 'direct') return [lsqr(forLeastSquares(system, chosen))];
 
   // Most singular values of a damped wide matrix equal `damp`, and scaled columns would scatter them.
   const isTall = dataRowsOf(system) >= operator.shape[1];
@@ -88,7 +87,6 @@ function* generalCandidates(
   if (method === 'direct')
     return isDense ? [qr, ...svds, ...ifCopiesAreCheap(exact())] : [...sparseFirst(), exact(), regularized()];
 
-  const { least, greatest } = yield* normRange(columnNorms);
   const mayScale = isTall && greatest > least * BALANCED[stored ? 'stored' : 'estimated'];
   const [plain, scaled] = [lsqr(NONE), lsqr(columnScaling)];
   if (method === 'lsqr') return mayScale ? [ifUnique(scaled), plain, scaled] : [plain];

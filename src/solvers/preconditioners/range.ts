@@ -2,19 +2,25 @@ import { isDouble, type FloatDType } from '../../dtype';
 import type { Task } from '../../task';
 import { Formula } from '../../vector/formula';
 import type { StoredMatrix } from '../../vector/operator/stored';
+import { DeviceSpace } from '../../vector/space/device-space';
 import type { Vector } from '../../vector/vector';
 import { greatestFor } from '../driver/distribution';
 
-const leastNorm = new Formula('result = min(norms)');
-const greatestNorm = new Formula('result = max(isfinite(norms) ? norms : 0)');
+const extremes = new Formula(`
+  least = min(norms)
+  greatest = max(isfinite(norms) ? norms : 0)
+`);
+
+export interface NormRange {
+  readonly least: number;
+  readonly greatest: number;
+}
 
 /** The least and greatest norm among the rows that are not empty. */
-export function* normRange(norms: Vector): Task<{ least: number; greatest: number }> {
-  const real = norms.dtype as 'float32' | 'float64';
-  return {
-    least: yield* norms.reducing(leastNorm, { norms }, real),
-    greatest: yield* norms.reducing(greatestNorm, { norms }, real),
-  };
+export function* normRange(norms: Vector): Task<NormRange> {
+  using space = new DeviceSpace(norms.length, norms.dtype as FloatDType, norms.context);
+  const [least, greatest] = yield* space.measure(extremes, ['least', 'greatest'], { norms });
+  return { least, greatest };
 }
 
 const middles = new WeakMap<StoredMatrix, number>();
