@@ -183,7 +183,7 @@ const eliminateInOrder = `
 const fill = ({ matrices, hasFill }: Layout, value: string): string => `
   ${hasFill ? 'for_share(slot, 0, slot_count) factors[slot] = 0;\nsync();' : ''}
   for_share(i, 0, order) {
-    ${matrices.forEachEntry(`factors[entry_slot(i, j, p)] = ${value};`)}
+    ${matrices.forEachStagedEntry(`factors[entry_slot(i, j, p)] = ${value};`)}
   }
   sync();`;
 
@@ -266,6 +266,7 @@ const followEstimate = `
 
 /** The other start, for columns whose sizes are too far apart to share a row's scale. */
 const startFromColumns = (layout: Layout): string => `
+  ${layout.matrices.stage}
   ${fill(layout, 'entry')}
   for_share(k, 0, order) {
     reals sum = 0;

@@ -9,12 +9,21 @@ export interface MatrixText {
   isCopied(width: number): boolean;
   /** Makes that copy. */
   readonly load: string;
-  /** A loop over row `i`, whose body sees each `entry`, its index `p` and its column `j`. */
+  /** A loop over row `i`, whose body sees each `entry`, its column `j` and, if sparse, its index `p`. */
   forEachEntry(body: string): string;
+  /** May put the matrices in `factors`, where `forEachStagedEntry` reads them until they are overwritten. */
+  readonly stage: string;
+  forEachStagedEntry(body: string): string;
 }
 
 /** An odd pitch keeps the elements of a row in different cache sets and memory banks. */
 export const denseSlots = (order: number): number => order * (order | 1);
+
+const forEachInDenseRow = (uncopied: string, body: string): string => `
+  for_run(j, 0, order) {
+    const pack entry = WIDTH > 1 ? entries[i * pitch + j] : ${uncopied};
+    ${body}
+  }`;
 
 /** A pack of one system is read where it lies, which lets twice as many systems share a GPU's local memory. */
 export const denseMatrices: MatrixText = {
@@ -29,13 +38,25 @@ export const denseMatrices: MatrixText = {
     for_each(i, 0, order) {
       for_share(j, 0, order) entries[i * pitch + j] = given_entry(i, j);
     }`,
-  forEachEntry: (body) => `
-    for_run(j, 0, order) {
-      const int p = i * pitch + j;
-      const pack entry = WIDTH > 1 ? entries[p] : given_entry(i, j);
-      ${body}
+  forEachEntry: (body) => forEachInDenseRow('given_entry(i, j)', body),
+  // Members that each read their own row touch a cache line each. Along the rows, they share one or two.
+  stage: `
+    if (IS_LOCAL) {
+      for_share(j, 0, order) {
+        for_run(i, 0, order) factors[j * pitch + i] = given_entry(i, j);
+      }
+      sync();
     }`,
+  forEachStagedEntry: (body) =>
+    forEachInDenseRow('IS_LOCAL ? factors[j * pitch + i] : given_entry(i, j)', body),
 };
+
+const forEachInSparseRow = (body: string): string => `
+  for (int p = row_pointers[given_row(i)], end = row_pointers[given_row(i) + 1]; p < end; p++) {
+    const int j = entry_columns[p];
+    const pack entry = entries[p];
+    ${body}
+  }`;
 
 /** An entry is the sum of the given values at `sources`, from `source_starts[p]` on. Each list may be left out. */
 export const sparseMatrices: MatrixText = {
@@ -64,10 +85,7 @@ export const sparseMatrices: MatrixText = {
       }
       entries[p] = sum;
     }`,
-  forEachEntry: (body) => `
-    for (int p = row_pointers[given_row(i)], end = row_pointers[given_row(i) + 1]; p < end; p++) {
-      const int j = entry_columns[p];
-      const pack entry = entries[p];
-      ${body}
-    }`,
+  forEachEntry: forEachInSparseRow,
+  stage: '',
+  forEachStagedEntry: forEachInSparseRow,
 };

@@ -40,11 +40,12 @@ const locateSystems = `
   const mask is_own = status == UNSOLVED;`;
 
 const scaleRows = ({ matrices }: MethodText): string => `
+  ${matrices.stage}
   reals poison = 0;
   for_share(i, 0, order) {
     reals sum = 0;
     pack zero = 0;
-    ${matrices.forEachEntry(`
+    ${matrices.forEachStagedEntry(`
       sum += size_of(entry) * column_scales[j];
       zero += entry * (real)0;`)}
     row_scales[i] = scale_for(sum);

@@ -120,6 +120,7 @@ function loops({ width, workspace }: Team): string {
   const partly = width === 1 && workspace.space === 'local' ? '_Pragma("unroll 8")' : whole;
   return `
     #define IS_UNROLLED ${Number(isUnrolled)}
+    #define IS_LOCAL ${Number(workspace.space === 'local')}
     #define for_each(index, first, end) ${whole} for (int index = (first); index < (end); index++)
     #define for_run(index, first, end) ${partly} for (int index = (first); index < (end); index++)
     #define for_share(index, first, end) ${whole} for (int index = (first) + member; index < (end); index += TEAM)`;
