@@ -77,9 +77,11 @@ export class HeldSystem extends Resources {
   *prepare(options: SolveOptions): Task<System> {
     const { A, context, hints } = this;
     const { shape, dtype } = A.operator;
-    const { method = 'auto' } = options;
+    const { method = 'auto', damp = 0 } = options;
     const isLeastSquares =
-      shape[0] !== shape[1] || (method !== 'auto' && methods[method].preconditioner === 'adjoint');
+      damp > 0 ||
+      shape[0] !== shape[1] ||
+      (method !== 'auto' && methods[method].preconditioner === 'adjoint');
     yield* prepare(A, 'A');
     if (hints.points) yield* hints.points.read();
     if (method !== 'auto' && methods[method].matrix === 'symmetric') yield* checkSymmetric(A, method);

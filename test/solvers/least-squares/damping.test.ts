@@ -128,6 +128,12 @@ test.each([1e-7, 1e-9, 1e-13, 1e-16])(
   },
 );
 
+test.each([0, 3, 300])('with no rows, damp alone makes all %d unknowns zero', (columns) => {
+  const dense = Matrix.zeros(0, columns);
+  for (const A of [dense, SparseMatrix.fromDense(dense)])
+    expect(list(solveSync(A, [], { damp: 1, x0: Vector.ones(columns) }).x)).toEqual(Array(columns).fill(0));
+});
+
 test('a solver follows new values, and gives its memory back', () => {
   const [b, out] = [Vector.ones(3), Vector.zeros(3)];
   const { bytesInUse } = currentContext().stats;
