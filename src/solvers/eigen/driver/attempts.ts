@@ -4,6 +4,7 @@ import { Matrix } from '../../../matrix/dense/matrix';
 import type { Task } from '../../../task';
 import { Formula } from '../../../vector/formula';
 import { Vector } from '../../../vector/vector';
+import { normRange } from '../../preconditioners/range';
 import { selectColumns } from '../dense/graded';
 import { flattened } from '../host/complex';
 import { checkEigenpair, type CheckedValue } from './accuracy';
@@ -25,9 +26,8 @@ export type Fallback = () => Task<Pairs | undefined>;
 /** Row norms that span this factor slow a Krylov method down, and make its rounding errors large beside small values. */
 const GRADED_SPAN = 1e6;
 
-const least = new Formula('result = min(norms)');
+const leastNorm = new Formula('result = min(norms)');
 const leastRatio = new Formula('result = min(isfinite(masses) ? norms / masses : Infinity)');
-const span = new Formula('result = max(isfinite(norms) ? norms : 0) / min(norms)');
 
 /** The least norm of a row of A that is not empty, over that of M's. Without the entries, it is the ratio of whole norms. */
 export function* leastRowScale(run: Run): Task<number> {
@@ -36,17 +36,17 @@ export function* leastRowScale(run: Run): Task<number> {
   const masses = M?.stored && (yield* M.stored.rowStatistics()).rowNorms;
   const operands = masses ? { norms, masses } : { norms };
   const ofRows = norms
-    ? yield* norms.reducing(masses ? leastRatio : least, operands, realOf(dtype))
+    ? yield* norms.reducing(masses ? leastRatio : leastNorm, operands, realOf(dtype))
     : Infinity;
   if (masses && ofRows < Infinity) return ofRows;
   const norm = ofRows < Infinity ? ofRows : yield* run.estimateNorm();
   return M ? norm / (yield* run.estimateNorm(undefined, M)) : norm;
 }
 
-export function* hasGradedRows({ A: { stored }, dtype }: Run): Task<boolean> {
+export function* hasGradedRows({ A: { stored } }: Run): Task<boolean> {
   if (!stored || stored.shape[0] === 0) return false;
-  const { rowNorms: norms } = yield* stored.rowStatistics();
-  return (yield* norms.reducing(span, { norms }, realOf(dtype))) > GRADED_SPAN;
+  const { least, greatest } = yield* normRange((yield* stored.rowStatistics()).rowNorms);
+  return greatest / least > GRADED_SPAN;
 }
 
 /** Runs a method in a run of its own, whose memory is freed at its end but for the vectors. */

@@ -2,11 +2,10 @@
 //
 // The nearest values need not be the outermost. But no imaginary part exceeds ‖A − Aᴴ‖/2 (Bendixson), so a value outside the
 // circle that has been searched lies some way in.
-import { realOf } from '../../../dtype';
 import { combine } from '../../../matrix/sparse/algebra/elementwise';
 import type { SparseData } from '../../../matrix/sparse/data';
 import type { Task } from '../../../task';
-import { Formula } from '../../../vector/formula';
+import { normRange } from '../../preconditioners/range';
 import { bestPairs, plainValues, type Pairs } from '../driver/attempts';
 import type { Run } from '../driver/run';
 import { minus, modulus } from '../host/complex';
@@ -17,15 +16,12 @@ import { meritOf, resized, type GeneralRequest } from './request';
 /** It asks for this many times k + 1 pairs, in turn. */
 const SURPLUSES = [1, 3, 9];
 
-const halfLargest = new Formula('result = max(isfinite(norms) ? norms : 0) / 2');
-
 export function* findingAtEdge(run: Run, request: GeneralRequest): Task<Pairs> {
   const A = run.A.stored as SparseData;
   const [{ k }, [order], merit] = [request.sizes, A.shape, meritOf(request)];
   const edge = { re: (yield* gershgorin(run, A, merit({ re: 1, im: 0 }))).bound, im: 0 };
   using skew = yield* combine('sub', A, yield* A.adjoint());
-  const { rowNorms: norms } = yield* skew.rowStatistics();
-  const height = yield* norms.reducing(halfLargest, { norms }, realOf(run.dtype));
+  const height = (yield* normRange((yield* skew.rowStatistics()).rowNorms)).greatest / 2;
   for (const count of SURPLUSES.map((surplus) => Math.min(order, surplus * (k + 1)))) {
     const found = yield* arnoldi(run, { ...resized(request, count), target: edge });
     if (found.failure) return found;
