@@ -13,6 +13,7 @@ import {
 } from '../../../src';
 import { HostLU } from '../../../src/solvers/direct/host/last-resort';
 import * as ordering from '../../../src/matrix/sparse/ordering/fill-reducing';
+import { scratchContexts } from '../../context/support';
 import * as host from '../../support/numbers';
 import {
   banded,
@@ -26,6 +27,8 @@ import {
   uploadMatrix,
 } from '../../support/sparse';
 import { backwardError, gridLaplacian, kinds, logDeterminantOf, negativesOf, randomMatrix } from './matrices';
+
+const newContext = scratchContexts();
 
 const singular = host.failure('SingularMatrixError', /singular/);
 const valuesOf = (dtype, { entries }) =>
@@ -434,7 +437,8 @@ test('a triangular matrix is factorized without the fill that its fronts would h
 });
 
 test('progress goes through both stages, and an abort at any point frees all memory', async () => {
-  using A = gallery.poisson([12, 12, 12]);
+  // In the shared context, the collector could free other tests' arrays meanwhile.
+  using A = gallery.poisson([12, 12, 12], { context: newContext() });
   const seen = [];
   (await factorize(A, { onProgress: (progress) => seen.push(progress) })).dispose();
   expect([seen[0], seen.at(-1)]).toEqual([
